@@ -1,0 +1,241 @@
+package skills
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+
+	"github.com/skills/skills/internal/catalog"
+	"github.com/skills/skills/internal/confine"
+	"github.com/skills/skills/internal/index"
+	"github.com/skills/skills/internal/media"
+	"github.com/skills/skills/internal/text"
+	"github.com/skills/skills/internal/volume"
+)
+
+// A Format is a way to write the index.
+type Format int
+
+const (
+	// FormatCompact is one line a skill, for a harness with a tool that loads skills by name.
+	FormatCompact Format = iota
+	// FormatXML is the specification's <available_skills>, with each skill's
+	// location, for a harness whose model reads the files itself.
+	FormatXML
+)
+
+// IndexOptions says how to write the index.
+type IndexOptions struct {
+	Format Format
+	// OpenTool is the tool that the model is told to load a skill with. If "", no tool is named.
+	OpenTool string
+}
+
+// An Index is the list of skills for a system prompt.
+type Index struct {
+	Text   string
+	Tokens int // an estimate that errs on the high side
+}
+
+// IndexPrompt returns the names and descriptions of the skills that the model
+// may use, with a few lines on how to use them, as [Options.Index] says. The
+// same skills give the same bytes, and none give "". The text is cached, so call
+// it at every turn.
+func (r *Registry) IndexPrompt() string { return r.view().index().Text }
+
+// Index writes the index anew with other options.
+func (r *Registry) Index(opts IndexOptions) Index { return r.index(r.view().entries, opts) }
+
+func (r *Registry) index(entries []*catalog.Entry, opts IndexOptions) Index {
+	items := make([]index.Item, 0, len(entries))
+	for _, e := range entries {
+		if e.ManualOnly {
+			continue
+		}
+		item := index.Item{Name: e.Name, Description: e.Description, WhenToUse: e.Rare().WhenToUse}
+		if opts.Format == FormatXML {
+			item.Location = r.pathFor(e, e.File)
+		}
+		items = append(items, item)
+	}
+	return Index(index.Write(items, index.Options{XML: opts.Format == FormatXML, OpenTool: opts.OpenTool}))
+}
+
+// pathFor returns a path on e's volume as the model should see it, or "".
+func (s *shared) pathFor(e *catalog.Entry, path string) string {
+	if e.Source.Volume != volume.Disk {
+		return ""
+	}
+	return s.mapPath(path)
+}
+
+func (s *shared) mapPath(path string) string {
+	if path = volume.Disk.Native(path); path != "" && s.opts.MapPath != nil {
+		return s.opts.MapPath(path)
+	}
+	return path
+}
+
+// Open reads a skill from disk for the model. Names are matched as by
+// [Registry.Lookup]. It fails with [ErrManualOnly] for a skill that only the
+// user may invoke. That, and the view's filter, go by the header just read.
+func (r *Registry) Open(name string) (*Skill, error) { return r.open(name, false) }
+
+// OpenAsUser is [Registry.Open] for a skill that the user asked for. It waives
+// the refusal of manual-only skills, and nothing else.
+func (r *Registry) OpenAsUser(name string) (*Skill, error) { return r.open(name, true) }
+
+func (r *Registry) open(name string, byUser bool) (*Skill, error) {
+	snap := r.snapshot.Load()
+	e, err := r.find(snap, name)
+	var f *catalog.File
+	if err == nil {
+		f, err = r.readSkill(snap, e, snap.ID(e), byUser)
+	}
+	if err != nil {
+		return nil, &Error{Op: "open", Skill: name, Err: err}
+	}
+	return r.newSkill(snap, f, snap.ID(e)), nil
+}
+
+func (r *Registry) readSkill(snap *catalog.Snapshot, e *catalog.Entry, id string, byUser bool) (*catalog.File, error) {
+	f, err := snap.Open(e)
+	switch {
+	case err != nil:
+		return nil, err
+	case r.keep != nil && !r.keep(infoOf(f.Entry, id)):
+		return nil, ErrNotFound
+	case f.ManualOnly && !byUser:
+		return nil, fmt.Errorf("%w. If the task needs it, ask them to", ErrManualOnly)
+	}
+	return f, nil
+}
+
+// A Resource is one file of a skill.
+type Resource struct {
+	Skill     string `json:"skill"`     // the ID of the skill that was asked
+	Path      string `json:"path"`      // as asked for, cleaned
+	MediaType string `json:"mediaType"` // without parameters; "inode/directory" for a folder
+	Data      []byte `json:"data"`      // the file's bytes; for a folder, its files' paths, one a line
+	Binary    bool   `json:"binary"`    // Data is not text
+}
+
+// Read returns a file of a skill. ref is relative to the skill's folder, or
+// absolute as the skill's prompt gave it. It may lead to another skill in the
+// view, or to a file of the same plugin. Anything else is [ErrOutside], and so are
+// .git, .env and the dot entries at a skill's top, except *.example. A missing
+// file is [ErrNotFound], with the files that exist. A manual-only skill's files
+// are served, so that the model can follow it once the user has invoked it, but
+// its SKILL.md is [ErrManualOnly].
+func (r *Registry) Read(name, ref string) (*Resource, error) {
+	res, err := r.read(name, ref)
+	if err != nil {
+		return nil, &Error{Op: "read", Skill: name, Path: ref, Err: err}
+	}
+	return res, nil
+}
+
+func (r *Registry) read(name, ref string) (*Resource, error) {
+	snap := r.snapshot.Load()
+	e, err := r.find(snap, name)
+	if err != nil {
+		return nil, err
+	}
+	id := snap.ID(e)
+	if e, err = snap.Current(e); err != nil {
+		return nil, err
+	} else if r.keep != nil && !r.keep(infoOf(e, id)) {
+		return nil, ErrNotFound
+	}
+	files := r.confine(snap, e, false)
+	path := r.unmap(e, ref)
+	data, isDir, err := files.Read(path, r.config.FileBytes)
+	if volume.Missing(err) {
+		err = ErrNotFound
+	}
+	if errors.Is(err, ErrNotFound) || errors.Is(err, ErrOutside) {
+		if have, more := files.Files(e.Dir(), maxListed); len(have) > 0 {
+			return nil, fmt.Errorf("%w. The skill's files: %s", err, listFiles(have, more, ", "))
+		}
+		return nil, fmt.Errorf("%w. The skill has no files but its instructions", err)
+	} else if err != nil {
+		return nil, err
+	}
+	res := &Resource{Skill: id, Path: confine.Clean(ref), Data: data, MediaType: "inode/directory"}
+	if !isDir {
+		res.MediaType, res.Binary = media.Type(res.Path, data)
+	}
+	return res, nil
+}
+
+// unmap turns a path as a model may write it into one on e's volume.
+func (r *Registry) unmap(e *catalog.Entry, ref string) string {
+	ref = confine.Clean(r.placeholders(e).Expand(ref))
+	for _, dir := range []string{e.Dir(), e.Source.PluginDir} {
+		if rel, ok := volume.Rel(strings.ReplaceAll(r.pathFor(e, dir), `\`, "/"), ref); ok {
+			return volume.Join(dir, rel)
+		}
+	}
+	return ref
+}
+
+// confine returns the files that e may serve in this view. opened says that the
+// caller has been let in to e's own SKILL.md.
+func (r *Registry) confine(snap *catalog.Snapshot, e *catalog.Entry, opened bool) *confine.Skill {
+	files := &confine.Skill{Volume: e.Source.Volume, Dir: e.Dir(), File: e.File, Via: e.Via(), PluginDir: e.Source.PluginDir}
+	if snap == nil {
+		return files
+	}
+	files.Owner = func(dir, target string) (bool, error) {
+		owner := e
+		if dir != files.Dir && target != e.File {
+			if owner = snap.At(files.Volume, dir); owner == nil {
+				return false, nil
+			} else if owner.Skipped || !r.shows(snap, owner) {
+				return true, ErrOutside
+			}
+		}
+		var err error
+		if volume.Key(target) == volume.Key(owner.File) && (owner != e || !opened) {
+			_, err = r.readSkill(snap, owner, snap.ID(owner), false)
+		}
+		return dir == owner.Dir(), err
+	}
+	return files
+}
+
+// Owner returns the skill that holds the file at path, and the file's path
+// within it, with slashes. It is for a harness's own read tool: ok reports that
+// the file, which need not exist, is one that [Registry.Read] may serve.
+func (r *Registry) Owner(path string) (info Info, rel string, ok bool) {
+	path, err := volume.Abs(path)
+	if err == nil {
+		path, err = volume.Disk.Resolve(path, nil)
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return Info{}, "", false
+	}
+	snap := r.snapshot.Load()
+	e := snap.Holder(path)
+	if e == nil || e.Skipped || !r.shows(snap, e) {
+		return Info{}, "", false
+	}
+	t, err := r.confine(snap, e, false).Check(path)
+	if err != nil {
+		return Info{}, "", false
+	}
+	return infoOf(e, snap.ID(e)), t.Rel(), true
+}
+
+// Prompt returns the resource as text for the model, in a <skill_resource> block.
+// A binary file is described, not included.
+func (r *Resource) Prompt() string {
+	var content string
+	if r.Binary {
+		content = fmt.Sprintf("This is a binary file of %d bytes (%s), which cannot be shown as text.", len(r.Data), r.MediaType)
+	} else {
+		content = strings.ToValidUTF8(text.Decode(r.Data), "\uFFFD")
+	}
+	return fmt.Sprintf("<skill_resource name=\"%s\" path=\"%s\">\n%s</skill_resource>", text.XML(r.Skill), text.XML(r.Path), endLine(text.Contain(content)))
+}

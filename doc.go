@@ -1,0 +1,18 @@
+// Package skills gives an agent harness Agent Skills: folders with a SKILL.md,
+// which a model loads when a task calls for them.
+//
+// A [Registry] finds the skills and keeps only their names and descriptions in
+// memory. The model meets them in three levels, and pays for each only when it
+// gets there:
+//
+//  1. [Registry.IndexPrompt] lists them, for the system prompt.
+//  2. [Registry.Open] reads one skill; [Skill.Prompt] goes to the model.
+//  3. [Registry.Read] serves one of its files.
+//
+// Start with [New] and [StandardRoots].
+//
+// Loading is lenient and never silent. One bad skill costs the others nothing,
+// and whatever was skipped, repaired or shadowed is in [Registry.Diagnostics].
+// No file outside a skill or its plugin is served, and nothing is executed. This
+// package writes no file, opens no socket and starts no process.
+package skills

@@ -1,0 +1,144 @@
+// Package confine holds the one rule for which files a skill may serve.
+//
+// A file belongs to the innermost discovered skill that holds it. It is served
+// if the view has that skill, or if it belongs to no skill and lies in the same
+// plugin. Links are resolved first, the target is checked, and the file is then
+// opened through os.Root.
+package confine
+
+import (
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/skills/skills/internal/diag"
+	"github.com/skills/skills/internal/text"
+	"github.com/skills/skills/internal/volume"
+)
+
+// A Skill is the view from one skill.
+type Skill struct {
+	Volume    *volume.Volume
+	Dir, File string // its folder and SKILL.md, without links
+	Via       string // its folder as discovery came upon it
+	PluginDir string // "" outside a plugin
+	// Owner reports whether dir is a skill's folder and, if so, why the file at
+	// target, within it, must not be served. It may be nil.
+	Owner func(dir, target string) (owned bool, refusal error)
+}
+
+// A Target is a file or folder that may be served.
+type Target struct {
+	Path string // without links
+	Top  string // the skill or plugin folder that holds it
+}
+
+// Rel returns the target's path within its skill or plugin.
+func (t Target) Rel() string {
+	rel, _ := volume.Rel(t.Top, t.Path)
+	return rel
+}
+
+// Locate resolves ref, absolute or relative to the skill. Whether something
+// exists is told only where it could be served.
+func (s *Skill) Locate(ref string) (Target, error) {
+	if path.IsAbs(ref) || filepath.IsAbs(ref) {
+		if s.Volume.FS() != nil {
+			return Target{}, diag.ErrOutside
+		}
+		return s.locate(filepath.ToSlash(filepath.Clean(ref)))
+	}
+	ref = path.Clean(ref)
+	t, err := s.locate(volume.Join(s.Dir, ref))
+	if rest, up := strings.CutPrefix(ref, "../"); err != nil && up && s.Via != s.Dir {
+		// A linked skill's siblings may be beside the link, not beside its target.
+		if t, e := s.locate(volume.Join(volume.Parent(s.Via), rest)); e == nil {
+			return t, nil
+		}
+	}
+	return t, err
+}
+
+func (s *Skill) locate(p string) (Target, error) {
+	if rel, ok := volume.Rel(s.Dir, p); ok && !strings.HasPrefix(rel, "../") && withheld(rel) || strings.ContainsRune(p, 0) {
+		return Target{}, diag.ErrOutside
+	}
+	target, missing := s.Volume.Resolve(p, nil)
+	t, err := s.Check(target)
+	if err != nil {
+		return Target{}, err
+	}
+	return t, missing
+}
+
+// Check applies the rule to a path without links.
+func (s *Skill) Check(target string) (Target, error) {
+	t := Target{Path: target}
+	for dir := target; t.Top == ""; dir = volume.Parent(dir) {
+		owned := false
+		if s.Owner != nil {
+			var err error
+			if owned, err = s.Owner(dir, target); err != nil {
+				return Target{}, err
+			}
+		}
+		switch {
+		case owned, dir == s.Dir, dir == s.PluginDir:
+			t.Top = dir
+		case dir != volume.Parent(dir):
+		case target == s.File: // a linked SKILL.md, which discovery has approved
+			t.Top = volume.Parent(target)
+		default:
+			return Target{}, diag.ErrOutside
+		}
+	}
+	if withheld(t.Rel()) && target != s.File {
+		return Target{}, diag.ErrOutside
+	}
+	return t, nil
+}
+
+// withheld reports whether rel, within a skill or plugin, is where secrets are
+// kept: .git and .env anywhere, and any other dot entry at the top.
+func withheld(rel string) bool {
+	if rel == "." || rel[0] != '.' && !strings.Contains(rel, "/.") {
+		return false
+	}
+	top := true
+	for name := range strings.SplitSeq(strings.ToLower(rel), "/") {
+		secret := top || name == ".git" || name == ".env" || strings.HasPrefix(name, ".env.")
+		if secret && strings.HasPrefix(name, ".") && !strings.HasSuffix(name, ".example") {
+			return true
+		}
+		top = false
+	}
+	return false
+}
+
+// Clean returns ref with slashes and without needless elements.
+func Clean(ref string) string { return path.Clean(strings.ReplaceAll(ref, `\`, "/")) }
+
+// Read returns the file at ref or, for a folder, its files' paths, one a line.
+func (s *Skill) Read(ref string, limit int64) (data []byte, isDir bool, err error) {
+	t, err := s.Locate(ref)
+	if err != nil {
+		return nil, false, err
+	}
+	f, st, err := s.Volume.OpenIn(t.Top, t.Rel())
+	if err == nil {
+		defer f.Close()
+		data, err = volume.ReadAll(f, st.Size, limit)
+		return data, false, err
+	}
+	if info, e := s.Volume.Lstat(t.Path); e != nil || !info.IsDir() {
+		return nil, false, err
+	}
+	files, more := s.Files(t.Path, maxFiles)
+	if more {
+		files = append(files, "(and more: ask for a folder within this one)")
+	}
+	for _, file := range files {
+		data = append(append(data, text.Line(file)...), '\n')
+	}
+	return data, true, nil
+}

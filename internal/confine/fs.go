@@ -1,0 +1,179 @@
+package confine
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"path"
+	"strings"
+
+	"github.com/skills/skills/internal/diag"
+	"github.com/skills/skills/internal/volume"
+	"github.com/skills/skills/internal/walk"
+)
+
+const (
+	maxEntries = 1_000_000 // the largest folder that is listed
+	maxFiles   = 10_000    // the most files that reading a folder names
+)
+
+// A child is a file or folder that may be served, with any link resolved.
+type child struct {
+	fs.DirEntry
+	path string
+}
+
+// list returns the children of dir that may be served. Links to folders are left
+// out below a folder that was itself reached by one, so no walk can go round.
+func (s *Skill) list(dir string, linked bool) ([]child, error) {
+	entries, err := s.Volume.ReadDir(dir, maxEntries)
+	children := make([]child, 0, len(entries))
+	for _, e := range entries {
+		p := volume.Join(dir, e.Name())
+		if _, err := s.Check(p); err != nil {
+			continue
+		}
+		if volume.MayLink(e.Type()) {
+			t, err := s.locate(p)
+			if err != nil {
+				continue
+			}
+			info, err := s.Volume.Lstat(t.Path)
+			if err != nil || info.IsDir() && (linked || volume.Within(t.Path, dir)) {
+				continue
+			}
+			e, p = fs.FileInfoToDirEntry(renamed{info, e.Name()}), t.Path
+		}
+		if e.IsDir() || e.Type()&^fs.ModeIrregular == 0 {
+			children = append(children, child{e, p})
+		}
+	}
+	return children, err
+}
+
+// Files returns up to limit files below dir, shallowest first, without the
+// skill's SKILL.md and dependency folders. more reports that there may be others.
+func (s *Skill) Files(dir string, limit int) (files []string, more bool) {
+	type folder struct {
+		rel, path string
+		linked    bool
+	}
+	queue := []folder{{"", dir, false}}
+	for i := 0; i < len(queue); i++ {
+		f := queue[i]
+		children, err := s.list(f.path, f.linked)
+		more = more || errors.Is(err, diag.ErrTooLarge)
+		for _, c := range children {
+			switch {
+			case c.IsDir() && walk.IsDependency(c.Name()), c.path == s.File:
+			case c.IsDir() && len(queue) > 10*limit:
+				more = true
+			case c.IsDir():
+				queue = append(queue, folder{f.rel + c.Name() + "/", c.path, f.linked || c.path != volume.Join(f.path, c.Name())})
+			case len(files) == limit:
+				return files, true
+			default:
+				files = append(files, f.rel+c.Name())
+			}
+		}
+	}
+	return files, more
+}
+
+// Open implements fs.FS over the skill's folder. What is refused does not exist.
+func (s *Skill) Open(name string) (fs.File, error) {
+	f, err := s.open(name)
+	if errors.Is(err, diag.ErrOutside) || errors.Is(err, diag.ErrManualOnly) {
+		err = refusal{err}
+	}
+	if err != nil {
+		return nil, &fs.PathError{Op: "open", Path: name, Err: diag.Cause(err)}
+	}
+	return f, nil
+}
+
+type refusal struct{ error }
+
+func (r refusal) Unwrap() []error { return []error{r.error, fs.ErrNotExist} }
+
+func (s *Skill) open(name string) (fs.File, error) {
+	if !fs.ValidPath(name) || s.Volume.Native("/") == `\` && strings.ContainsAny(name, `\:`) {
+		return nil, fs.ErrInvalid
+	}
+	t, err := s.Locate(name)
+	if err != nil {
+		return nil, err
+	}
+	info, err := s.Volume.Lstat(t.Path)
+	if err != nil {
+		return nil, err
+	}
+	info = renamed{info, path.Base(name)}
+	if info.IsDir() {
+		return &dir{skill: s, info: info, path: t.Path, linked: t.Path != path.Join(s.Dir, name)}, nil
+	}
+	f, _, err := s.Volume.OpenIn(t.Top, t.Rel())
+	if err != nil {
+		return nil, err
+	}
+	if seeker, ok := f.(io.Seeker); ok {
+		return seekFile{file{f, info}, seeker}, nil
+	}
+	return file{f, info}, nil
+}
+
+type renamed struct {
+	fs.FileInfo
+	name string
+}
+
+func (r renamed) Name() string { return r.name }
+
+// A file hides its place on the host.
+type file struct {
+	fs.File
+	info fs.FileInfo
+}
+
+func (f file) Stat() (fs.FileInfo, error) { return f.info, nil }
+
+type seekFile struct {
+	file
+	io.Seeker
+}
+
+type dir struct {
+	skill  *Skill
+	info   fs.FileInfo
+	path   string
+	linked bool
+	rest   []child // nil until listed
+}
+
+func (d *dir) Stat() (fs.FileInfo, error) { return d.info, nil }
+func (d *dir) Close() error               { return nil }
+
+func (d *dir) Read([]byte) (int, error) {
+	return 0, &fs.PathError{Op: "read", Path: d.info.Name(), Err: errors.New("is a folder")}
+}
+
+func (d *dir) ReadDir(n int) ([]fs.DirEntry, error) {
+	if d.rest == nil {
+		children, err := d.skill.list(d.path, d.linked)
+		if err != nil {
+			return nil, &fs.PathError{Op: "readdir", Path: d.info.Name(), Err: err}
+		}
+		d.rest = children
+	}
+	if n > 0 && len(d.rest) == 0 {
+		return nil, io.EOF
+	} else if n <= 0 || n > len(d.rest) {
+		n = len(d.rest)
+	}
+	entries := make([]fs.DirEntry, n)
+	for i := range entries {
+		entries[i] = d.rest[i].DirEntry
+	}
+	d.rest = d.rest[n:]
+	return entries, nil
+}

@@ -1,0 +1,107 @@
+// Package diag lists everything that loading can have to say.
+package diag
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+)
+
+// The errors that callers tell apart. The root package exports them.
+var (
+	ErrNotFound   = errors.New("not found")
+	ErrManualOnly = errors.New("only the user can invoke this skill")
+	ErrOutside    = errors.New("not among the files that this skill may serve")
+	ErrTooLarge   = errors.New("too large")
+)
+
+// Severities, most serious first.
+const (
+	Error   = "error"
+	Warning = "warning"
+	Info    = "info"
+)
+
+// A Kind is one sort of problem. Notes share it, so that each costs little memory.
+type Kind struct {
+	Severity, Code string
+	Message        string // a format for the note's Detail
+	Fix            string
+}
+
+// A Note is one occurrence of a Kind.
+type Note struct {
+	*Kind
+	Path   string // "" in a skill's own notes
+	Line   int
+	Detail string
+}
+
+// At returns a note about a line of a SKILL.md, or about all of it for line 0.
+func (k *Kind) At(line int, detail string) Note { return Note{Kind: k, Line: line, Detail: detail} }
+
+// In returns a note about a path.
+func (k *Kind) In(path, detail string) Note { return Note{Kind: k, Path: path, Detail: detail} }
+
+// Text returns the note's message.
+func (n Note) Text() string {
+	if n.Detail == "" {
+		return n.Message
+	}
+	return fmt.Sprintf(n.Message, n.Detail)
+}
+
+// Cause strips the path from a file error, so that it can be shown to a model.
+func Cause(err error) error {
+	var p *fs.PathError
+	for errors.As(err, &p) {
+		err = p.Err
+	}
+	return err
+}
+
+// Problems with a skill's header.
+var (
+	NoHeader      = &Kind{Warning, "no-header", "the file has no header", "Start the file with ---, a name, a description and ---."}
+	BadFence      = &Kind{Warning, "bad-fence", "%s", "Put --- alone on the first line, and again after the last field."}
+	Unclosed      = &Kind{Warning, "unclosed-header", "the header has no closing ---; it was read up to this line", "Put --- alone on a line after the last field."}
+	BadHeader     = &Kind{Error, "bad-header", "the header cannot be read: %s", "Correct it, or write it as YAML between --- lines."}
+	LargeHeader   = &Kind{Error, "header-too-large", "the header does not end within 64 KiB", "Close it with ---, and move long text into the body."}
+	Repaired      = &Kind{Warning, "invalid-yaml", "%s is not valid YAML text, and was read as written", "Put the value in double quotes, or in an indented block after |."}
+	BadValue      = &Kind{Warning, "invalid-yaml", "%s is not valid YAML, and was kept as text", "Correct the value's brackets, quotes and indentation."}
+	Comment       = &Kind{Warning, "cut-at-comment", "%s ends at a #, which starts a YAML comment", "Put the value in double quotes if the rest belongs to it."}
+	Duplicate     = &Kind{Warning, "duplicate-key", "%s is given more than once; the last one counts", "Keep one."}
+	BadFlag       = &Kind{Warning, "bad-flag", "%s is neither true nor false; the restrictive value applies", "Write true or false."}
+	NoName        = &Kind{Warning, "no-name", "there is no usable name; the folder's is used", "Add a name of at most 64 characters, equal to the folder's."}
+	NoDescription = &Kind{Warning, "no-description", "there is no description; the start of the body is used", "Add a description that says what the skill does and when to use it."}
+	Long          = &Kind{Warning, "long-description", "the description has %s characters; other loaders stop at 1,024", "Shorten it."}
+	Encoding      = &Kind{Warning, "bad-encoding", "the header is not valid UTF-8; some characters were replaced", "Save the file as UTF-8."}
+	NotText       = &Kind{Error, "not-text", "the file is binary, or UTF-16 without a byte order mark", "Save the file as UTF-8."}
+	Empty         = &Kind{Error, "empty", "the file has no description, and no text to take one from", "Add a header with a name and a description."}
+	LinkAsText    = &Kind{Error, "link-as-text", "the file holds only the path %s: git checked out a link as text", "Set core.symlinks to true and check out again, or copy the target here."}
+)
+
+// Problems with files, folders and plugins.
+var (
+	Unreadable  = &Kind{Error, "unreadable", "cannot be read: %s", "Check that it is a regular file or folder that this user may read."}
+	LargeFile   = &Kind{Error, "file-too-large", "the file is over the limit of %s bytes", "Move text into reference files, or raise Limits.FileBytes."}
+	FileCase    = &Kind{Warning, "file-name-case", "the file is named %s; other loaders need SKILL.md", "Rename it to SKILL.md."}
+	BadSidecar  = &Kind{Warning, "bad-sidecar", "agents/openai.yaml cannot be read: %s", "Correct the file. While it may restrict invocation, only the user can invoke the skill."}
+	BrokenLink  = &Kind{Error, "broken-link", "the link cannot be followed: %s", "Point it at something that exists, or remove it."}
+	LinkLoop    = &Kind{Warning, "link-loop", "the link leads back to a folder that holds it, and was not followed", "Remove the link."}
+	LinkOutside = &Kind{Error, "link-outside", "the link leads outside %s, and was not followed", "Copy the skill here, or add the link's target as a root."}
+	TooDeep     = &Kind{Warning, "too-deep", "folders below this one were not searched: the limit is %s levels", "Move the skills up, or add this folder as a root."}
+	TooMany     = &Kind{Error, "too-many-entries", "the search stopped here, after %s files and folders", "Point the root at a smaller folder, or raise Limits.Entries."}
+	BadManifest = &Kind{Error, "bad-manifest", "the file was ignored: %s", "Correct the JSON."}
+	BadPlugin   = &Kind{Warning, "bad-plugin", "%s", "Correct the entry, or install the plugin again."}
+	Remote      = &Kind{Info, "remote-plugins", "%s of the marketplace's plugins are not in this checkout", "Install the ones that you need."}
+	Disabled    = &Kind{Info, "plugin-disabled", "plugin %s is installed but not enabled", "Set it to true under enabledPlugins."}
+	NoHome      = &Kind{Warning, "no-home", "the home folder is unknown, so its skills were not searched", "Set HOME, or USERPROFILE on Windows."}
+)
+
+// Problems with the catalog as a whole.
+var (
+	Shadowed = &Kind{Warning, "shadowed", "%s", "Rename or remove one of them."}
+	Held     = &Kind{Info, "held", "it looks half-written or cannot be read; its last good state is kept for a moment", "None, if it is being saved."}
+	Unmet    = &Kind{Error, "unmet-requirements", "the skill is hidden: %s", "Provide what it needs, or unset Options.HideUnmet."}
+)

@@ -1,0 +1,202 @@
+// Package header is the one reader of a SKILL.md's header.
+//
+// It finds the header, splits it into entries at each unindented key, and takes
+// a value that is one simple line as its own text. Every other value goes to the
+// YAML library, and is raw text if the library refuses it. That one rule is both
+// the repair of damaged headers and the fast path.
+package header
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/skills/skills/internal/diag"
+	"github.com/skills/skills/internal/text"
+)
+
+const (
+	// Chunk is how much Read asks for at a time.
+	Chunk = 4 << 10
+	// Limit is how far into a file its header may reach.
+	Limit = 64 << 10
+
+	maxName        = 256
+	maxDescription = 1024
+)
+
+// A Header is the top of a SKILL.md. Its strings may point into the whole text,
+// so clone what stays resident.
+type Header struct {
+	Name, Description, WhenToUse, ArgumentHint string
+	Paths                                      []string
+	ManualOnly, ModelOnly                      bool
+
+	// Start and Body are the offsets in the text of the opening fence and of
+	// what follows the closing one. Both are 0 without a header.
+	Start, Body int
+	// Closed reports that both fences were found.
+	Closed bool
+	// Notes says what was repaired. If Fatal, the last one says why the file is no skill.
+	Notes []diag.Note
+	Fatal bool
+
+	block   string // between the fences
+	entries []entry
+	whole   *yaml.Node // the block as the library reads it, once tried
+}
+
+// Parse reads the header of a whole SKILL.md.
+func Parse(s string) *Header {
+	h, _ := parse(s[:min(len(s), Limit)], true, len(s) >= Limit)
+	return h
+}
+
+// Read reads from r until it has the header, using buf, of Limit bytes. It
+// returns how many bytes it read. The file's size saves it a read at the end.
+func Read(r io.Reader, size int64, buf []byte) (h *Header, n int, err error) {
+	for {
+		want := Chunk
+		if rest := size - int64(n); rest > 0 && rest < Chunk {
+			want = int(rest)
+		}
+		m, err := io.ReadAtLeast(r, buf[n:n+Chunk], want)
+		n += m
+		if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
+			return nil, n, err
+		}
+		// Most headers are far shorter than a chunk: decode no more than that.
+		if i := bytes.Index(buf[:n], []byte("\n---")); i >= 0 && n == m {
+			end := i + 2 + bytes.IndexByte(buf[i+1:n], '\n')
+			if h, ok := parse(text.Decode(buf[:end]), false, false); ok {
+				return h, n, nil
+			}
+		}
+		if h, ok := parse(text.Decode(buf[:n]), m < Chunk || n == Limit, n == Limit); ok {
+			return h, n, nil
+		}
+	}
+}
+
+// parse reads s, the start of a file. It reports false if the result depends on
+// what follows, unless s is the last that will be read. cut says that s ends at
+// the limit, not at the end of the file.
+func parse(s string, last, cut bool) (*Header, bool) {
+	if !last {
+		s = s[:strings.LastIndexByte(s, '\n')+1]
+	} else if !strings.Contains(s, "\n") {
+		s = strings.ReplaceAll(s, "\r", "\n") // old Mac line ends; offsets stay the same
+	}
+	h := &Header{}
+	if strings.Contains(s[:min(len(s), 4)], "\x00") {
+		return h.fail(diag.NotText.At(1, "")), true
+	}
+	if !h.locate(s, last, cut) {
+		return nil, false
+	}
+	if h.Fatal {
+		return h, true
+	}
+	h.summarize()
+	if h.Description != "" {
+		return h, true
+	}
+	if target := strings.TrimSpace(s); h.Body == 0 && isRelativePath(target) {
+		return h.fail(diag.LinkAsText.At(1, strings.Clone(target))), last
+	}
+	lead, found := lead(s[h.Body:])
+	if !found && !last {
+		return nil, false
+	}
+	if strings.Contains(lead, "\x00") {
+		return h.fail(diag.NotText.At(1, "")), true
+	}
+	if lead == "" {
+		return h.fail(diag.Empty.At(1, "")), true
+	}
+	h.Description = h.valid(text.Clip(lead, maxDescription))
+	h.note(diag.NoDescription.At(1, ""))
+	return h, true
+}
+
+// summarize reads the fields that stay in memory.
+func (h *Header) summarize() {
+	h.Name = text.Line(h.Text("name"))
+	if len(h.Name) > maxName {
+		h.Name = ""
+	}
+	if h.Name == "" && h.Body > 0 {
+		h.note(diag.NoName.At(1, ""))
+	}
+	h.Description = h.Text("description")
+	if len(h.Description) > maxDescription {
+		if n := utf8.RuneCountInString(h.Description); n > maxDescription {
+			h.note(diag.Long.At(h.Line("description"), strconv.Itoa(n)))
+		}
+	}
+	h.WhenToUse = h.Text("when_to_use")
+	h.ArgumentHint = h.Text("argument-hint")
+	h.Paths = h.List("paths", ",")
+	h.ManualOnly = h.flag("disable-model-invocation", true)
+	h.ModelOnly = h.flag("user-invocable", false)
+}
+
+// flag reports whether key has its restrictive value, or one that cannot be read.
+func (h *Header) flag(key string, restrictive bool) bool {
+	e := h.find(key)
+	if e == nil {
+		return false
+	}
+	value, ok := Bool(h.Text(key))
+	if !ok {
+		h.note(diag.BadFlag.At(e.line, key))
+	}
+	return !ok || value == restrictive
+}
+
+// Bool reads a boolean in any of the spellings that harnesses accept.
+func Bool(s string) (value, ok bool) {
+	switch strings.ToLower(s) {
+	case "true", "yes", "on", "1":
+		return true, true
+	case "false", "no", "off", "0":
+		return false, true
+	}
+	return false, false
+}
+
+func (h *Header) valid(s string) string {
+	if utf8.ValidString(s) {
+		return s
+	}
+	h.note(diag.Encoding.At(1, ""))
+	return strings.ToValidUTF8(s, "\uFFFD")
+}
+
+// note records n, unless a field that was read twice has already said the same.
+func (h *Header) note(n diag.Note) {
+	const most = 20
+	for _, old := range h.Notes {
+		if old.Code == n.Code && old.Line == n.Line {
+			return
+		}
+	}
+	if len(h.Notes) < most {
+		h.Notes = append(h.Notes, n)
+	}
+}
+
+func (h *Header) fail(n diag.Note) *Header {
+	h.Notes, h.Fatal = []diag.Note{n}, true
+	return h
+}
+
+func isRelativePath(s string) bool {
+	return len(s) < 1024 && !strings.ContainsAny(s, " \n") &&
+		(strings.HasPrefix(s, "../") || strings.HasPrefix(s, "./") || strings.HasSuffix(strings.ToLower(s), ".md"))
+}

@@ -1,0 +1,218 @@
+// Package text decodes a skill's text, prices it in tokens, and keeps it inert
+// in a prompt or on a terminal.
+package text
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	encoding "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Decode returns data as text. A byte order mark selects UTF-8 or UTF-16 and is
+// dropped; without one the bytes are kept as they are.
+func Decode(data []byte) string {
+	// These transformers replace what they cannot decode, and never fail.
+	out, _, _ := transform.Bytes(encoding.BOMOverride(transform.Nop), data)
+	return string(out)
+}
+
+// Cost is a length in fifths of a token, so that the costs of pieces add up
+// without rounding.
+type Cost int
+
+// Token is the cost of one token.
+const Token Cost = 5
+
+// Tokens rounds c up to whole tokens.
+func (c Cost) Tokens() int { return int((c + Token - 1) / Token) }
+
+var byteCost = func() (t [256]uint8) {
+	for b := range t {
+		switch {
+		case b == ' ', 'a' <= b && b <= 'z', 'A' <= b && b <= 'Z':
+			t[b] = 1
+		case b >= 0xF0: // emoji and rare scripts take several tokens a character
+			t[b] = 3 * uint8(Token)
+		case utf8.RuneStart(byte(b)):
+			t[b] = uint8(Token)
+		}
+	}
+	return t
+}()
+
+// Price estimates s: five ASCII letters or spaces to a token, and a token for
+// any other character. Bytes/4 falls far short on Chinese and on punctuation.
+func Price(s string) Cost {
+	n := 0
+	for i := range len(s) {
+		n += int(byteCost[s[i]])
+	}
+	return Cost(n)
+}
+
+// Tokens estimates the tokens of s.
+func Tokens(s string) int { return Price(s).Tokens() }
+
+// Invisible reports whether r, which is not white space, shows nothing to a
+// person while a model or a terminal may act on it.
+func Invisible(r rune) bool {
+	switch {
+	case r < utf8.RuneSelf:
+		return (r < ' ' || r == 0x7F) && !unicode.IsSpace(r)
+	case 0x4E00 <= r && r <= 0x9FFF:
+		return false
+	}
+	return !unicode.IsSpace(r) &&
+		unicode.In(r, unicode.Cc, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
+}
+
+// Line returns s as one trimmed line without invisible characters.
+func Line(s string) string {
+	if isPlainLine(s) {
+		return s
+	}
+	return strings.Join(strings.Fields(strings.Map(func(r rune) rune {
+		if Invisible(r) {
+			return -1
+		}
+		return r
+	}, s)), " ")
+}
+
+func isPlainLine(s string) bool {
+	last := byte(' ')
+	for i := range len(s) {
+		c := s[i]
+		if c < ' ' || c > '~' || c == ' ' && last == ' ' {
+			return false
+		}
+		last = c
+	}
+	return last != ' '
+}
+
+// Inline is Line for a prompt: nothing in the result opens or closes a tag.
+func Inline(s string) string {
+	s = Line(s)
+	if !strings.Contains(s, "<") {
+		return s
+	}
+	parts := strings.Split(s, "<")
+	var b strings.Builder
+	b.WriteString(parts[0])
+	for _, p := range parts[1:] {
+		if next := strings.TrimLeft(p, " ="); next != "" && '0' <= next[0] && next[0] <= '9' {
+			b.WriteString("<") // a comparison
+		} else {
+			b.WriteString("&lt;")
+		}
+		b.WriteString(p)
+	}
+	return b.String()
+}
+
+// Path is Inline for a path, which is kept to the letter unless it could do harm.
+func Path(s string) string {
+	if strings.ContainsFunc(s, func(r rune) bool { return r == '<' || r != ' ' && !unicode.IsGraphic(r) || Invisible(r) }) {
+		return Inline(s)
+	}
+	return s
+}
+
+var xmlEscaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", `"`, "&quot;")
+
+// XML is Line escaped for an XML element or a double-quoted attribute.
+func XML(s string) string { return xmlEscaper.Replace(Line(s)) }
+
+// Contain escapes the tags that this module writes around a skill's text
+// (<skill_content>, <available_skills> and their kin), so that s can neither
+// close its own block nor forge another. Other markup is left alone.
+func Contain(s string) string {
+	var b strings.Builder
+	done := 0
+	for i := 0; ; {
+		n := strings.IndexByte(s[i:], '<')
+		if n < 0 {
+			break
+		}
+		i += n + 1
+		if tag := strings.TrimLeft(s[i:], "/ \t\r\n"); hasOwnTag(tag) {
+			b.WriteString(s[done : i-1])
+			b.WriteString("&lt;")
+			done = i
+		}
+	}
+	if done == 0 {
+		return s
+	}
+	return b.String() + s[done:]
+}
+
+func hasOwnTag(s string) bool {
+	for _, tag := range [...]string{"skill_content", "skill_resource", "skill_notice", "available_skills"} {
+		if len(s) >= len(tag) && strings.EqualFold(s[:len(tag)], tag) {
+			return true
+		}
+	}
+	return false
+}
+
+// Terminal spells out the characters of s that a terminal would act on.
+func Terminal(s string) string {
+	var b strings.Builder
+	for _, r := range strings.ReplaceAll(s, "\r\n", "\n") {
+		if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
+			fmt.Fprintf(&b, `\u%04x`, r)
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}
+
+// Clip returns at most n characters of s, ending in an ellipsis if it cut any.
+func Clip(s string, n int) string {
+	if len(s) <= n || utf8.RuneCountInString(s) <= n {
+		return s
+	}
+	for i := range s {
+		if n--; n == 0 {
+			return s[:i] + "…"
+		}
+	}
+	return ""
+}
+
+// Some joins the first n items for a prompt, and counts the rest.
+func Some(items []string, n int) string {
+	s := Inline(strings.Join(items[:min(n, len(items))], ", "))
+	if len(items) > n {
+		s += fmt.Sprintf(" and %d more", len(items)-n)
+	}
+	return s
+}
+
+// Likeness returns a measure, from 0 to 1, of how many pairs of adjacent bytes
+// a string shares with s, whatever their order or case.
+func Likeness(s string) func(other string) float64 {
+	pairs := func(s string, each func(pair uint16)) {
+		last := byte('-')
+		for i := range len(s) {
+			c := s[i] | 0x20
+			each(uint16(last)<<8 | uint16(c))
+			last = c
+		}
+		each(uint16(last)<<8 | '-')
+	}
+	var has [1 << 10]uint64
+	pairs(s, func(p uint16) { has[p>>6] |= 1 << (p & 63) })
+	return func(other string) float64 {
+		shared := 0
+		pairs(other, func(p uint16) { shared += int(has[p>>6] >> (p & 63) & 1) })
+		return float64(2*min(shared, len(s)+1)) / float64(len(s)+len(other)+2)
+	}
+}

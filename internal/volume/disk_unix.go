@@ -1,0 +1,110 @@
+//go:build linux || darwin
+
+package volume
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+
+	"golang.org/x/sys/unix"
+)
+
+// Discovery is a few system calls a skill, so it makes them itself: os.File adds
+// a third to their cost, and os.FileInfo has no portable time of last change.
+
+const (
+	noWait  = unix.O_NONBLOCK // opening a FIFO must not block
+	onlyDir = unix.O_DIRECTORY
+)
+
+// nearby is an open folder, from which paths below it are quicker to look up.
+type nearby struct {
+	dir string
+	fd  int
+}
+
+// Near returns a volume that is quicker below dir, until done is called.
+func (v *Volume) Near(dir string) (near *Volume, done func()) {
+	if v.fsys == nil {
+		if fd, err := unix.Open(dir, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0); err == nil {
+			return &Volume{near: nearby{dir, fd}}, func() { unix.Close(fd) }
+		}
+	}
+	return v, func() {}
+}
+
+func (n nearby) at(p string) (int, string) {
+	if rel, ok := Rel(n.dir, p); ok {
+		return n.fd, rel
+	}
+	return unix.AT_FDCWD, p
+}
+
+func (v *Volume) statDisk(p string) (Stat, error) {
+	dir, rel := v.near.at(p)
+	var st unix.Stat_t
+	_, err := retry(func() (int, error) { return 0, unix.Fstatat(dir, rel, &st, unix.AT_SYMLINK_NOFOLLOW) })
+	return statOfUnix(&st, err)
+}
+
+func (v *Volume) openDisk(p string) (io.ReadCloser, Stat, error) {
+	dir, rel := v.near.at(p)
+	fd, err := retry(func() (int, error) {
+		return unix.Openat(dir, rel, unix.O_RDONLY|unix.O_NOFOLLOW|unix.O_NOCTTY|unix.O_CLOEXEC|noWait, 0)
+	})
+	if errors.Is(err, unix.ELOOP) {
+		err = ErrLink
+	}
+	if err != nil {
+		return nil, Stat{}, short(err)
+	}
+	var raw unix.Stat_t
+	_, err = retry(func() (int, error) { return 0, unix.Fstat(fd, &raw) })
+	st, err := statOfUnix(&raw, err)
+	if err != nil {
+		unix.Close(fd)
+		return nil, Stat{}, err
+	}
+	return file(fd), st, nil
+}
+
+func statOfUnix(st *unix.Stat_t, err error) (Stat, error) {
+	switch {
+	case err != nil:
+		return Stat{}, short(err)
+	case st.Mode&unix.S_IFMT == unix.S_IFLNK:
+		return Stat{}, ErrLink
+	case st.Mode&unix.S_IFMT != unix.S_IFREG:
+		return Stat{}, ErrIrregular
+	}
+	return newStat(st.Size, st.Mtim.Nano(), st.Ctim.Nano(), st.Ino), nil
+}
+
+// short gives the commonest error the form that errors.Is finds at once.
+func short(err error) error {
+	if err == unix.ENOENT { //nolint:errorlint // straight from a system call
+		return fs.ErrNotExist
+	}
+	return err
+}
+
+func retry(call func() (int, error)) (int, error) {
+	for {
+		if n, err := call(); err != unix.EINTR { //nolint:errorlint // straight from a system call
+			return n, err
+		}
+	}
+}
+
+type file int
+
+func (f file) Close() error { return unix.Close(int(f)) }
+
+func (f file) Read(p []byte) (int, error) {
+	n, err := retry(func() (int, error) { return unix.Read(int(f), p) })
+	if n == 0 && err == nil && len(p) > 0 {
+		return 0, io.EOF
+	}
+	return max(n, 0), err
+}

@@ -1,0 +1,358 @@
+package skills
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strconv"
+	"sync"
+	"sync/atomic"
+
+	"github.com/skills/skills/internal/catalog"
+	"github.com/skills/skills/internal/diag"
+	"github.com/skills/skills/internal/header"
+	"github.com/skills/skills/internal/text"
+	"github.com/skills/skills/internal/volume"
+)
+
+// Options configures a [Registry].
+type Options struct {
+	// Roots are where to look, highest precedence first. With none, there are no skills.
+	Roots []Root
+	// Index is what [Registry.IndexPrompt] renders.
+	Index IndexOptions
+	// Logger gets each diagnostic once, when it first appears. Nil discards.
+	Logger *slog.Logger
+	// Limits bounds the work that files can cause.
+	Limits Limits
+	// Host is what requirements are checked against. The zero Host is this process.
+	Host Host
+	// HideUnmet skips a skill whose requirements the host does not meet. Otherwise
+	// it is listed, and its prompt states them.
+	HideUnmet bool
+	// MapPath turns a path of this machine into the one that the model's tools
+	// see, say in a container. It applies to every path in a prompt. Returning ""
+	// leaves the path out. Nil keeps paths as they are.
+	MapPath func(path string) string
+}
+
+// Limits bounds the work that files can cause. Zero means the default.
+// A header must end within 64 KiB.
+type Limits struct {
+	FileBytes int64 // of a file that is opened or read; 16 MiB, and at most 1 GiB
+	Depth     int   // levels of folders below a skills folder; 8
+	Entries   int   // files and folders listed for one root; 1,000,000
+}
+
+// A Registry is a catalog of skills. It is safe for concurrent use, its readers
+// take no lock, and there is nothing to close.
+type Registry struct {
+	*shared
+	keep   func(Info) bool // nil keeps all
+	cached atomic.Pointer[view]
+}
+
+// shared is what a registry has in common with its filtered views.
+type shared struct {
+	opts     Options
+	config   catalog.Config
+	project  string
+	snapshot atomic.Pointer[catalog.Snapshot]
+}
+
+// New finds the skills in opts.Roots, reading only their headers. It fails for a
+// bad option, a finished context, or a [Dir], [Plugin] or [FS] root that exists
+// and cannot be read. Every other problem is a [Diagnostic].
+func New(ctx context.Context, opts Options) (*Registry, error) {
+	r := &Registry{shared: &shared{opts: opts}}
+	if err := r.configure(); err != nil {
+		return nil, fmt.Errorf("skills: %w", err)
+	}
+	snap, err := catalog.Load(ctx, &r.config, nil, false)
+	if err != nil {
+		return nil, fmt.Errorf("skills: %w", err)
+	}
+	for _, scan := range snap.Scans {
+		if scan.Err != nil {
+			return nil, &Error{Op: "read root", Path: scan.Volume.Native(scan.Named), Err: scan.Err}
+		}
+	}
+	r.snapshot.Store(snap)
+	r.log(ctx, nil)
+	return r, nil
+}
+
+func (s *shared) configure() error {
+	limits := s.opts.Limits
+	if limits.FileBytes < 0 || limits.FileBytes > 1<<30 || limits.Depth < 0 || limits.Entries < 0 {
+		return fmt.Errorf("a limit is out of range: %+v", limits)
+	}
+	if f := s.opts.Index.Format; f != FormatCompact && f != FormatXML {
+		return fmt.Errorf("unknown index format %d", f)
+	}
+	s.config = catalog.Config{
+		FileBytes: cmp.Or(limits.FileBytes, 16<<20),
+		Depth:     cmp.Or(limits.Depth, 8),
+		Entries:   cmp.Or(limits.Entries, 1_000_000),
+	}
+	if s.opts.HideUnmet {
+		s.config.Unmet = func(r header.Requirements) string { return text.Some(s.opts.Host.unmet(Requirements(r)), 5) }
+	}
+	for i, root := range s.opts.Roots {
+		if root.root.Plan == nil || root.err != nil {
+			return fmt.Errorf("root %d: %w", i, cmp.Or(root.err, errors.New("a zero Root; use Dir, FS or their kin")))
+		}
+		s.config.Roots = append(s.config.Roots, root.root)
+		s.project = cmp.Or(s.project, root.project)
+	}
+	return nil
+}
+
+// Filter returns a live view with only the skills that keep accepts. Every
+// method of the view covers only those, and filters intersect. keep is asked
+// again at each call, so it may consult state that changes; it must be quick and
+// safe for concurrent use. Clashes are settled before filtering, so tenants that
+// must not shadow each other need a registry each.
+func (r *Registry) Filter(keep func(Info) bool) *Registry {
+	switch {
+	case keep == nil:
+		return r
+	case r.keep == nil:
+		return &Registry{shared: r.shared, keep: keep}
+	}
+	return &Registry{shared: r.shared, keep: func(info Info) bool { return r.keep(info) && keep(info) }}
+}
+
+func (r *Registry) shows(snap *catalog.Snapshot, e *catalog.Entry) bool {
+	return r.keep == nil || r.keep(infoOf(e, snap.ID(e)))
+}
+
+// A view is the skills that a registry shows, with what is derived from them.
+type view struct {
+	snap    *catalog.Snapshot
+	entries []*catalog.Entry
+	index   func() Index
+	version func() string
+}
+
+func (r *Registry) view() *view {
+	snap := r.snapshot.Load()
+	entries := snap.Winners
+	v := r.cached.Load()
+	if r.keep != nil {
+		// Follow the cached list for as long as it agrees, so that nothing is allocated.
+		entries = nil
+		if v != nil {
+			entries = v.entries[:0]
+		}
+		copied := false
+		for _, e := range snap.Winners {
+			switch n := len(entries); {
+			case !r.shows(snap, e):
+			case !copied && v != nil && n < len(v.entries) && v.entries[n] == e:
+				entries = entries[:n+1]
+			case !copied:
+				entries, copied = append(slices.Clip(entries), e), true
+			default:
+				entries = append(entries, e)
+			}
+		}
+		if copied {
+			v = nil
+		}
+	}
+	if v == nil || v.snap != snap || len(v.entries) != len(entries) {
+		v = r.newView(snap, entries)
+		r.cached.Store(v)
+	}
+	return v
+}
+
+func (r *Registry) newView(snap *catalog.Snapshot, entries []*catalog.Entry) *view {
+	return &view{
+		snap:    snap,
+		entries: entries,
+		index:   sync.OnceValue(func() Index { return r.index(entries, r.opts.Index) }),
+		version: sync.OnceValue(func() string { return version(entries) }),
+	}
+}
+
+// List returns every skill that won its name, sorted by name. It includes
+// manual-only skills, which the index does not.
+func (r *Registry) List() []Info {
+	entries := r.view().entries
+	infos := make([]Info, len(entries))
+	for i, e := range entries {
+		infos[i] = infoOf(e, e.Name)
+	}
+	return infos
+}
+
+// Lookup returns the skill that name stands for. It tries the exact name; then
+// ignores case and treats space, _ and - alike; then tries a plugin skill's short
+// name and the folder's name, where only one skill has it. Otherwise the error
+// is [ErrNotFound], with near names or the reason that the skill was skipped.
+func (r *Registry) Lookup(name string) (Info, error) {
+	snap := r.snapshot.Load()
+	e, err := r.find(snap, name)
+	if err != nil {
+		return Info{}, &Error{Op: "look up", Skill: name, Err: err}
+	}
+	return infoOf(e, snap.ID(e)), nil
+}
+
+func (r *Registry) find(snap *catalog.Snapshot, name string) (*catalog.Entry, error) {
+	return snap.Find(name, func(e *catalog.Entry) bool { return r.shows(snap, e) })
+}
+
+// Version identifies the catalog: the names, descriptions, hints and invocation
+// rules of [Registry.List]. It is equal for equal catalogs, in any process and
+// wherever their files are. A body is identified by [Skill.Digest].
+func (r *Registry) Version() string { return r.view().version() }
+
+func version(entries []*catalog.Entry) string {
+	sum := sha256.New()
+	var buf []byte
+	for _, e := range entries {
+		rare := e.Rare()
+		buf = strconv.AppendBool(strconv.AppendBool(buf[:0], e.ManualOnly), e.ModelOnly)
+		for _, s := range append([]string{e.Name, e.Description, rare.WhenToUse, rare.ArgumentHint}, rare.Paths...) {
+			buf = append(append(strconv.AppendInt(buf, int64(len(s)), 10), ':'), s...)
+		}
+		sum.Write(buf)
+	}
+	return hex.EncodeToString(sum.Sum(nil)[:16])
+}
+
+// A Severity says how much a [Diagnostic] matters.
+type Severity string
+
+// The severities.
+const (
+	SeverityError   Severity = diag.Error   // something was not loaded
+	SeverityWarning Severity = diag.Warning // it was loaded, but repaired or shadowed
+	SeverityInfo    Severity = diag.Info    // nothing is wrong
+)
+
+// A Diagnostic says what was skipped, repaired or shadowed, and what to do about it.
+type Diagnostic struct {
+	Skill    string   `json:"skill,omitempty"` // "" if it is about no one skill
+	Path     string   `json:"path,omitempty"`  // absolute, or within an FS root
+	Line     int      `json:"line,omitempty"`  // 0 for the whole file
+	Severity Severity `json:"severity"`
+	Code     string   `json:"code"` // stable, such as "invalid-yaml"
+	Message  string   `json:"message"`
+	Fix      string   `json:"fix"`
+}
+
+// String returns d on one line, in the form that editors link, safe for a terminal.
+func (d Diagnostic) String() string {
+	where := d.Path
+	if d.Line > 0 {
+		where += ":" + strconv.Itoa(d.Line)
+	}
+	if where != "" {
+		where += ": "
+	}
+	return text.Line(fmt.Sprintf("%s%s: %s [%s]. %s", where, d.Severity, d.Message, d.Code, d.Fix))
+}
+
+func diagnosticOf(vol *volume.Volume, skill, file string, n diag.Note) Diagnostic {
+	if file = cmp.Or(n.Path, file); file != "" {
+		file = vol.Native(file)
+	}
+	return Diagnostic{skill, file, n.Line, Severity(n.Severity), n.Code, n.Text(), n.Fix}
+}
+
+// Diagnostics returns the problems of the current catalog, in a stable order.
+// Those that concern no one skill are left out of a filtered view. Faults in
+// fields that discovery does not decode are in [Skill.Diagnostics].
+func (r *Registry) Diagnostics() []Diagnostic {
+	snap := r.snapshot.Load()
+	var all []Diagnostic
+	seen := map[Diagnostic]bool{} // two roots may come to one folder
+	for _, scan := range snap.Scans {
+		for _, n := range scan.Notes {
+			if d := diagnosticOf(scan.Volume, "", "", n); r.keep == nil && !seen[d] {
+				all, seen[d] = append(all, d), true
+			}
+		}
+	}
+	for _, e := range snap.All {
+		id, notes := snap.ID(e), e.Rare().Notes
+		if id != e.Name {
+			winner := "another skill"
+			if w := snap.Exact(e.Name); r.shows(snap, w) {
+				winner = w.Source.Volume.Native(w.File)
+			}
+			notes = append(slices.Clip(notes), diag.Shadowed.At(0, fmt.Sprintf("the name %s belongs to %s; this skill is reachable as %s", e.Name, winner, id)))
+		}
+		if len(notes) > 0 && r.shows(snap, e) {
+			for _, n := range notes {
+				all = append(all, diagnosticOf(e.Source.Volume, e.Name, e.File, n))
+			}
+		}
+	}
+	return all
+}
+
+// log writes the diagnostics that are not among old.
+func (r *Registry) log(ctx context.Context, old []Diagnostic) {
+	if r.opts.Logger == nil {
+		return
+	}
+	known := make(map[Diagnostic]bool, len(old))
+	for _, d := range old {
+		known[d] = true
+	}
+	levels := map[Severity]slog.Level{SeverityError: slog.LevelError, SeverityWarning: slog.LevelWarn}
+	for _, d := range r.Diagnostics() {
+		if !known[d] {
+			r.opts.Logger.Log(ctx, levels[d.Severity], d.Message, "code", d.Code, "skill", d.Skill, "path", d.Path, "line", d.Line, "fix", d.Fix)
+		}
+	}
+}
+
+// The errors to test for with [errors.Is].
+var (
+	// ErrNotFound is a skill, file or section that does not exist, or is not in the view.
+	ErrNotFound = diag.ErrNotFound
+	// ErrManualOnly is a skill that only the user may invoke.
+	ErrManualOnly = diag.ErrManualOnly
+	// ErrOutside is a path that leaves the skill, or a file that is withheld, such as .env.
+	ErrOutside = diag.ErrOutside
+	// ErrTooLarge is a file or header over its limit.
+	ErrTooLarge = diag.ErrTooLarge
+)
+
+// An Error is a failed call. For a lookup, open or read, its text is fit to give
+// to a model: it says what to do next, and has no path that the caller did not pass.
+type Error struct {
+	Op    string
+	Skill string // the name asked for, if any
+	Path  string // the file asked for, if any
+	Err   error
+}
+
+// Error returns the operation, its subject and the cause.
+func (e *Error) Error() string {
+	s := e.Op
+	if e.Path != "" {
+		s += fmt.Sprintf(` "%s"`, text.Inline(text.Clip(e.Path, 300)))
+	}
+	if e.Skill != "" {
+		if e.Path != "" {
+			s += " of"
+		}
+		s += fmt.Sprintf(` skill "%s"`, text.Inline(text.Clip(e.Skill, 300)))
+	}
+	return s + ": " + e.Err.Error()
+}
+
+// Unwrap returns the cause.
+func (e *Error) Unwrap() error { return e.Err }
