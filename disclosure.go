@@ -34,8 +34,8 @@ type IndexOptions struct {
 
 // An Index is the list of skills for a system prompt.
 type Index struct {
-	Text   string
-	Tokens int // an estimate that errs on the high side
+	Text   string `json:"text"`
+	Tokens int    `json:"tokens"` // an estimate that errs on the high side
 }
 
 // IndexPrompt returns the names and descriptions of the skills that the model

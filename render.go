@@ -77,3 +77,7 @@ func (r *Registry) placeholders(e *catalog.Entry) placeholder.Values {
 		ProjectDir: r.mapPath(r.project),
 	}
 }
+
+// EstimateTokens returns about how many tokens a model's tokenizer makes of s,
+// erring on the high side. Budgets and pages are measured with it.
+func EstimateTokens(s string) int { return text.Tokens(s) }

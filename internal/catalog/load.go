@@ -19,7 +19,7 @@ import (
 const Grace = time.Second
 
 var (
-	buffers    = sync.Pool{New: func() any { return new([header.Limit]byte) }}
+	readers    = sync.Pool{New: func() any { return new(header.Reader) }}
 	castagnoli = crc32.MakeTable(crc32.Castagnoli)
 )
 
@@ -63,9 +63,10 @@ func (l *loader) read(vol *volume.Volume, at walk.Place, f io.Reader, st volume.
 	if st.Size > l.FileBytes {
 		return skipped(l.src, at, diag.LargeFile.At(0, strconv.FormatInt(l.FileBytes, 10))), nil
 	}
-	buf := buffers.Get().(*[header.Limit]byte)
-	defer buffers.Put(buf)
-	h, n, err := header.Read(f, st.Size, buf[:])
+	reader := readers.Get().(*header.Reader)
+	defer readers.Put(reader)
+	buf := reader.Buf[:]
+	h, n, err := reader.Read(f, st.Size)
 	if err != nil {
 		return nil, err
 	}

@@ -43,7 +43,7 @@ func (s *Snapshot) Open(e *Entry) (*File, error) {
 		return nil, f.Err()
 	}
 	if f.shakierThan(e) { // a half-written header may not have reached its flags yet
-		f.ManualOnly, f.ModelOnly = f.ManualOnly || e.ManualOnly, f.ModelOnly || e.ModelOnly
+		f.ManualOnly, f.ModelOnly, f.closed = f.ManualOnly || e.ManualOnly, f.ModelOnly || e.ModelOnly, e.closed
 	}
 	return f, nil
 }
@@ -94,7 +94,7 @@ func (c *Config) readFile(src *Source, at walk.Place, r io.Reader, st volume.Sta
 	} else if err != nil {
 		return &File{Entry: skipped(src, at, diag.Unreadable.At(0, err.Error()))}
 	}
-	f := &File{Data: data, Text: text.Decode(data)}
+	f := &File{Data: data, Text: text.Borrow(data)}
 	f.Header = header.Parse(f.Text)
 	f.Entry = newEntry(src, at, f.Header)
 	f.Requires = requirements(f.Header, f.readSidecar(src.Volume, time.Time{}))

@@ -5,6 +5,7 @@ import (
 	"io"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/skills/skills/internal/diag"
@@ -27,6 +28,7 @@ type child struct {
 // out below a folder that was itself reached by one, so no walk can go round.
 func (s *Skill) list(dir string, linked bool) ([]child, error) {
 	entries, err := s.Volume.ReadDir(dir, maxEntries)
+	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
 	children := make([]child, 0, len(entries))
 	for _, e := range entries {
 		p := volume.Join(dir, e.Name())

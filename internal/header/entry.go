@@ -1,6 +1,7 @@
 package header
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 
@@ -21,7 +22,7 @@ type entry struct {
 // split cuts s[start:end] into entries at each unindented key.
 func (h *Header) split(s string, start, end int) {
 	h.block = s[start:end]
-	h.entries = make([]entry, 0, 4)
+	h.entries = slices.Grow(h.entries[:0], 8)
 	var e *entry
 	from := 0
 	for i, n := start, lineAt(s, start); i < end; n++ {
@@ -85,15 +86,19 @@ func isWord(s string) bool {
 
 // sameKey compares a key with a lower-case one, whatever its case and separators.
 func sameKey(key, want string) bool {
-	if key == "" || key[0]|0x20 != want[0] {
-		return false
-	}
 	for {
-		key, want = strings.TrimLeft(key, "-_ "), strings.TrimLeft(want, "-_")
-		if key == "" || want == "" || key[0]|0x20 != want[0] {
+		switch {
+		case key == "" || want == "":
 			return key == want
+		case key[0]|0x20 == want[0] || key[0] == want[0]:
+			key, want = key[1:], want[1:]
+		case len(key) > 1 && (key[0] == '-' || key[0] == '_' || key[0] == ' '):
+			key = key[1:]
+		case want[0] == '-' || want[0] == '_':
+			want = want[1:]
+		default:
+			return false
 		}
-		key, want = key[1:], want[1:]
 	}
 }
 

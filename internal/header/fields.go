@@ -43,7 +43,8 @@ func (h *Header) field(e *entry, budget *int) any {
 			return h.Text(key)
 		}
 	}
-	if s, ok := h.simple(e, e.key); ok {
+	// A block keeps its final line break, which only the library tells.
+	if s, ok := h.simple(e, e.key); ok && !strings.Contains(e.value, "\n") {
 		if s = h.valid(s); e.value != "" && (e.value[0] == '"' || e.value[0] == '\'') {
 			return s
 		}

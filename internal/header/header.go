@@ -1,7 +1,7 @@
 // Package header is the one reader of a SKILL.md's header.
 //
 // It finds the header, splits it into entries at each unindented key, and takes
-// a value that is one simple line as its own text. Every other value goes to the
+// a value that is simple text as it stands. Every other value goes to the
 // YAML library, and is raw text if the library refuses it. That one rule is both
 // the repair of damaged headers and the fast path.
 package header
@@ -53,75 +53,78 @@ type Header struct {
 
 // Parse reads the header of a whole SKILL.md.
 func Parse(s string) *Header {
-	h, _ := parse(s[:min(len(s), Limit)], true, len(s) >= Limit)
+	h := &Header{}
+	h.parse(s[:min(len(s), Limit)], true, len(s) >= Limit)
 	return h
 }
 
-// Read reads from r until it has the header, using buf, of Limit bytes. It
-// returns how many bytes it read. The file's size saves it a read at the end.
-func Read(r io.Reader, size int64, buf []byte) (h *Header, n int, err error) {
+// A Reader reads one header after another in the same memory.
+type Reader struct {
+	Buf    [Limit]byte
+	header Header
+}
+
+// Read reads from f into r.Buf until it has the header, which is good until the
+// next call. It returns how many bytes it read. size saves it a read at the end.
+func (r *Reader) Read(f io.Reader, size int64) (h *Header, n int, err error) {
+	h = &r.header
 	for {
 		want := Chunk
 		if rest := size - int64(n); rest > 0 && rest < Chunk {
 			want = int(rest)
 		}
-		m, err := io.ReadAtLeast(r, buf[n:n+Chunk], want)
+		m, err := io.ReadAtLeast(f, r.Buf[n:n+Chunk], want)
 		n += m
 		if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
 			return nil, n, err
 		}
+		data := r.Buf[:n]
 		// Most headers are far shorter than a chunk: decode no more than that.
-		if i := bytes.Index(buf[:n], []byte("\n---")); i >= 0 && n == m {
-			end := i + 2 + bytes.IndexByte(buf[i+1:n], '\n')
-			if h, ok := parse(text.Decode(buf[:end]), false, false); ok {
+		if i := bytes.Index(data, []byte("\n---")); i >= 0 && n == m && data[0] == '-' {
+			if end := i + 2 + bytes.IndexByte(data[i+1:], '\n'); h.parse(text.Borrow(data[:end]), false, false) {
 				return h, n, nil
 			}
 		}
-		if h, ok := parse(text.Decode(buf[:n]), m < Chunk || n == Limit, n == Limit); ok {
+		if h.parse(text.Borrow(data), m < Chunk || n == Limit, n == Limit) {
 			return h, n, nil
 		}
 	}
 }
 
+func (h *Header) reset() { *h = Header{entries: h.entries[:0]} }
+
 // parse reads s, the start of a file. It reports false if the result depends on
 // what follows, unless s is the last that will be read. cut says that s ends at
 // the limit, not at the end of the file.
-func parse(s string, last, cut bool) (*Header, bool) {
+func (h *Header) parse(s string, last, cut bool) bool {
 	if !last {
 		s = s[:strings.LastIndexByte(s, '\n')+1]
 	} else if !strings.Contains(s, "\n") {
 		s = strings.ReplaceAll(s, "\r", "\n") // old Mac line ends; offsets stay the same
 	}
-	h := &Header{}
-	if strings.Contains(s[:min(len(s), 4)], "\x00") {
-		return h.fail(diag.NotText.At(1, "")), true
-	}
+	h.reset()
 	if !h.locate(s, last, cut) {
-		return nil, false
+		return false
 	}
-	if h.Fatal {
-		return h, true
+	if !h.Fatal {
+		h.summarize()
 	}
-	h.summarize()
-	if h.Description != "" {
-		return h, true
-	}
-	if target := strings.TrimSpace(s); h.Body == 0 && isRelativePath(target) {
-		return h.fail(diag.LinkAsText.At(1, strings.Clone(target))), last
+	if h.Fatal || h.Description != "" {
+		return true
 	}
 	lead, found := lead(s[h.Body:])
-	if !found && !last {
-		return nil, false
+	switch target := strings.TrimSpace(s); {
+	case h.Body == 0 && isRelativePath(target):
+		h.fail(diag.LinkAsText.At(1, target))
+	case strings.Contains(lead, "\x00"):
+		h.fail(diag.NotText.At(1, ""))
+	case lead == "":
+		h.fail(diag.Empty.At(1, ""))
+	default:
+		h.Description = h.valid(text.Clip(lead, maxDescription))
+		h.note(diag.NoDescription.At(1, ""))
 	}
-	if strings.Contains(lead, "\x00") {
-		return h.fail(diag.NotText.At(1, "")), true
-	}
-	if lead == "" {
-		return h.fail(diag.Empty.At(1, "")), true
-	}
-	h.Description = h.valid(text.Clip(lead, maxDescription))
-	h.note(diag.NoDescription.At(1, ""))
-	return h, true
+	return found || last
 }
 
 // summarize reads the fields that stay in memory.
@@ -191,10 +194,7 @@ func (h *Header) note(n diag.Note) {
 	}
 }
 
-func (h *Header) fail(n diag.Note) *Header {
-	h.Notes, h.Fatal = []diag.Note{n}, true
-	return h
-}
+func (h *Header) fail(n diag.Note) { h.Notes, h.Fatal = []diag.Note{n}, true }
 
 func isRelativePath(s string) bool {
 	return len(s) < 1024 && !strings.ContainsAny(s, " \n") &&

@@ -1,6 +1,8 @@
 package header
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -10,11 +12,11 @@ import (
 // leadLines is how far into a body its first paragraph is looked for.
 const leadLines = 60
 
-// lead returns the first paragraph of prose in body, else its first heading,
-// else its first words. found is false if more text could change the answer.
-// Discovery cannot afford a Markdown parser, and a wrong guess costs little.
+// lead returns the first paragraph of prose in body, else its first heading or
+// line. found is false if more text could change the answer. Discovery cannot
+// afford a Markdown parser, and a wrong guess costs little.
 func lead(body string) (s string, found bool) {
-	var heading, other string
+	var first string
 	var paragraph []string
 	inCode, inComment, n := false, false, 0
 	for line := range strings.Lines(body) {
@@ -26,66 +28,55 @@ func lead(body string) (s string, found bool) {
 		prose := false
 		switch {
 		case isCodeFence(line):
-			inCode = !inCode && n > 1
+			inCode = !inCode && (n > 1 || !strings.HasSuffix(line, "markdown"))
 		case inCode:
 		case inComment || strings.HasPrefix(line, "<!--"):
 			inComment = !strings.Contains(line, "-->")
 		case !strings.ContainsFunc(line, unicode.IsLetter):
 		case line[0] == '#':
-			if heading == "" {
-				heading = strings.Trim(line, "# ")
-			}
+			first = cmp.Or(first, strings.Trim(line, "# "))
 		default:
-			if other == "" {
-				other = line
-			}
+			first = cmp.Or(first, line)
 			line, prose = asProse(line, len(paragraph) > 0)
 		}
 		if prose {
 			paragraph = append(paragraph, line)
-		} else if s = strings.Join(paragraph, " "); text.Tokens(s) >= minLead {
-			return s, true
-		} else {
-			paragraph = nil
+		} else if s = strings.Join(paragraph, " "); s != "" && !strings.HasSuffix(s, ":") { // after a colon, a list follows
+			return strings.TrimSpace(s), true
 		}
 	}
-	if s = strings.Join(paragraph, " "); text.Tokens(s) >= minLead {
-		return s, found
-	}
-	for _, s := range [...]string{s, heading, other} {
-		if s != "" {
-			return s, found
-		}
-	}
-	return "", found
+	return strings.TrimSpace(cmp.Or(strings.Join(paragraph, " "), first)), found
 }
 
-// minLead is the fewest tokens that describe anything.
-const minLead = 3
-
 // asProse returns what line adds to a paragraph, unless it is a badge, a table,
-// a tag, a list of its own or a label such as "Version: 2".
+// a tag, an aside, a list of its own or a label such as "Version: 2".
 func asProse(line string, continues bool) (string, bool) {
-	if strings.ContainsAny(line[:1], "<|!") || strings.HasPrefix(line, "[![") || strings.HasPrefix(line, "http") {
+	if rest, ok := strings.CutPrefix(line, "<description>"); ok {
+		return strings.TrimSuffix(rest, "</description>"), true
+	}
+	if strings.ContainsAny(line[:1], "<|!") || strings.HasPrefix(line, "[![") || !continues && hasPrefix(line, "http", "[http", "(", "（") {
 		return "", false
 	}
 	bare := strings.TrimLeft(line, "-*+0123456789.")
 	listed := bare != line && strings.HasPrefix(bare, " ")
-	plain := strings.ReplaceAll(strings.Replace(line, "：", ": ", 1), "**", "")
-	if listed {
-		plain = plain[strings.IndexByte(plain, ' ')+1:]
+	if !listed {
+		bare = line
 	}
+	plain := strings.ReplaceAll(strings.Replace(bare, "：", ": ", 1), "**", "")
 	if label, value, ok := strings.Cut(plain, ": "); ok {
 		switch strings.ToLower(strings.TrimSpace(label)) {
 		case "description", "purpose", "summary", "描述", "简介", "说明":
 			return strings.TrimSpace(value), true
-		case "name", "version", "author", "license", "created", "updated", "last updated", "date", "status",
-			"tags", "category", "homepage", "source", "名称", "版本", "作者":
+		case "name", "version", "author", "license", "created", "updated", "date", "status", "tags", "名称", "版本", "作者":
 			return "", false
 		}
-		if !continues && text.Tokens(label) < 6 && strings.Count(value, " ") < 3 && text.Tokens(value) < 15 {
+		if !continues && strings.HasPrefix(line, "**") && text.Tokens(label) < 6 && strings.Count(value, " ") < 6 && text.Tokens(value) < 30 {
 			return "", false
 		}
 	}
 	return line, continues || !listed
+}
+
+func hasPrefix(s string, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(p string) bool { return strings.HasPrefix(s, p) })
 }

@@ -45,7 +45,8 @@ func (h *Header) locate(s string, last, cut bool) bool {
 	fence, start, sure := findStart(s)
 	switch {
 	case start >= 0:
-		*h = Header{Start: fence}
+		h.reset()
+		h.Start = fence
 		if fence == start {
 			h.note(diag.BadFence.At(lineAt(s, start), "the header has no opening ---"))
 			return h.unfenced(s, start, last, cut)
@@ -54,7 +55,7 @@ func (h *Header) locate(s string, last, cut bool) bool {
 		return h.fenced(s, start, last, cut)
 	case h.Closed && strings.TrimSpace(h.block) == "":
 	default:
-		*h = Header{}
+		h.reset()
 		h.note(diag.NoHeader.At(1, ""))
 	}
 	return sure || last
@@ -130,10 +131,10 @@ func (h *Header) fenced(s string, start int, last, cut bool) bool {
 	}
 	h.split(s, start, end)
 	h.Body, h.Closed = body, true
-	if len(h.entries) == 0 {
+	if len(h.entries) == 0 && strings.Contains(h.block, ":") {
 		h.adopt(h.decodeBlock()) // indented as a whole, or in braces
 	} else if h.swallowsBody() {
-		h.Notes, h.Closed, h.whole = nil, false, nil
+		h.Notes, h.Body, h.Closed, h.whole = nil, 0, false, nil
 		return h.unfenced(s, start, true, false)
 	}
 	return true

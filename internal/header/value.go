@@ -26,8 +26,7 @@ func (h *Header) Text(key string) string {
 		}
 		return h.valid(strings.TrimSpace(s))
 	}
-	// The library would drop the rest of a plain line at " #12".
-	if e.value == "" || !prose || strings.ContainsAny(e.value[:1], `"'|>#`) || !strings.Contains(e.value, " #") {
+	if e.value == "" || !prose || !misreadAsYAML(e.value) {
 		if n := h.decode(e); n.Kind == yaml.ScalarNode {
 			return h.valid(strings.TrimSpace(n.Value))
 		} else if e.value == "" {
@@ -40,15 +39,20 @@ func (h *Header) Text(key string) string {
 	return h.valid(rawText(e.value))
 }
 
-// simple returns the text of a value that is one plain line, or one quoted line
-// with no inner quote or backslash.
+// misreadAsYAML reports prose that the library would take for a list, or cut at " #12".
+func misreadAsYAML(v string) bool {
+	return v[0] == '[' || !strings.ContainsAny(v[:1], `"'|>#`) && strings.Contains(v, " #")
+}
+
+// simple returns the text of a value that is one plain line, one quoted line
+// with no inner quote or backslash, or such text wrapped over lines.
 func (h *Header) simple(e *entry, key string) (string, bool) {
 	v := e.value
 	if v == "" {
 		return "", e.node == nil
 	}
 	if strings.IndexByte(v, '\n') >= 0 {
-		return "", false
+		return h.wrapped(e, key)
 	}
 	switch v[0] {
 	case '"', '\'':
@@ -61,7 +65,7 @@ func (h *Header) simple(e *entry, key string) (string, bool) {
 		}
 	}
 	if e.raw[0] != ' ' || e.raw[1] != v[0] {
-		if gap := e.raw[:strings.Index(e.raw, v)]; strings.Contains(gap, "\n") {
+		if gap, _, _ := strings.Cut(e.raw, v); strings.Contains(gap, "\n") {
 			return "", false // may be a nested list or map
 		} else if gap == "" {
 			h.note(diag.Repaired.At(e.line, strings.Clone(key)))
@@ -115,13 +119,18 @@ func rawText(v string) string {
 			lines = append(lines, line)
 		}
 	}
-	v = strings.Join(lines, join)
-	if v != "" && (v[0] == '"' || v[0] == '\'') {
-		if q := v[:1]; strings.HasSuffix(v, q) || strings.Count(v, q) == 1 {
-			v = strings.ReplaceAll(strings.TrimSuffix(v[1:], q), `\"`, `"`)
+	if len(lines) > 0 && (lines[0][0] == '"' || lines[0][0] == '\'') {
+		// The closing quote ends a line, or is missing. In `"Go" is fun` neither is an outer one.
+		q := lines[0][:1]
+		closed := false
+		for i := len(lines) - 1; i >= 0 && !closed; i-- {
+			lines[i], closed = strings.CutSuffix(lines[i], q)
+		}
+		if closed || strings.Count(v, q)%2 == 1 {
+			lines[0] = strings.TrimPrefix(lines[0], q)
 		}
 	}
-	return strings.TrimSpace(v)
+	return strings.TrimSpace(strings.ReplaceAll(strings.Join(lines, join), `\"`, `"`))
 }
 
 // refused stands for a value that the library would not read.
@@ -135,7 +144,7 @@ func (h *Header) decode(e *entry) *yaml.Node {
 	e.node = refused
 	if m := mapping("k: " + e.raw); m != nil && len(m.Content) == 2 {
 		e.node = m.Content[1]
-	} else if m != nil || e.spills() {
+	} else if m != nil || h.spills(e) {
 		if n := child(h.decodeBlock(), e.key); n != nil {
 			e.node = n
 		}
@@ -145,17 +154,17 @@ func (h *Header) decode(e *entry) *yaml.Node {
 
 // spills reports whether e may make sense only within the whole header: an
 // alias, or a quote or bracket that closes below an unindented key.
-func (e *entry) spills() bool {
+func (h *Header) spills(e *entry) bool {
 	if e.value == "" {
 		return false
 	}
 	switch first, last := e.value[0], e.value[len(e.value)-1]; first {
 	case '"', '\'':
-		return last != first
+		return strings.Count(e.value, e.value[:1]) == 1 || last != first || strings.ContainsAny(e.value[len(e.value)-2:][:1], `\'`)
 	case '{', '[':
 		return last != first+2
 	}
-	return strings.Contains(e.raw, " *")
+	return strings.Contains(e.raw, " *") && strings.Contains(h.block, " &")
 }
 
 // decodeBlock returns the whole header as the library reads it, or nil.

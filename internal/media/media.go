@@ -27,7 +27,7 @@ var textTypes = map[string]string{
 func Type(name string, data []byte) (mediaType string, binary bool) {
 	ext := strings.ToLower(path.Ext(name))
 	const sample = 8 << 10
-	head := text.Decode(data[:min(len(data), sample)])
+	head := text.Borrow(data[:min(len(data), sample)])
 	if len(data) > sample { // the cut may be within a character
 		head = strings.TrimRightFunc(head, func(r rune) bool { return r == utf8.RuneError })
 	}

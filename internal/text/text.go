@@ -3,10 +3,12 @@
 package text
 
 import (
+	"bytes"
 	"fmt"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+	"unsafe"
 
 	encoding "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -14,10 +16,13 @@ import (
 
 // Decode returns data as text. A byte order mark selects UTF-8 or UTF-16 and is
 // dropped; without one the bytes are kept as they are.
-func Decode(data []byte) string {
+func Decode(data []byte) string { return Borrow(bytes.Clone(data)) }
+
+// Borrow is Decode without the copy: data must not change while the result is in use.
+func Borrow(data []byte) string {
 	// These transformers replace what they cannot decode, and never fail.
-	out, _, _ := transform.Bytes(encoding.BOMOverride(transform.Nop), data)
-	return string(out)
+	s, _, _ := transform.String(encoding.BOMOverride(transform.Nop), unsafe.String(unsafe.SliceData(data), len(data)))
+	return s
 }
 
 // Cost is a length in fifths of a token, so that the costs of pieces add up

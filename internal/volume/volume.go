@@ -193,7 +193,7 @@ func (v *Volume) linkTarget(p string) (string, error) {
 	return filepath.ToSlash(target), err
 }
 
-// ReadDir lists dir by name. It fails with ErrTooLarge if dir has over limit entries.
+// ReadDir lists dir in no order. It fails with ErrTooLarge if dir has over limit entries.
 func (v *Volume) ReadDir(dir string, limit int) ([]fs.DirEntry, error) {
 	var entries []fs.DirEntry
 	var err error
@@ -206,7 +206,6 @@ func (v *Volume) ReadDir(dir string, limit int) ([]fs.DirEntry, error) {
 		if entries, err = f.ReadDir(limit + 1); errors.Is(err, io.EOF) {
 			err = nil
 		}
-		slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
 	}
 	if len(entries) > limit {
 		return nil, diag.ErrTooLarge

@@ -185,11 +185,15 @@ func (w *Walker[T]) visit(vol *volume.Volume, src Source, f folder, top bool) (v
 		v.dir = ""
 		v.more.Notes = append(v.more.Notes, diag.Unreadable.In(f.dir, err.Error()))
 	}
+	name := ""
 	for _, e := range entries {
-		if v.dir == "" && strings.EqualFold(e.Name(), FileName) {
-			if w.try(vol, src, f, e.Name(), &v); v.dir != "" && !top {
-				return v
-			}
+		if len(e.Name()) == len(FileName) && strings.EqualFold(e.Name(), FileName) {
+			name = max(name, e.Name())
+		}
+	}
+	if v.dir == "" && name != "" {
+		if w.try(vol, src, f, name, &v); v.dir != "" && !top {
+			return v
 		}
 	}
 	v.more.Folders = []string{f.dir}
@@ -283,6 +287,9 @@ func (w *Walker[T]) children(src Source, dir string, entries []fs.DirEntry, d *d
 			children = append(children, folder{via, target})
 		}
 	}
+	slices.SortFunc(children, func(a, b folder) int { return strings.Compare(a.via[len(dir):], b.via[len(dir):]) })
+	slices.SortFunc(d.Notes, func(a, b diag.Note) int { return strings.Compare(a.Path, b.Path) })
+	slices.Sort(d.Paths)
 	return children
 }
 

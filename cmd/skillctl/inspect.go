@@ -1,0 +1,173 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/skills/skills"
+	"github.com/skills/skills/internal/text"
+)
+
+func table(w io.Writer) *tabwriter.Writer { return tabwriter.NewWriter(w, 0, 0, 2, ' ', 0) }
+
+func countErrors(diagnostics []skills.Diagnostic) (n int) {
+	for _, d := range diagnostics {
+		if d.Severity == skills.SeverityError {
+			n++
+		}
+	}
+	return n
+}
+
+// warn points to doctor if something did not load.
+func warn(cmd *cobra.Command, r *skills.Registry) {
+	if n := countErrors(r.Diagnostics()); n > 0 {
+		say(cmd, "%d could not be loaded; skillctl doctor says why", n)
+	} else if len(r.List()) == 0 {
+		say(cmd, "no skills found; skillctl doctor shows where it looked")
+	}
+}
+
+func (a *app) list() *cobra.Command {
+	return &cobra.Command{
+		Use: "list", Short: "List the skills", Args: cobra.NoArgs,
+		RunE: a.using(func(cmd *cobra.Command, r *skills.Registry, _ []string) error {
+			defer warn(cmd, r)
+			infos := r.List()
+			return a.print(cmd, infos, func(w io.Writer) {
+				t := table(w)
+				defer t.Flush()
+				for _, info := range infos {
+					scope := string(info.Scope)
+					if info.ManualOnly {
+						scope += ", manual"
+					}
+					fmt.Fprintf(t, "%s\t%s\t%s\n", info.Name, scope, text.Clip(text.Line(info.Description), 100))
+				}
+			})
+		}),
+	}
+}
+
+func (a *app) prompt() *cobra.Command {
+	var opts skills.IndexOptions
+	var xml bool
+	cmd := &cobra.Command{
+		Use: "prompt", Short: "Print the index for a system prompt", Args: cobra.NoArgs,
+		RunE: a.using(func(cmd *cobra.Command, r *skills.Registry, _ []string) error {
+			defer warn(cmd, r)
+			if xml {
+				opts.Format = skills.FormatXML
+			}
+			index := r.Index(opts)
+			return a.print(cmd, index, func(w io.Writer) { fmt.Fprint(w, index.Text) })
+		}),
+	}
+	cmd.Flags().BoolVar(&xml, "xml", false, "write the specification's XML, with locations")
+	return cmd
+}
+
+func (a *app) show() *cobra.Command {
+	return &cobra.Command{
+		Use: "show NAME", Short: "Print a skill as the model gets it", Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeName,
+		RunE: a.using(func(cmd *cobra.Command, r *skills.Registry, args []string) error {
+			s, err := r.OpenAsUser(args[0])
+			if err != nil {
+				return err
+			}
+			return a.print(cmd, s, func(w io.Writer) { fmt.Fprintln(w, s.Prompt()) })
+		}),
+	}
+}
+
+func (a *app) read() *cobra.Command {
+	var raw bool
+	cmd := &cobra.Command{
+		Use: "read NAME PATH", Short: "Print a file of a skill", Args: cobra.ExactArgs(2), ValidArgsFunction: a.completeName,
+		RunE: a.using(func(cmd *cobra.Command, r *skills.Registry, args []string) error {
+			res, err := r.Read(args[0], args[1])
+			switch {
+			case err != nil:
+				return err
+			case raw:
+				_, err = cmd.OutOrStdout().Write(res.Data)
+				return err
+			case res.Binary && !a.json:
+				return fmt.Errorf("%s is binary (%s, %d bytes); --raw writes its bytes", res.Path, res.MediaType, len(res.Data))
+			}
+			return a.print(cmd, res, func(w io.Writer) { fmt.Fprint(w, text.Decode(res.Data)) })
+		}),
+	}
+	cmd.Flags().BoolVar(&raw, "raw", false, "write the bytes as they are, control characters included")
+	return cmd
+}
+
+func (a *app) doctor() *cobra.Command {
+	return &cobra.Command{
+		Use: "doctor", Short: "Show where skills were looked for, what loaded, and what did not and why", Args: cobra.NoArgs,
+		Long: "Show where skills were looked for, what loaded, and what did not and why.\nIt fails if anything could not be loaded.",
+		RunE: a.using(func(cmd *cobra.Command, r *skills.Registry, _ []string) error {
+			report := struct {
+				Folders     []skills.Folder     `json:"folders"`
+				Skills      []skills.Info       `json:"skills"`
+				Diagnostics []skills.Diagnostic `json:"diagnostics"`
+			}{nonNil(r.Folders()), r.List(), diagnose(r)}
+			err := a.print(cmd, report, func(w io.Writer) {
+				t := table(w)
+				fmt.Fprintln(t, "Searched:")
+				for _, f := range report.Folders {
+					state := "absent"
+					if f.Exists {
+						state = fmt.Sprint(f.Skills, " loaded")
+					}
+					fmt.Fprintf(t, "  %s\t%s\t%s\n", f.Scope, state, text.Line(f.Path))
+				}
+				fmt.Fprintf(t, "\nLoaded (%d):\n", len(report.Skills))
+				for _, info := range report.Skills {
+					fmt.Fprintf(t, "  %s\t%s\n", info.Name, text.Line(info.Location))
+				}
+				t.Flush()
+				fmt.Fprintf(w, "\nDiagnostics (%d):\n", len(report.Diagnostics))
+				for _, d := range report.Diagnostics {
+					fmt.Fprintln(w, " ", d)
+				}
+			})
+			if n := countErrors(report.Diagnostics); err == nil && n > 0 {
+				err = fmt.Errorf("%d could not be loaded", n)
+			}
+			return err
+		}),
+	}
+}
+
+// diagnose adds to the registry's diagnostics what only opening each skill finds. Errors come last.
+func diagnose(r *skills.Registry) []skills.Diagnostic {
+	all := nonNil(r.Diagnostics())
+	seen := map[skills.Diagnostic]bool{}
+	for _, d := range all {
+		seen[d] = true
+	}
+	for _, info := range r.List() {
+		d := skills.Diagnostic{Skill: info.Name, Path: info.Location}
+		s, err := r.OpenAsUser(info.ID)
+		if err != nil {
+			d.Severity, d.Code, d.Message, d.Fix = skills.SeverityError, "unreadable", err.Error(), "Check the file."
+			all = append(all, d)
+			continue
+		}
+		all = append(all, slices.DeleteFunc(s.Diagnostics(), func(d skills.Diagnostic) bool { return seen[d] })...)
+		if unmet := s.Unmet(); len(unmet) > 0 {
+			d.Severity, d.Code, d.Message, d.Fix = skills.SeverityInfo, "unmet-requirements", text.Some(unmet, 5), "Provide what it needs."
+			all = append(all, d)
+		}
+	}
+	order := []skills.Severity{skills.SeverityInfo, skills.SeverityWarning, skills.SeverityError}
+	slices.SortStableFunc(all, func(a, b skills.Diagnostic) int {
+		return slices.Index(order, a.Severity) - slices.Index(order, b.Severity)
+	})
+	return all
+}

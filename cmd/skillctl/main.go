@@ -1,0 +1,136 @@
+// Command skillctl shows, checks and manages Agent Skills. Results go to
+// standard output and messages to standard error; it exits with 1 on failure.
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/skills/skills"
+	"github.com/skills/skills/internal/text"
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second interrupt ends the process at once
+	err := newCommand().ExecuteContext(ctx)
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "skillctl:", text.Terminal(err.Error()))
+		os.Exit(1)
+	}
+}
+
+// app holds the flags that all commands share.
+type app struct {
+	roots, plugins []string
+	json           bool
+}
+
+func newCommand() *cobra.Command {
+	a := &app{}
+	cmd := &cobra.Command{
+		Use:           "skillctl",
+		Short:         "Show, check and manage Agent Skills",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	flags := cmd.PersistentFlags()
+	flags.StringArrayVar(&a.roots, "root", nil, "look in `DIR` instead of the standard folders; repeatable, earliest wins")
+	flags.StringArrayVar(&a.plugins, "plugin", nil, "like --root, for the plugin or marketplace in `DIR`")
+	flags.BoolVar(&a.json, "json", false, "print JSON")
+	cobra.CheckErr(errors.Join(cmd.MarkPersistentFlagDirname("root"), cmd.MarkPersistentFlagDirname("plugin")))
+	group := func(title string, commands ...*cobra.Command) {
+		cmd.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, c := range commands {
+			c.GroupID = title
+			cmd.AddCommand(c)
+		}
+	}
+	group("Inspect", a.list(), a.prompt(), a.show(), a.read(), a.doctor())
+	return cmd
+}
+
+// registry loads the skills that the flags name.
+func (a *app) registry(ctx context.Context, opts skills.Options) (*skills.Registry, error) {
+	for _, dir := range a.roots {
+		opts.Roots = append(opts.Roots, skills.Dir(dir))
+	}
+	for _, dir := range a.plugins {
+		opts.Roots = append(opts.Roots, skills.Plugin(dir))
+	}
+	if opts.Roots == nil {
+		opts.Roots = skills.StandardRoots(".")
+	}
+	return skills.New(ctx, opts)
+}
+
+// using makes a command's function out of one that needs the registry.
+func (a *app) using(run func(cmd *cobra.Command, r *skills.Registry, args []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		// The library waits for a missing root to appear; here it is a typing mistake.
+		for _, dir := range append(a.roots, a.plugins...) {
+			if _, err := os.Stat(dir); err != nil {
+				return err
+			}
+		}
+		r, err := a.registry(cmd.Context(), skills.Options{})
+		if err != nil {
+			return err
+		}
+		return run(cmd, r, args)
+	}
+}
+
+// print writes v as JSON under --json, and otherwise what write writes, made safe for a terminal.
+func (a *app) print(cmd *cobra.Command, v any, write func(w io.Writer)) error {
+	var b strings.Builder
+	if a.json {
+		enc := json.NewEncoder(&b)
+		enc.SetEscapeHTML(false)
+		enc.SetIndent("", "  ")
+		if err := enc.Encode(v); err != nil {
+			return err
+		}
+	} else {
+		write(&b)
+	}
+	// Within a JSON string, the escapes that Terminal writes mean the same characters.
+	_, err := io.WriteString(cmd.OutOrStdout(), text.Terminal(b.String()))
+	return err
+}
+
+// say writes a message to standard error.
+func say(cmd *cobra.Command, format string, args ...any) {
+	cmd.PrintErrln(text.Terminal(fmt.Sprintf(format, args...)))
+}
+
+// nonNil makes an empty list [] in JSON, not null.
+func nonNil[T any](list []T) []T { return append([]T{}, list...) }
+
+// completeName completes a command's first argument with the names of skills.
+func (a *app) completeName(cmd *cobra.Command, args []string, prefix string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	if len(args) > 0 {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	r, err := a.registry(cmd.Context(), skills.Options{})
+	if err != nil {
+		return nil, cobra.ShellCompDirectiveError
+	}
+	var names []cobra.Completion
+	for _, info := range r.List() {
+		// Some of cobra's shell scripts evaluate what they are offered.
+		if strings.HasPrefix(info.Name, prefix) && !strings.ContainsAny(info.Name, "$`\\\"';&|<>(){}*?[]!") {
+			names = append(names, info.Name)
+		}
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
+}
