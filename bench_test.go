@@ -3,6 +3,8 @@ package skills_test
 import (
 	"bufio"
 	"bytes"
+	"context"
+	"flag"
 	"fmt"
 	"io/fs"
 	"os"
@@ -165,4 +167,83 @@ func BenchmarkIndexPrompt(b *testing.B) {
 			r.IndexPrompt()
 		}
 	})
+}
+
+// settled loads dir once its files are too old to change unnoticed.
+func settled(b *testing.B, opts skills.Options) *skills.Registry {
+	time.Sleep(50 * time.Millisecond)
+	return Must(skills.New(b.Context(), opts))
+}
+
+func BenchmarkReload(b *testing.B) {
+	inputs(b, []int{1000, 10_000}, func(b *testing.B, dir string) {
+		r := settled(b, skills.Options{Roots: []skills.Root{skills.Dir(dir)}})
+		t := race(b, func() { Must(r.Reload(b.Context())) }, func() { Load(b, skills.Dir(dir)) })
+		b.ReportMetric(t[0]*1e3, "ms")
+		b.ReportMetric(t[0]/t[1], "x-New")
+	})
+}
+
+func BenchmarkWatchEdit(b *testing.B) {
+	dir := Generate(b, 10_000, typicalBody)
+	r := settled(b, skills.Options{Roots: []skills.Root{skills.Dir(dir)}})
+	changed := make(chan struct{}, 1)
+	go func() { OK(b, r.Watch(b.Context(), func(skills.Change) { changed <- struct{}{} })) }()
+	n := 0
+	edit := func() {
+		n++
+		name := fmt.Sprintf("skill-%06d", n*37%10_000)
+		Write(b, dir, Files{name + "/SKILL.md": Skill(name, fmt.Sprint("version: ", n))})
+		<-changed
+	}
+	edit()
+	b.ReportMetric(race(b, edit)[0]*1e3, "ms")
+}
+
+// BenchmarkWatchIdle needs -benchtime=120s to include several safety polls.
+func BenchmarkWatchIdle(b *testing.B) {
+	dir := Generate(b, 1000, typicalBody)
+	for name, root := range map[string]skills.Root{"events": skills.Dir(dir), "polling": skills.FS(os.DirFS(dir))} {
+		b.Run(name, func(b *testing.B) {
+			w := startWatch(settled(b, skills.Options{Roots: []skills.Root{root}}), skills.Options{})
+			defer w.stop()
+			time.Sleep(min(30*time.Second, Must(time.ParseDuration(flag.Lookup("test.benchtime").Value.String())))) // polling backs off
+			start := cpuSeconds()
+			for b.Loop() {
+				time.Sleep(time.Second)
+			}
+			b.ReportMetric(100*(cpuSeconds()-start)/b.Elapsed().Seconds(), "%CPU")
+		})
+	}
+}
+
+// BenchmarkLookupDuringReload compares a reader's median time while reloads run and while none does.
+func BenchmarkLookupDuringReload(b *testing.B) {
+	r := settled(b, skills.Options{Roots: []skills.Root{skills.Dir(Generate(b, 10_000, 100))}})
+	read := func() float64 {
+		times := make([]float64, 5000)
+		for i := range times {
+			start := time.Now()
+			for range 100 {
+				Must(r.Lookup("skill-004711"))
+			}
+			times[i] = time.Since(start).Seconds()
+		}
+		return median(times)
+	}
+	var ratios []float64
+	for b.Loop() {
+		idle := read()
+		ctx, cancel := context.WithCancel(b.Context())
+		var wg sync.WaitGroup
+		wg.Go(func() {
+			for ctx.Err() == nil {
+				_, _ = r.Reload(ctx) // the last one is cancelled
+			}
+		})
+		ratios = append(ratios, read()/idle)
+		cancel()
+		wg.Wait()
+	}
+	b.ReportMetric(median(ratios), "x-idle")
 }

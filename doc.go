@@ -9,10 +9,11 @@
 //  2. [Registry.Open] reads one skill; [Skill.Prompt] goes to the model.
 //  3. [Registry.Read] serves one of its files.
 //
-// Start with [New] and [StandardRoots].
+// Start with [New] and [StandardRoots]. [Registry.Watch] adds hot reload.
 //
 // Loading is lenient and never silent. One bad skill costs the others nothing,
 // and whatever was skipped, repaired or shadowed is in [Registry.Diagnostics].
 // No file outside a skill or its plugin is served, and nothing is executed. This
-// package writes no file, opens no socket and starts no process.
+// package writes no file, opens no socket and starts no process, and keeps
+// no goroutine outside Watch.
 package skills

@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/skills/skills/internal/catalog"
 	"github.com/skills/skills/internal/diag"
@@ -39,6 +40,9 @@ type Options struct {
 	// see, say in a container. It applies to every path in a prompt. Returning ""
 	// leaves the path out. Nil keeps paths as they are.
 	MapPath func(path string) string
+	// PollInterval, if positive, makes [Registry.Watch] poll at this pace and use
+	// no file events, as on a mount that sends none. Zero lets it choose.
+	PollInterval time.Duration
 }
 
 // Limits bounds the work that files can cause. Zero means the default.
@@ -63,13 +67,19 @@ type shared struct {
 	config   catalog.Config
 	project  string
 	snapshot atomic.Pointer[catalog.Snapshot]
+
+	reloading, leading chan struct{}                 // locks that a context can give up on
+	published          atomic.Pointer[chan struct{}] // closed when the snapshot is replaced
+	polling            atomic.Pointer[Diagnostic]
 }
 
 // New finds the skills in opts.Roots, reading only their headers. It fails for a
 // bad option, a finished context, or a [Dir], [Plugin] or [FS] root that exists
 // and cannot be read. Every other problem is a [Diagnostic].
 func New(ctx context.Context, opts Options) (*Registry, error) {
-	r := &Registry{shared: &shared{opts: opts}}
+	r := &Registry{shared: &shared{opts: opts, reloading: make(chan struct{}, 1), leading: make(chan struct{}, 1)}}
+	published := make(chan struct{})
+	r.published.Store(&published)
 	if err := r.configure(); err != nil {
 		return nil, fmt.Errorf("skills: %w", err)
 	}
@@ -83,7 +93,7 @@ func New(ctx context.Context, opts Options) (*Registry, error) {
 		}
 	}
 	r.snapshot.Store(snap)
-	r.log(ctx, nil)
+	r.log(ctx, nil, snap)
 	return r, nil
 }
 
@@ -273,7 +283,14 @@ func diagnosticOf(vol *volume.Volume, skill, file string, n diag.Note) Diagnosti
 // Those that concern no one skill are left out of a filtered view. Faults in
 // fields that discovery does not decode are in [Skill.Diagnostics].
 func (r *Registry) Diagnostics() []Diagnostic {
-	snap := r.snapshot.Load()
+	all := r.diagnostics(r.snapshot.Load())
+	if d := r.polling.Load(); d != nil && r.keep == nil {
+		all = append(all, *d)
+	}
+	return all
+}
+
+func (r *Registry) diagnostics(snap *catalog.Snapshot) []Diagnostic {
 	var all []Diagnostic
 	seen := map[Diagnostic]bool{} // two roots may come to one folder
 	for _, scan := range snap.Scans {
@@ -301,20 +318,29 @@ func (r *Registry) Diagnostics() []Diagnostic {
 	return all
 }
 
-// log writes the diagnostics that are not among old.
-func (r *Registry) log(ctx context.Context, old []Diagnostic) {
-	if r.opts.Logger == nil {
+// log writes the diagnostics that after has and before, which may be nil, has not.
+func (s *shared) log(ctx context.Context, before, after *catalog.Snapshot) {
+	if s.opts.Logger == nil {
 		return
 	}
-	known := make(map[Diagnostic]bool, len(old))
-	for _, d := range old {
-		known[d] = true
-	}
-	levels := map[Severity]slog.Level{SeverityError: slog.LevelError, SeverityWarning: slog.LevelWarn}
-	for _, d := range r.Diagnostics() {
-		if !known[d] {
-			r.opts.Logger.Log(ctx, levels[d.Severity], d.Message, "code", d.Code, "skill", d.Skill, "path", d.Path, "line", d.Line, "fix", d.Fix)
+	whole := &Registry{shared: s}
+	known := map[Diagnostic]bool{}
+	if before != nil {
+		for _, d := range whole.diagnostics(before) {
+			known[d] = true
 		}
+	}
+	for _, d := range whole.diagnostics(after) {
+		if !known[d] && d.Code != diag.Held.Code { // every save in place may be held
+			s.logOne(ctx, d)
+		}
+	}
+}
+
+func (s *shared) logOne(ctx context.Context, d Diagnostic) {
+	if s.opts.Logger != nil {
+		level := map[Severity]slog.Level{SeverityError: slog.LevelError, SeverityWarning: slog.LevelWarn}[d.Severity]
+		s.opts.Logger.Log(ctx, level, d.Message, "code", d.Code, "skill", d.Skill, "path", d.Path, "line", d.Line, "fix", d.Fix)
 	}
 }
 

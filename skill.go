@@ -133,7 +133,7 @@ func (r *Registry) newSkill(snap *catalog.Snapshot, f *catalog.File, id string) 
 		Info: infoOf(f.Entry, id), Body: f.Body(), Digest: "sha256:" + hex.EncodeToString(sum[:]),
 		License: h.Text("license"), Compatibility: h.Text("compatibility"), Metadata: h.Metadata(),
 		Model: h.Text("model"), Effort: h.Text("effort"), Context: strings.ToLower(h.Text("context")), Agent: h.Text("agent"),
-		Arguments: h.List("arguments", ", "), Requires: Requirements(f.Requires), Header: h.Fields(),
+		Arguments: h.List("arguments", ", "), Requires: Requirements(f.Requires()), Header: h.Fields(),
 		file: f, registry: r, snap: snap,
 	}
 	s.AllowedTools, s.DisallowedTools = s.toolRules("allowed-tools"), s.toolRules("disallowed-tools")

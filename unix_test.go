@@ -3,6 +3,7 @@
 package skills_test
 
 import (
+	"io/fs"
 	"syscall"
 	"testing"
 
@@ -19,4 +20,12 @@ func TestPipesDoNotBlock(t *testing.T) {
 	Equal(t, codes(r.Diagnostics()), "bad-sidecar unreadable")
 	_, err := r.Read("kite", "notes.md")
 	Contains(t, err.Error(), "not a regular file")
+}
+
+func inode(info fs.FileInfo) uint64 { return info.Sys().(*syscall.Stat_t).Ino }
+
+func cpuSeconds() float64 {
+	var u syscall.Rusage
+	Must(0, syscall.Getrusage(syscall.RUSAGE_SELF, &u))
+	return float64(u.Utime.Nano()+u.Stime.Nano()) / 1e9
 }

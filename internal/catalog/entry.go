@@ -103,16 +103,6 @@ func (e *Entry) HasAgents() bool { return e.Rare().sidecar != 0 }
 // Reason returns why e was skipped.
 func (e *Entry) Reason() diag.Note { return e.rare.Notes[len(e.rare.Notes)-1] }
 
-// Same reports whether e and other are one skill with the same content.
-func (e *Entry) Same(other *Entry) bool {
-	if e == other {
-		return true
-	}
-	a, b := e.Source, other.Source
-	return e.rev == other.rev && e.size == other.size && e.File == other.File && e.Name == other.Name &&
-		e.Description == other.Description && e.ManualOnly == other.ManualOnly && a.Scope == b.Scope && a.Label == b.Label
-}
-
 // newEntry describes the skill at a place. It copies every string that it keeps,
 // or one of them would keep the whole file alive.
 func newEntry(src *Source, at walk.Place, h *header.Header) *Entry {

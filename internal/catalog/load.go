@@ -4,6 +4,7 @@ import (
 	"errors"
 	"hash/crc32"
 	"io"
+	"reflect"
 	"strconv"
 	"sync"
 	"time"
@@ -38,7 +39,7 @@ func (l *loader) load(vol *volume.Volume, at walk.Place) (*Entry, error) {
 	if old != nil && (old.Source != l.src || old.File != at.File) {
 		old = nil
 	}
-	if old != nil && old.settled && l.Unmet == nil && (!l.whole || old.summed == old.size) {
+	if old != nil && old.settled && (!l.whole || old.summed == old.size) {
 		st, err := vol.Stat(at.File)
 		if err == nil && st.Stamp == old.stamp && sidecarStamp(vol, at.Dir) == old.Rare().sidecar {
 			return old, nil
@@ -94,7 +95,9 @@ func (l *loader) read(vol *volume.Volume, at walk.Place, f io.Reader, st volume.
 	}
 	side := e.readSidecar(vol, l.now)
 	if l.Unmet != nil && !e.Skipped {
-		if unmet := l.Unmet(requirements(h, side)); unmet != "" {
+		needs := requirements(h, side)
+		e.settled = e.settled && reflect.ValueOf(needs).IsZero() // the host can change without the file
+		if unmet := l.Unmet(needs); unmet != "" {
 			e.Skipped = true
 			e.note(diag.Unmet.At(0, unmet))
 		}
@@ -127,7 +130,8 @@ func (e *Entry) shakierThan(old *Entry) bool {
 }
 
 const (
-	sidecarFile = "agents/openai.yaml"
+	// SidecarFile is where Codex keeps a skill's policy.
+	SidecarFile = "agents/openai.yaml"
 	noSidecar   = 1
 	maxSidecar  = 1 << 20
 )
@@ -142,7 +146,7 @@ func sidecarStamp(vol *volume.Volume, dir string) uint64 {
 	if !hasAgents(vol, dir) {
 		return 0
 	}
-	if st, err := vol.Stat(volume.Join(dir, sidecarFile)); err == nil {
+	if st, err := vol.Stat(volume.Join(dir, SidecarFile)); err == nil {
 		return st.Stamp
 	}
 	return noSidecar
@@ -154,7 +158,7 @@ func (e *Entry) readSidecar(vol *volume.Volume, now time.Time) (side header.Side
 		return side
 	}
 	e.edit().sidecar = noSidecar
-	file := volume.Join(e.Dir(), sidecarFile)
+	file := volume.Join(e.Dir(), SidecarFile)
 	var data []byte
 	f, st, err := vol.Open(file)
 	switch {

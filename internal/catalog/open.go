@@ -15,15 +15,18 @@ import (
 
 // A File is a whole SKILL.md, just read.
 type File struct {
-	*Entry   // as the file is now, whatever the snapshot says
-	Header   *header.Header
-	Requires header.Requirements
-	Data     []byte
-	Text     string // Data, decoded
+	*Entry // as the file is now, whatever the snapshot says
+	Header *header.Header
+	Data   []byte
+	Text   string // Data, decoded
+	side   header.Sidecar
 }
 
 // Body returns what follows the header.
 func (f *File) Body() string { return f.Text[f.Header.Body:] }
+
+// Requires returns what the header and the sidecar say that the skill needs.
+func (f *File) Requires() header.Requirements { return requirements(f.Header, f.side) }
 
 // Open reads the skill of e as it is now.
 func (s *Snapshot) Open(e *Entry) (*File, error) {
@@ -97,7 +100,7 @@ func (c *Config) readFile(src *Source, at walk.Place, r io.Reader, st volume.Sta
 	f := &File{Data: data, Text: text.Borrow(data)}
 	f.Header = header.Parse(f.Text)
 	f.Entry = newEntry(src, at, f.Header)
-	f.Requires = requirements(f.Header, f.readSidecar(src.Volume, time.Time{}))
+	f.side = f.readSidecar(src.Volume, time.Time{})
 	return f
 }
 

@@ -103,5 +103,6 @@ var (
 var (
 	Shadowed = &Kind{Warning, "shadowed", "%s", "Rename or remove one of them."}
 	Held     = &Kind{Info, "held", "it looks half-written or cannot be read; its last good state is kept for a moment", "None, if it is being saved."}
+	Polling  = &Kind{Info, "polling", "changes are found by polling, and may take some seconds to show: %s", "None is needed. Options.PollInterval sets the pace."}
 	Unmet    = &Kind{Error, "unmet-requirements", "the skill is hidden: %s", "Provide what it needs, or unset Options.HideUnmet."}
 )

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
@@ -160,5 +161,17 @@ func Contains(t testing.TB, s string, parts ...string) {
 		if part, absent := strings.CutPrefix(part, "!"); strings.Contains(s, part) == absent {
 			t.Errorf("contains %q: got %v, in:\n%.3000s", part, absent, s)
 		}
+	}
+}
+
+// Eventually waits until check returns "", and otherwise ends the test with what it last returned.
+func Eventually(t interface{ Fatalf(string, ...any) }, check func() string) {
+	// Shorter than Watch's safety poll, which would hide a lost event.
+	deadline := time.Now().Add(20 * time.Second)
+	for problem := check(); problem != ""; problem = check() {
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting: %s", problem)
+		}
+		time.Sleep(2 * time.Millisecond)
 	}
 }

@@ -1,0 +1,289 @@
+package skills_test
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/fstest"
+	"testing/synctest"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/skills/skills"
+	. "github.com/skills/skills/internal/testkit"
+)
+
+func summary(c skills.Change) string {
+	return fmt.Sprint(Names(c.Added), Names(c.Updated), Names(c.Removed))
+}
+
+func TestReload(t *testing.T) {
+	r, dir := Registry(t, at(nil, "a", "b", "c"))
+	view := r.Filter(func(info skills.Info) bool { return info.Name != "b" && !info.ManualOnly })
+	Equal(t, Must(r.Reload(t.Context())).Empty(), true)
+	Write(t, dir, at(Files{"a/SKILL.md": Skill("a") + "More.", "b/SKILL.md": Skill("b") + "More.", "c/SKILL.md": Skill("c", manual)}, "d"))
+	Equal(t, summary(Must(view.Reload(t.Context()))), "[d] [a] [c]")
+	Equal(t, Names(r.List()), []string{"a", "b", "c", "d"})
+
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	OK(t, os.RemoveAll(dir+"/d"))
+	if _, err := r.Reload(ctx); !errors.Is(err, context.Canceled) || len(r.List()) != 4 {
+		t.Errorf("a cancelled reload gave %v and left %v", err, Names(r.List()))
+	}
+}
+
+// memory returns an FS root whose files can be set while it is read, on the simulated clock.
+func memory() (spy *spyFS, set func(name, content string)) {
+	var current atomic.Pointer[fstest.MapFS]
+	current.Store(&fstest.MapFS{})
+	spy = &spyFS{FS: opener(func(name string) (fs.File, error) { return current.Load().Open(name) })}
+	return spy, func(name, content string) {
+		next := fstest.MapFS{name: {Data: []byte(content), ModTime: time.Now()}}
+		for name, file := range *current.Load() {
+			if next[name] == nil {
+				next[name] = file
+			}
+		}
+		current.Store(&next)
+	}
+}
+
+type opener func(string) (fs.File, error)
+
+func (o opener) Open(name string) (fs.File, error) { return o(name) }
+
+func TestReloadReadsOnlyWhatChanged(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		spy, set := memory()
+		set("a/SKILL.md", Skill("a"))
+		set("b/SKILL.md", Skill("b"))
+		r := Load(t, skills.FS(spy))
+		set("b/SKILL.md", strings.Replace(Skill("b"), "About", "Again", 1)) // the same size, in the same tick
+		time.Sleep(time.Minute)
+		Equal(t, summary(Must(r.Reload(t.Context()))), "[] [b] []")
+		spy.take()
+		set("a/SKILL.md", Skill("a")+strings.Repeat("x", 10))
+		Equal(t, summary(Must(r.Reload(t.Context()))), "[] [a] []")
+		Equal(t, spy.take(), map[string]int{"a/SKILL.md": len(Skill("a")) + 10})
+	})
+}
+
+func TestLastGoodEntryIsKeptForAMoment(t *testing.T) {
+	for title, failing := range map[string]string{"half-written": "", "file error": "a/SKILL.md", "folder error": "."} {
+		t.Run(title, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				spy, set := memory()
+				set("a/SKILL.md", Skill("a", manual))
+				r := Load(t, skills.FS(spy))
+				if failing == "" {
+					set("a/SKILL.md", "---\nname: a\ndescription: Ab")
+				}
+				spy.before = func(name string) error { return map[string]error{failing: errors.New("timed out")}[name] }
+				Equal(t, summary(Must(r.Reload(t.Context()))), "[] [] []")
+				Equal(t, codes(r.Diagnostics()), "held")
+				time.Sleep(time.Second)
+				Equal(t, Must(r.Reload(t.Context())).Empty(), false)
+				Equal(t, codes(r.Diagnostics()), map[bool]string{true: "unclosed-header", false: "unreadable"}[failing == ""])
+			})
+		})
+	}
+}
+
+func TestPollingBacksOffAndSaysSoOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		spy, set := memory()
+		long := Skill("a") + strings.Repeat("x", 20_000)
+		set("a/SKILL.md", long)
+		var log bytes.Buffer
+		var scans atomic.Int32
+		spy.before = func(name string) error {
+			if name == "a/agents" {
+				scans.Add(1)
+			}
+			return nil
+		}
+		opts := skills.Options{Roots: []skills.Root{skills.FS(spy)}, Logger: slog.New(slog.NewTextHandler(&log, nil))}
+		w := startWatch(Must(skills.New(t.Context(), opts)), opts)
+		time.Sleep(time.Minute)
+		if n := scans.Load(); n > 40 {
+			t.Errorf("%d scans in an idle minute", n)
+		}
+		Equal(t, codes(w.Diagnostics()), "polling")
+
+		set("a/SKILL.md", long) // only its time changes
+		time.Sleep(3 * time.Second)
+		Equal(t, w.take(), nil)
+		set("a/SKILL.md", long[:len(long)-1]+"y")
+		time.Sleep(3 * time.Second)
+		Equal(t, w.take(), []string{"~a"})
+		w.stop()
+		Equal(t, strings.Count(log.String(), "\n"), 1)
+		Equal(t, codes(w.Diagnostics()), "")
+	})
+}
+
+func TestWatchersShareReloads(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		spy, set := memory()
+		opts := skills.Options{Roots: []skills.Root{skills.FS(spy)}, PollInterval: time.Hour}
+		r := Must(skills.New(t.Context(), opts))
+		ctx, cancel := context.WithCancel(t.Context())
+		release := make(chan struct{})
+		var slow []string
+		go func() {
+			OK(t, r.Watch(ctx, func(c skills.Change) {
+				Must(r.Reload(ctx)) // re-entrant
+				<-release
+				slow = append(slow, summary(c))
+			}))
+		}()
+		synctest.Wait()
+		view := startWatch(r.Filter(func(info skills.Info) bool { return info.Name != "b" }), opts)
+		defer view.stop()
+		for _, name := range []string{"a", "b", "c"} {
+			synctest.Wait()
+			set(name+"/SKILL.md", Skill(name))
+			Must(r.Reload(ctx))
+		}
+		close(release)
+		synctest.Wait()
+		Equal(t, slow, []string{"[a] [] []", "[b c] [] []"})
+		Equal(t, view.take(), []string{"+a", "+c"})
+
+		cancel() // the other Watch takes over
+		synctest.Wait()
+		set("d/SKILL.md", Skill("d"))
+		time.Sleep(2 * time.Hour)
+		Equal(t, view.take(), []string{"+d"})
+	})
+}
+
+func TestWatchFollowsInstalledPlugins(t *testing.T) {
+	bothWays(t, func(t *testing.T, poll time.Duration) {
+		dir := Tree(t, at(nil, "cache/1/skills/old", "cache/2/skills/new"))
+		Home(t, dir)
+		opts := skills.Options{Roots: skills.StandardRoots(""), PollInterval: poll}
+		w := startWatch(Must(skills.New(t.Context(), opts)), opts)
+		defer w.stop()
+		const record = ".claude/plugins/installed_plugins.json"
+		for _, step := range []struct{ file, content, names string }{
+			{record, `{"plugins": {"p@m": [{"installPath": "$DIR/cache/1"}]}}`, "[p:old]"},
+			{record, `{"plugins": {"p@m": [{"installPath": "$DIR/cache/2"}]}}`, "[p:new]"},
+			{".claude/settings.json", `{"enabledPlugins": {"p@m": false}}`, "[]"},
+		} {
+			Write(t, dir, Files{step.file: step.content})
+			Eventually(t, func() string { return cmp.Diff(step.names, fmt.Sprint(Names(w.List()))) })
+		}
+	})
+}
+
+func TestSteadyWritesDoNotDelayReloads(t *testing.T) {
+	r, dir := Registry(t, at(nil, "busy"))
+	w := startWatch(r, skills.Options{})
+	defer w.stop()
+	var wg sync.WaitGroup
+	var done atomic.Bool
+	defer wg.Wait()
+	defer done.Store(true)
+	wg.Go(func() {
+		for !done.Load() {
+			Must(0, os.WriteFile(dir+"/log", []byte("x"), 0o644))
+		}
+	})
+	for _, name := range []string{"a", "b"} {
+		Write(t, dir, at(nil, name))
+		Eventually(t, func() string { return cmp.Diff(name, r.List()[len(r.List())/3].Name) })
+	}
+}
+
+func TestWatchLeavesNothing(t *testing.T) {
+	r, dir := Registry(t, at(nil, "a"))
+	held := func() string {
+		descriptors, _ := os.ReadDir("/dev/fd") // not on Windows
+		return fmt.Sprint(runtime.NumGoroutine(), " goroutines, ", len(descriptors), " descriptors")
+	}
+	before := held()
+	for i := range 5 {
+		w := startWatch(r, skills.Options{})
+		Write(t, dir, at(nil, fmt.Sprint("n", i)))
+		Eventually(t, func() string { return cmp.Diff(i+2, len(r.List())) })
+		w.stop()
+	}
+	Eventually(t, func() string { return cmp.Diff(before, held()) })
+}
+
+var operations = flag.Int("operations", 1500, "file operations in TestRandomChanges")
+
+// TestRandomChanges changes files at random while others read. After each burst
+// the registry must come to equal a fresh load.
+func TestRandomChanges(t *testing.T) {
+	bothWays(t, func(t *testing.T, poll time.Duration) {
+		dir := Tree(t, nil)
+		opts := skills.Options{Roots: []skills.Root{skills.Dir(dir + "/p/one"), skills.Dir(dir + "/two")}, PollInterval: poll}
+		w := startWatch(Must(skills.New(t.Context(), opts)), opts)
+		defer w.stop()
+		var wg sync.WaitGroup
+		var done atomic.Bool
+		defer wg.Wait()
+		defer done.Store(true)
+		wg.Go(func() {
+			for !done.Load() {
+				w.IndexPrompt()
+				for _, info := range w.List() {
+					if s, err := w.Open(info.Name); err == nil {
+						s.Prompt()
+					}
+				}
+				runtime.Gosched()
+			}
+		})
+
+		random := rand.New(rand.NewPCG(5, 6))
+		pick := func(from ...string) string { return from[random.IntN(len(from))] }
+		folder := func() string {
+			return filepath.Join(dir, pick("p/one", "p/one", "two", "away"), pick("", "", "x", "x/y"), pick("a", "b", "c", "d", "x"))
+		}
+		content := func() []byte {
+			return []byte(Skill(pick("a", "b", "c", "d", "e", "f"), "when_to_use: "+pick("rain", "wind", "snow")))
+		}
+		for i := 1; i <= *operations; i++ {
+			// An operation fails if what it needs is not there, which is as good as any other.
+			switch at := folder(); random.IntN(20) {
+			default:
+				_ = errors.Join(os.MkdirAll(at, 0o755), os.WriteFile(at+"/SKILL.md", content(), 0o644))
+			case 0, 1, 2:
+				_ = errors.Join(os.WriteFile(at+"/.tmp", content(), 0o644), os.Rename(at+"/.tmp", at+"/SKILL.md"))
+			case 3, 4:
+				_ = os.Remove(at + "/SKILL.md")
+			case 5, 6:
+				_ = os.RemoveAll(at)
+			case 7, 8, 9:
+				_ = os.Rename(at, folder())
+			case 10, 11:
+				_ = errors.Join(os.Symlink(folder(), at+".tmp"), os.Rename(at+".tmp", at), os.Remove(at+".tmp"))
+			case 12:
+				_ = errors.Join(os.Remove(at+"/SKILL.md"), os.Symlink(folder()+"/SKILL.md", at+"/SKILL.md"))
+			case 13:
+				top := filepath.Join(dir, pick("p", "p/one", "two", "away"))
+				_ = errors.Join(os.Rename(top, dir+"/swap"), os.Rename(dir+"/spare", top), os.Rename(dir+"/swap", dir+"/spare"))
+			}
+			if random.IntN(25) == 0 || i == *operations {
+				Eventually(t, w.differs)
+			}
+		}
+	})
+}
