@@ -247,3 +247,53 @@ func BenchmarkLookupDuringReload(b *testing.B) {
 	}
 	b.ReportMetric(median(ratios), "x-idle")
 }
+
+func BenchmarkSearch(b *testing.B) {
+	run := func(b *testing.B, dir string, queries []string) {
+		r := Load(b, skills.Dir(dir))
+		before := heap()
+		r.Search("warm the index", 5)
+		size := (heap() - before) / float64(len(r.List()))
+		var times []float64
+		for i := 0; b.Loop(); i++ {
+			start := time.Now()
+			r.Search(queries[i%len(queries)], 5)
+			times = append(times, time.Since(start).Seconds())
+		}
+		b.ReportMetric(median(times)*1e6, "µs-median")
+		b.ReportMetric(times[len(times)*99/100]*1e6, "µs-p99")
+		b.ReportMetric(size, "B/skill")
+	}
+	b.Run("10000", func(b *testing.B) {
+		dir := Generate(b, 10_000, typicalBody)
+		var queries []string // descriptions: some fifty words each
+		for _, info := range Load(b, skills.Dir(dir)).List()[:500] {
+			queries = append(queries, info.Description)
+		}
+		run(b, dir, queries)
+	})
+	b.Run("real", func(b *testing.B) {
+		var texts []string
+		for _, q := range queries(b) {
+			texts = append(texts, q.Query)
+		}
+		run(b, Data(b, "search/skills"), texts)
+	})
+}
+
+func BenchmarkFirstSearch(b *testing.B) {
+	root := skills.Dir(Data(b, "search/skills"))
+	var r *skills.Registry
+	b.ReportMetric(race(b, func() { r = Load(b, root) }, func() { r.Search("rotate a pdf", 5) })[1]*1e3, "ms")
+}
+
+func BenchmarkIndexOverBudget(b *testing.B) {
+	for _, n := range []int{1000, 10_000, 100_000} {
+		b.Run(fmt.Sprint(n), func(b *testing.B) {
+			r := Load(b, skills.Dir(Generate(b, n, 10)))
+			t := race(b, func() { r.Index(skills.IndexOptions{}) }, func() { r.Index(skills.IndexOptions{Budget: 30 * n}) })
+			b.ReportMetric(t[0]*1e3, "ms-default-budget")
+			b.ReportMetric(t[1]*1e6/float64(n), "µs/skill-all-shortened")
+		})
+	}
+}

@@ -1,6 +1,7 @@
 package skills
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -10,8 +11,9 @@ import (
 	"github.com/skills/skills/internal/confine"
 	"github.com/skills/skills/internal/index"
 	"github.com/skills/skills/internal/media"
-	"github.com/skills/skills/internal/text"
+	"github.com/skills/skills/internal/outline"
 	"github.com/skills/skills/internal/volume"
+	"github.com/skills/skills/internal/walk"
 )
 
 // A Format is a way to write the index.
@@ -27,15 +29,30 @@ const (
 
 // IndexOptions says how to write the index.
 type IndexOptions struct {
+	// Budget is the most tokens that the index may take: 0 means 25,000, and a
+	// negative number no limit. Over it, descriptions are shortened evenly, then
+	// left out, and then the skills of the last roots are omitted. It never limits
+	// what can be opened or searched.
+	Budget int
+	// Pinned names skills that stay whole, even if they alone exceed the budget.
+	Pinned []string
+	// CountTokens measures the whole text, a few times over. Nil means [EstimateTokens].
+	CountTokens func(text string) int
+
 	Format Format
-	// OpenTool is the tool that the model is told to load a skill with. If "", no tool is named.
-	OpenTool string
+	// OpenTool is the tool that the model is told to load a skill with, and
+	// SearchTool the one that finds what the budget left out. If "", none is named.
+	OpenTool, SearchTool string
 }
 
 // An Index is the list of skills for a system prompt.
 type Index struct {
 	Text   string `json:"text"`
-	Tokens int    `json:"tokens"` // an estimate that errs on the high side
+	Tokens int    `json:"tokens"`
+	// Shortened names the skills that are listed without all of their
+	// description, and Omitted those that are not listed. Both are sorted.
+	Shortened []string `json:"shortened,omitempty"`
+	Omitted   []string `json:"omitted,omitempty"`
 }
 
 // IndexPrompt returns the names and descriptions of the skills that the model
@@ -45,21 +62,33 @@ type Index struct {
 func (r *Registry) IndexPrompt() string { return r.view().index().Text }
 
 // Index writes the index anew with other options.
-func (r *Registry) Index(opts IndexOptions) Index { return r.index(r.view().entries, opts) }
+func (r *Registry) Index(opts IndexOptions) Index {
+	v := r.view()
+	return r.index(v.snap, v.entries, opts)
+}
 
-func (r *Registry) index(entries []*catalog.Entry, opts IndexOptions) Index {
+func (r *Registry) index(snap *catalog.Snapshot, entries []*catalog.Entry, opts IndexOptions) Index {
+	pinned := map[*catalog.Entry]bool{}
+	for _, name := range opts.Pinned {
+		for _, e := range snap.Candidates(name, func(*catalog.Entry) bool { return true }) {
+			pinned[e] = true
+		}
+	}
 	items := make([]index.Item, 0, len(entries))
 	for _, e := range entries {
 		if e.ManualOnly {
 			continue
 		}
-		item := index.Item{Name: e.Name, Description: e.Description, WhenToUse: e.Rare().WhenToUse}
+		item := index.Item{Name: e.Name, Description: e.Description, WhenToUse: e.Rare().WhenToUse, Rank: e.Source.Rank, Pinned: pinned[e]}
 		if opts.Format == FormatXML {
 			item.Location = r.pathFor(e, e.File)
 		}
 		items = append(items, item)
 	}
-	return Index(index.Write(items, index.Options{XML: opts.Format == FormatXML, OpenTool: opts.OpenTool}))
+	return Index(index.Write(items, index.Options{
+		XML: opts.Format == FormatXML, OpenTool: opts.OpenTool, SearchTool: opts.SearchTool,
+		Budget: cmp.Or(opts.Budget, 25_000), Count: opts.CountTokens,
+	}))
 }
 
 // pathFor returns a path on e's volume as the model should see it, or "".
@@ -112,13 +141,19 @@ func (r *Registry) readSkill(snap *catalog.Snapshot, e *catalog.Entry, id string
 	return f, nil
 }
 
-// A Resource is one file of a skill.
+// A Resource is one file of a skill, or a part of one.
 type Resource struct {
-	Skill     string `json:"skill"`     // the ID of the skill that was asked
-	Path      string `json:"path"`      // as asked for, cleaned
-	MediaType string `json:"mediaType"` // without parameters; "inode/directory" for a folder
-	Data      []byte `json:"data"`      // the file's bytes; for a folder, its files' paths, one a line
-	Binary    bool   `json:"binary"`    // Data is not text
+	Skill     string `json:"skill"`              // the ID of the skill that was asked
+	Path      string `json:"path"`               // the file as asked for, cleaned, without any #
+	Fragment  string `json:"fragment,omitempty"` // what followed the #
+	MediaType string `json:"mediaType"`          // without parameters; "inode/directory" for a folder
+	// Data is all that was asked for, however long: the file's bytes, or the text
+	// of a section or page. For a folder it is the paths of its files, one a line.
+	Data   []byte `json:"data"`
+	Binary bool   `json:"binary"` // Data is not text
+
+	pageTokens int
+	part       *outline.Part // nil for a whole file
 }
 
 // Read returns a file of a skill. ref is relative to the skill's folder, or
@@ -128,6 +163,10 @@ type Resource struct {
 // file is [ErrNotFound], with the files that exist. A manual-only skill's files
 // are served, so that the model can follow it once the user has invoked it, but
 // its SKILL.md is [ErrManualOnly].
+//
+// "file.md#heading" is one section, by its title or anchor, and "#heading" one of
+// the body. "#outline" lists the sections with their costs, and "#page=2" is a
+// page of any text. A file whose name has a # comes first.
 func (r *Registry) Read(name, ref string) (*Resource, error) {
 	res, err := r.read(name, ref)
 	if err != nil {
@@ -149,8 +188,20 @@ func (r *Registry) read(name, ref string) (*Resource, error) {
 		return nil, ErrNotFound
 	}
 	files := r.confine(snap, e, false)
-	path := r.unmap(e, ref)
-	data, isDir, err := files.Read(path, r.config.FileBytes)
+	res := &Resource{Skill: id, Path: ref, pageTokens: r.opts.Limits.PageTokens}
+	var isDir bool
+	// Try the whole as a file's name, then what comes before each #, from the last.
+	for tries := 0; ; tries++ {
+		if res.Path == "" {
+			return res.ofBody(r.readSkill(snap, e, id, false))
+		}
+		res.Data, isDir, err = files.Read(r.unmap(e, res.Path), r.config.FileBytes)
+		i := strings.LastIndexByte(res.Path, '#')
+		if err == nil || i < 0 || tries == 8 || errors.Is(err, ErrTooLarge) {
+			break
+		}
+		res.Path, res.Fragment = ref[:i], ref[i+1:]
+	}
 	if volume.Missing(err) {
 		err = ErrNotFound
 	}
@@ -162,17 +213,38 @@ func (r *Registry) read(name, ref string) (*Resource, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	res := &Resource{Skill: id, Path: confine.Clean(ref), Data: data, MediaType: "inode/directory"}
-	if !isDir {
-		res.MediaType, res.Binary = media.Type(res.Path, data)
+	if res.Path, res.MediaType = confine.Clean(res.Path), "inode/directory"; !isDir {
+		res.MediaType, res.Binary = media.Type(res.Path, res.Data)
 	}
-	return res, nil
+	if res.Fragment == "" || res.Binary {
+		return res, nil
+	}
+	return res, res.narrow(res.Path)
+}
+
+// ofBody makes r the body of f, or the part of it that r.Fragment names.
+func (r *Resource) ofBody(f *catalog.File, err error) (*Resource, error) {
+	if err != nil {
+		return nil, err
+	}
+	r.Path, r.MediaType, r.Data = walk.FileName, media.Markdown, []byte(f.Body())
+	if strings.HasPrefix(r.Fragment, "page=") { // these go on from the skill's prompt
+		r.pageTokens *= bodyPages
+	}
+	return r, r.narrow("")
+}
+
+func (r *Resource) narrow(path string) (err error) {
+	if r.part, err = outline.Select(path, r.text(), r.MediaType == media.Markdown, r.Fragment, r.pageTokens); err == nil {
+		r.Data = []byte(r.part.Text)
+	}
+	return err
 }
 
 // unmap turns a path as a model may write it into one on e's volume.
 func (r *Registry) unmap(e *catalog.Entry, ref string) string {
-	ref = confine.Clean(r.placeholders(e).Expand(ref))
-	for _, dir := range []string{e.Dir(), e.Source.PluginDir} {
+	ref = confine.Clean(r.placeholders(e).Expand(strings.ReplaceAll(ref, "&lt;", "<")))
+	for _, dir := range []string{e.Dir(), e.Source.PluginDir, e.Source.Dir, volume.Parent(e.Dir())} {
 		if rel, ok := volume.Rel(strings.ReplaceAll(r.pathFor(e, dir), `\`, "/"), ref); ok {
 			return volume.Join(dir, rel)
 		}
@@ -226,16 +298,4 @@ func (r *Registry) Owner(path string) (info Info, rel string, ok bool) {
 		return Info{}, "", false
 	}
 	return infoOf(e, snap.ID(e)), t.Rel(), true
-}
-
-// Prompt returns the resource as text for the model, in a <skill_resource> block.
-// A binary file is described, not included.
-func (r *Resource) Prompt() string {
-	var content string
-	if r.Binary {
-		content = fmt.Sprintf("This is a binary file of %d bytes (%s), which cannot be shown as text.", len(r.Data), r.MediaType)
-	} else {
-		content = strings.ToValidUTF8(text.Decode(r.Data), "\uFFFD")
-	}
-	return fmt.Sprintf("<skill_resource name=\"%s\" path=\"%s\">\n%s</skill_resource>", text.XML(r.Skill), text.XML(r.Path), endLine(text.Contain(content)))
 }

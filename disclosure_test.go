@@ -105,7 +105,7 @@ func TestOpenChecksTheFileAsItIsNow(t *testing.T) {
 func TestConfinement(t *testing.T) {
 	const k = "p/skills/kite/"
 	dir := Tree(t, at(Files{
-		"private.txt": "secret", "p/.mcp.json": "secret", "p/shared.md": "ok", "p/skills/boat/sail.md": "ok",
+		"private.txt": "secret", "p/.mcp.json": "secret", "p/extra/SKILL.md": "secret", k + "a<b.md": "ok", "p/shared.md": "ok", "p/skills/boat/sail.md": "ok",
 		"p/skills/manual/SKILL.md": Skill("manual", manual), "p/skills/manual/steps.md": "ok", "p/skills/hidden/x.md": "secret",
 		k + "references/tides.md": "ok", k + ".env.example": "ok", k + "assets/.gitignore": "ok",
 		k + ".env": "secret", k + ".notes/a": "secret", k + "sub/.ENV.local": "secret", k + "sub/.git/config": "secret",
@@ -114,10 +114,10 @@ func TestConfinement(t *testing.T) {
 	}, "p/skills/kite", "p/skills/boat", "p/skills/hidden"))
 	r := Load(t, skills.Plugin(dir+"/p")).Filter(func(info skills.Info) bool { return info.Name != "p:hidden" })
 	for want, refs := range map[error][]string{
-		nil: {"references/tides.md", "./references//tides.md", "inner", "abs/tides.md", ".env.example", "assets/.gitignore",
+		nil: {"references/tides.md", "a&lt;b.md", "./references//tides.md", "inner", "abs/tides.md", ".env.example", "assets/.gitignore",
 			"../boat/sail.md", "boat/sail.md", "../../shared.md", "../manual/steps.md"},
 		skills.ErrOutside: {"../../../private.txt", "../../../absent", dir + "/private.txt", "out", "outdir/private.txt", "outdir/absent",
-			".env", "env", ".notes/a", "sub/.ENV.local", "sub/.git/config", "../../.mcp.json", "../hidden/x.md", "../hidden/absent", "a\x00b"},
+			".env", "env", ".notes/a", "sub/.ENV.local", "sub/.git/config", "../../.mcp.json", "../../extra/SKILL.md", "../hidden/x.md", "../hidden/absent", "a\x00b"},
 		skills.ErrManualOnly: {"../manual/SKILL.md", "peek"},
 		skills.ErrNotFound:   {"guide.md", "references/tides.md/x"},
 	} {
@@ -139,7 +139,7 @@ func TestConfinement(t *testing.T) {
 		}
 		return err
 	}))
-	Equal(t, files, []string{".env.example", "SKILL.md", "abs/tides.md", "assets/.gitignore", "boat/SKILL.md", "boat/sail.md", "inner", "references/tides.md"})
+	Equal(t, files, []string{".env.example", "SKILL.md", "a<b.md", "abs/tides.md", "assets/.gitignore", "boat/SKILL.md", "boat/sail.md", "inner", "references/tides.md"})
 	OK(t, fstest.TestFS(s.FS(), files...))
 	for _, name := range []string{".env", "out", "peek"} {
 		if _, err := fs.ReadFile(s.FS(), name); !errors.Is(err, fs.ErrNotExist) {
@@ -159,8 +159,13 @@ func TestConfinement(t *testing.T) {
 
 func TestSiblingsOfLinkedSkills(t *testing.T) {
 	dir := Tree(t, at(Files{"s/a": "-> ../store/1/a", "s/b": "-> ../store/2/b", "store/2/b/x.md": "ok", "s/loose.md": "secret"}, "store/1/a", "store/2/b"))
-	r := Load(t, skills.Dir(dir+"/s"))
-	Equal(t, string(Must(r.Read("a", "../b/x.md")).Data), "ok")
+	r := Must(skills.New(t.Context(), skills.Options{
+		Roots:   []skills.Root{skills.Dir(dir + "/s")},
+		MapPath: func(path string) string { return "/box" + filepath.ToSlash(strings.TrimPrefix(path, dir)) },
+	}))
+	for _, ref := range []string{"../b/x.md", "/box/s/b/x.md"} {
+		Equal(t, string(Must(r.Read("a", ref)).Data), "ok")
+	}
 	if _, err := r.Read("a", "../loose.md"); !errors.Is(err, skills.ErrOutside) {
 		t.Errorf("a file of no skill gave %v", err)
 	}

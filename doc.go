@@ -7,9 +7,10 @@
 //
 //  1. [Registry.IndexPrompt] lists them, for the system prompt.
 //  2. [Registry.Open] reads one skill; [Skill.Prompt] goes to the model.
-//  3. [Registry.Read] serves one of its files.
+//  3. [Registry.Read] serves one of its files, or a section of one.
 //
-// Start with [New] and [StandardRoots]. [Registry.Watch] adds hot reload.
+// Start with [New] and [StandardRoots]. [Registry.Watch] adds hot reload, and
+// [Registry.Search] reaches the skills that do not fit the index.
 //
 // Loading is lenient and never silent. One bad skill costs the others nothing,
 // and whatever was skipped, repaired or shadowed is in [Registry.Diagnostics].

@@ -51,6 +51,9 @@ type Limits struct {
 	FileBytes int64 // of a file that is opened or read; 16 MiB, and at most 1 GiB
 	Depth     int   // levels of folders below a skills folder; 8
 	Entries   int   // files and folders listed for one root; 1,000,000
+	// PageTokens is the most that [Resource.Prompt] shows at once: 10,000, and at
+	// least 100. [Skill.Prompt] shows five times as much.
+	PageTokens int
 }
 
 // A Registry is a catalog of skills. It is safe for concurrent use, its readers
@@ -63,10 +66,13 @@ type Registry struct {
 
 // shared is what a registry has in common with its filtered views.
 type shared struct {
-	opts     Options
-	config   catalog.Config
-	project  string
-	snapshot atomic.Pointer[catalog.Snapshot]
+	opts       Options
+	config     catalog.Config
+	project    string
+	snapshot   atomic.Pointer[catalog.Snapshot]
+	searcher   catalog.Searcher
+	whole      *Registry   // the view with no filter
+	overBudget atomic.Bool // as last logged
 
 	reloading, leading chan struct{}                 // locks that a context can give up on
 	published          atomic.Pointer[chan struct{}] // closed when the snapshot is replaced
@@ -78,6 +84,7 @@ type shared struct {
 // and cannot be read. Every other problem is a [Diagnostic].
 func New(ctx context.Context, opts Options) (*Registry, error) {
 	r := &Registry{shared: &shared{opts: opts, reloading: make(chan struct{}, 1), leading: make(chan struct{}, 1)}}
+	r.whole = r
 	published := make(chan struct{})
 	r.published.Store(&published)
 	if err := r.configure(); err != nil {
@@ -99,12 +106,15 @@ func New(ctx context.Context, opts Options) (*Registry, error) {
 
 func (s *shared) configure() error {
 	limits := s.opts.Limits
-	if limits.FileBytes < 0 || limits.FileBytes > 1<<30 || limits.Depth < 0 || limits.Entries < 0 {
+	if limits.FileBytes < 0 || limits.FileBytes > 1<<30 || limits.Depth < 0 || limits.Entries < 0 ||
+		limits.PageTokens != 0 && (limits.PageTokens < 100 || limits.PageTokens > 1<<26) {
 		return fmt.Errorf("a limit is out of range: %+v", limits)
 	}
 	if f := s.opts.Index.Format; f != FormatCompact && f != FormatXML {
 		return fmt.Errorf("unknown index format %d", f)
 	}
+	s.opts.Limits.PageTokens = cmp.Or(limits.PageTokens, 10_000)
+	s.opts.Index.Pinned = slices.Clone(s.opts.Index.Pinned)
 	s.config = catalog.Config{
 		FileBytes: cmp.Or(limits.FileBytes, 16<<20),
 		Depth:     cmp.Or(limits.Depth, 8),
@@ -187,7 +197,7 @@ func (r *Registry) newView(snap *catalog.Snapshot, entries []*catalog.Entry) *vi
 	return &view{
 		snap:    snap,
 		entries: entries,
-		index:   sync.OnceValue(func() Index { return r.index(entries, r.opts.Index) }),
+		index:   sync.OnceValue(func() Index { return r.index(snap, entries, r.opts.Index) }),
 		version: sync.OnceValue(func() string { return version(entries) }),
 	}
 }
@@ -280,14 +290,26 @@ func diagnosticOf(vol *volume.Volume, skill, file string, n diag.Note) Diagnosti
 }
 
 // Diagnostics returns the problems of the current catalog, in a stable order.
-// Those that concern no one skill are left out of a filtered view. Faults in
+// Those about roots and folders are left out of a filtered view. Faults in
 // fields that discovery does not decode are in [Skill.Diagnostics].
 func (r *Registry) Diagnostics() []Diagnostic {
 	all := r.diagnostics(r.snapshot.Load())
+	if d, over := r.budgetDiagnostic(); over {
+		all = append(all, d)
+	}
 	if d := r.polling.Load(); d != nil && r.keep == nil {
 		all = append(all, *d)
 	}
 	return all
+}
+
+func (r *Registry) budgetDiagnostic() (d Diagnostic, over bool) {
+	index := r.view().index()
+	detail := fmt.Sprintf("%d descriptions are shortened, and %d skills omitted", len(index.Shortened), len(index.Omitted))
+	if len(index.Omitted) > 0 {
+		detail += " (" + text.Some(index.Omitted, 5) + ")"
+	}
+	return diagnosticOf(volume.Disk, "", "", diag.OverBudget.At(0, detail)), len(index.Shortened)+len(index.Omitted) > 0
 }
 
 func (r *Registry) diagnostics(snap *catalog.Snapshot) []Diagnostic {
@@ -323,14 +345,16 @@ func (s *shared) log(ctx context.Context, before, after *catalog.Snapshot) {
 	if s.opts.Logger == nil {
 		return
 	}
-	whole := &Registry{shared: s}
+	if d, over := s.whole.budgetDiagnostic(); s.overBudget.Swap(over) != over && over {
+		s.logOne(ctx, d)
+	}
 	known := map[Diagnostic]bool{}
 	if before != nil {
-		for _, d := range whole.diagnostics(before) {
+		for _, d := range s.whole.diagnostics(before) {
 			known[d] = true
 		}
 	}
-	for _, d := range whole.diagnostics(after) {
+	for _, d := range s.whole.diagnostics(after) {
 		if !known[d] && d.Code != diag.Held.Code { // every save in place may be held
 			s.logOne(ctx, d)
 		}

@@ -2,22 +2,33 @@ package skills
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 
 	"github.com/skills/skills/internal/catalog"
+	"github.com/skills/skills/internal/media"
+	"github.com/skills/skills/internal/outline"
 	"github.com/skills/skills/internal/placeholder"
 	"github.com/skills/skills/internal/text"
 )
 
-// maxListed is how many files a prompt or an error names.
-const maxListed = 50
+const (
+	maxListed = 50 // files that a prompt or an error names
+	bodyPages = 5  // pages that a skill's prompt holds: a model should not act on part of its instructions
+)
 
 // Prompt returns the skill as text for the model, in a <skill_content> block:
 // its body, its base directory, up to 50 of its files, and any unmet requirements.
 // Placeholders for the skill's, plugin's and project's folders are resolved, and
-// tags that would close the block are escaped. Nothing is executed.
+// tags that would close the block are escaped. Nothing is executed. A body over
+// 50,000 tokens comes in pages, and says how to read the next.
 func (s *Skill) Prompt() string {
-	body := text.Contain(s.expand(s.Body))
+	body, notice := s.Body, ""
+	if s.registry != nil {
+		page, _ := outline.Select("", body, true, "", bodyPages*s.registry.opts.Limits.PageTokens) // a first page always exists
+		body, notice = page.Shown(), page.Notice()
+	}
+	body = text.Contain(s.expand(body))
 	var b strings.Builder
 	b.Grow(len(body) + 512)
 	b.WriteString(`<skill_content name="` + text.XML(cmp.Or(s.ID, s.Name)) + "\">\n")
@@ -27,6 +38,9 @@ func (s *Skill) Prompt() string {
 	b.WriteString(body)
 	if !strings.HasSuffix(body, "\n") {
 		b.WriteByte('\n')
+	}
+	if notice != "" {
+		b.WriteString("\n" + notice)
 	}
 	if s.file != nil {
 		s.writeFiles(&b)
@@ -55,11 +69,46 @@ func listFiles(files []string, more bool, sep string) string {
 	return strings.Join(files, sep)
 }
 
-func endLine(s string) string {
-	if strings.HasSuffix(s, "\n") {
-		return s
+// Prompt returns the resource as text for the model, in a <skill_resource> block.
+// A binary file is described, not included. Text over [Limits.PageTokens] is cut
+// at a section or line, and followed by its outline and how to read the rest.
+func (r *Resource) Prompt() string {
+	content := fmt.Sprintf("This is a binary file of %d bytes (%s), which cannot be shown as text.\n", len(r.Data), r.MediaType)
+	if part := r.part; !r.Binary {
+		if part == nil {
+			part, _ = outline.Select(r.Path, r.text(), r.MediaType == media.Markdown, "", cmp.Or(r.pageTokens, 10_000)) // a first page always exists
+		}
+		if content = strings.TrimSuffix(text.Contain(part.Shown()), "\n") + "\n"; part.Pages > 1 {
+			content += "\n" + part.Notice()
+		}
 	}
-	return s + "\n"
+	path := r.Path
+	if r.Fragment != "" {
+		path += "#" + r.Fragment
+	}
+	return `<skill_resource name="` + text.XML(r.Skill) + `" path="` + text.XML(path) + "\">\n" + content + "</skill_resource>"
+}
+
+func (r *Resource) text() string { return strings.ToValidUTF8(text.Decode(r.Data), "\uFFFD") }
+
+// A Section is a heading of a Markdown file, with all that is below it.
+type Section struct {
+	Level  int    `json:"level"` // 1 to 6
+	Title  string `json:"title"`
+	Anchor string `json:"anchor"` // what to put after the # to read it
+	Tokens int    `json:"tokens"` // estimated, with its subsections
+}
+
+// Outline returns the sections of Data, or nil if it is not Markdown.
+func (r *Resource) Outline() (sections []Section) {
+	if r.MediaType != media.Markdown {
+		return nil
+	}
+	markdown := r.text()
+	for _, s := range outline.Sections(markdown) {
+		sections = append(sections, Section{s.Level, s.Title, s.Anchor, text.Tokens(markdown[s.Start:s.End])})
+	}
+	return sections
 }
 
 func (s *Skill) expand(template string) string {

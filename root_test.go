@@ -53,6 +53,7 @@ func TestWalk(t *testing.T) {
 		"link to itself":      {at(Files{"s/self": "-> self"}, "s/kite"), "kite", "broken-link"},
 		"linked SKILL.md":     {at(Files{"s/a/SKILL.md": "-> ../../x/kite/SKILL.md", "s/b/SKILL.md": "-> ../a/SKILL.md"}, "x/kite"), "kite", ""},
 		"linked Markdown":     {Files{"s/a/SKILL.md": "-> ../a.md", "s/a.md": Skill("a")}, "a", ""},
+		"linked hidden file":  {at(Files{"s/a/.notes.md": "x", "s/b/SKILL.md": "-> ../a/.notes.md"}, "s/a"), "a", "link-outside"},
 		"linked secret":       {Files{"s/a/SKILL.md": "-> ../../notes.md", "notes.md": "x", "s/b/SKILL.md": "-> ../key", "s/key": "x"}, "", "link-outside link-outside"},
 	} {
 		t.Run(title, func(t *testing.T) {
@@ -116,6 +117,9 @@ func TestProjectLinks(t *testing.T) {
 	r := Load(t, skills.StandardRoots(dir+"/p")...)
 	Equal(t, Names(r.List()), []string{"kite", "mine"})
 	Equal(t, codes(r.Diagnostics()), "link-outside link-outside link-outside")
+
+	Contains(t, resolve(t, r, "private"), "leads outside the project")
+	Equal(t, r.Diagnostics()[1].Path, filepath.Join(dir, "p/.codex/skills"))
 
 	// A folder swapped for a link after discovery meets the same rule.
 	OK(t, os.RemoveAll(dir+"/p/.agents/skills/kite"))

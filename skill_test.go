@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -61,6 +62,10 @@ func TestHeaders(t *testing.T) {
 		"unclosed bracket":     {file: with("[unclosed"), description: "[unclosed", codes: "invalid-yaml"},
 		"bold":                 {file: with("**Fly** it"), description: "**Fly** it", codes: "invalid-yaml"},
 		"unindented text":      {file: with("Fly\nit"), codes: "invalid-yaml"},
+		"bang":                 {file: with("!important do it"), description: "!important do it", codes: "invalid-yaml"},
+		"ends with dots":       {file: "---\nname: kite\ndescription: Fly it\n...\nGo.\n---\n", body: "Go.\n---\n", codes: "bad-fence"},
+		"invisible":            {file: with(`"\u200b"`), description: "Go.", codes: "no-description"},
+		"joined lines":         {file: "---\nname: kite description: Fly it\n---\nGo.\n", codes: "invalid-yaml"},
 		"no space":             {file: "---\nname: kite\ndescription:Fly it\n---\nGo.\n", codes: "invalid-yaml"},
 		"Latin-1":              {file: with("Caf\xe9"), description: "Caf\ufffd", codes: "bad-encoding"},
 		"duplicate":            {file: with("Old\ndescription: Fly it"), codes: "duplicate-key"},
@@ -105,7 +110,7 @@ func TestBadSkillsCostOthersNothing(t *testing.T) {
 		"empty":            "",
 		"link-as-text":     "../../shared/kite.md",
 		"not-text":         "PK\x03\x04\x00\x00a\x00",
-		"bad-header":       "+++\nname = \n+++\nGo.",
+		"bad-header":       "+++\n" + strings.Repeat("a.", 30_000) + "a = 1\n+++\nGo.",
 		"header-too-large": "---\nname: b\ndescription: " + strings.Repeat("x", 70_000) + "\n---\n",
 		"file-too-large":   Skill("b") + strings.Repeat("x", 16<<20),
 		"broken-link":      "-> nowhere/SKILL.md",
@@ -171,6 +176,18 @@ func TestAllowedTools(t *testing.T) {
 	}
 }
 
+func TestDamagedToolRulesErrOnTheSafeSide(t *testing.T) {
+	for value, want := range map[string]string{
+		"\n- Write\n- Bash(git commit -m: x)": "[Write Bash(git commit -m: x)] [Write Bash(git commit -m: x)] ",
+		" Read Bash()":                        "[Read] [Read Bash] bad-list bad-list",
+		" Read, Bash (git add *":              "[Read] [Read Bash] bad-list bad-list",
+		"\n  Bash: false":                     "[] [] bad-list bad-list",
+	} {
+		s := parse(t, "allowed-tools:"+value, "disallowed-tools:"+value)
+		Equal(t, fmt.Sprint(s.AllowedTools, s.DisallowedTools, " ", codes(s.Diagnostics())), want)
+	}
+}
+
 func TestInvocationFlags(t *testing.T) {
 	for line, want := range map[string][2]bool{
 		"disable-model-invocation: true":                      {true, false},
@@ -180,6 +197,10 @@ func TestInvocationFlags(t *testing.T) {
 		"disable-model-invocation: [maybe":                    {true, false},
 		"disable-model-invocation:":                           {true, false},
 		"disable-model-invocation: Off":                       {false, false},
+		"model: x\n disable-model-invocation: true":           {true, false},
+		"disable-model-invocation = true":                     {true, false},
+		"base: &b\n  disable-model-invocation: true\n<<: *b":  {true, false},
+		"note: |\n  disable-model-invocation: true":           {false, false},
 		"user-invocable: false":                               {false, true},
 		"user-invocable: sometimes":                           {false, true},
 		"user-invocable: true":                                {false, false},
@@ -194,6 +215,7 @@ func TestInvocationFlags(t *testing.T) {
 		"policy:\n  allow_implicit_invocation: false\n": true,
 		"policy:\n  allow_implicit_invocation: true\n":  false,
 		"policy: {allow_implicit_invocation: true\n":    true,
+		"policy:\nallow-implicit-invocation: no\n":      true,
 		"interface: {display_name: [\n":                 false,
 	} {
 		r, _ := Registry(t, Files{"kite/SKILL.md": Skill("kite"), "kite/agents/openai.yaml": sidecar})

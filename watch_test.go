@@ -281,7 +281,7 @@ func TestRandomChanges(t *testing.T) {
 				top := filepath.Join(dir, pick("p", "p/one", "two", "away"))
 				_ = errors.Join(os.Rename(top, dir+"/swap"), os.Rename(dir+"/spare", top), os.Rename(dir+"/swap", dir+"/spare"))
 			}
-			if random.IntN(25) == 0 || i == *operations {
+			if random.IntN(max(25, *operations/1000)) == 0 || i == *operations {
 				Eventually(t, w.differs)
 			}
 		}

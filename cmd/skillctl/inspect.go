@@ -64,9 +64,13 @@ func (a *app) prompt() *cobra.Command {
 				opts.Format = skills.FormatXML
 			}
 			index := r.Index(opts)
+			if len(index.Shortened)+len(index.Omitted) > 0 {
+				say(cmd, "over budget: %d descriptions shortened, %d skills omitted; --budget -1 lifts it", len(index.Shortened), len(index.Omitted))
+			}
 			return a.print(cmd, index, func(w io.Writer) { fmt.Fprint(w, index.Text) })
 		}),
 	}
+	cmd.Flags().IntVar(&opts.Budget, "budget", 25_000, "take at most `N` tokens; -1 for no limit")
 	cmd.Flags().BoolVar(&xml, "xml", false, "write the specification's XML, with locations")
 	return cmd
 }
@@ -87,7 +91,7 @@ func (a *app) show() *cobra.Command {
 func (a *app) read() *cobra.Command {
 	var raw bool
 	cmd := &cobra.Command{
-		Use: "read NAME PATH", Short: "Print a file of a skill", Args: cobra.ExactArgs(2), ValidArgsFunction: a.completeName,
+		Use: "read NAME PATH", Short: "Print a file of a skill, or with PATH#heading a section", Args: cobra.ExactArgs(2), ValidArgsFunction: a.completeName,
 		RunE: a.using(func(cmd *cobra.Command, r *skills.Registry, args []string) error {
 			res, err := r.Read(args[0], args[1])
 			switch {

@@ -55,7 +55,7 @@ func newCommand() *cobra.Command {
 			cmd.AddCommand(c)
 		}
 	}
-	group("Inspect", a.list(), a.prompt(), a.show(), a.read(), a.doctor(), a.watch())
+	group("Inspect", a.list(), a.prompt(), a.show(), a.read(), a.search(), a.stats(), a.doctor(), a.watch())
 	return cmd
 }
 

@@ -26,7 +26,7 @@ func main() {
 		log.Fatal(err)
 	}
 	show("Level 2, the model loads brew-tea", skill.Prompt())
-	page, err := registry.Read("brew-tea", "references/times.md")
+	page, err := registry.Read("brew-tea", "references/times.md#oolong")
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"html"
+	"path"
 	"slices"
 	"strings"
 
@@ -11,6 +12,7 @@ import (
 
 	"github.com/skills/skills/internal/diag"
 	"github.com/skills/skills/internal/text"
+	"github.com/skills/skills/internal/walk"
 )
 
 // aliases holds the looser ways to name a skill, by folded name, in the order tried.
@@ -85,6 +87,16 @@ func (s *Snapshot) Find(name string, visible func(*Entry) bool) (*Entry, error) 
 		return found[0], nil
 	case len(found) > 1:
 		return nil, fmt.Errorf("%w: several skills go by that name. Ask for one of: %s", diag.ErrNotFound, s.names(found, 10))
+	}
+	// A folder that could not be entered may have been this skill.
+	for _, scan := range s.Scans {
+		for _, n := range scan.Notes {
+			if n.Severity == diag.Error && len(scan.Sources) > 0 && strings.EqualFold(path.Base(n.Path), name) {
+				if e := skipped(scan.Sources[0], walk.Place{Via: n.Path, Dir: n.Path, File: n.Path + "/" + walk.FileName}, n); visible(e) {
+					return nil, e.Err()
+				}
+			}
+		}
 	}
 	if near := s.near(Fold(text.Clip(name, 64)), visible); len(near) > 0 {
 		return nil, fmt.Errorf("%w. Near names: %s", diag.ErrNotFound, s.names(near, len(near)))

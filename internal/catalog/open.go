@@ -100,6 +100,7 @@ func (c *Config) readFile(src *Source, at walk.Place, r io.Reader, st volume.Sta
 	f := &File{Data: data, Text: text.Borrow(data)}
 	f.Header = header.Parse(f.Text)
 	f.Entry = newEntry(src, at, f.Header)
+	f.stamp = st.Stamp
 	f.side = f.readSidecar(src.Volume, time.Time{})
 	return f
 }

@@ -130,8 +130,7 @@ func (s *Snapshot) ID(e *Entry) string {
 
 // Exact returns the skill whose ID is id, or nil.
 func (s *Snapshot) Exact(id string) *Entry {
-	i, ok := slices.BinarySearchFunc(s.Winners, id, func(e *Entry, id string) int { return strings.Compare(e.Name, id) })
-	if ok {
+	if i, ok := s.position(id); ok {
 		return s.Winners[i]
 	}
 	return s.losers[id]
@@ -150,4 +149,8 @@ func (s *Snapshot) Holder(path string) *Entry {
 		}
 		path = volume.Parent(path)
 	}
+}
+
+func (s *Snapshot) position(name string) (int, bool) {
+	return slices.BinarySearchFunc(s.Winners, name, func(e *Entry, name string) int { return strings.Compare(e.Name, name) })
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/skills/skills/internal/diag"
 	"github.com/skills/skills/internal/text"
 	"github.com/skills/skills/internal/volume"
+	"github.com/skills/skills/internal/walk"
 )
 
 // A Skill is the view from one skill.
@@ -83,7 +84,11 @@ func (s *Skill) Check(target string) (Target, error) {
 			}
 		}
 		switch {
-		case owned, dir == s.Dir, dir == s.PluginDir:
+		case owned, dir == s.Dir:
+			t.Top = dir
+		case dir == s.PluginDir && target != s.File && strings.EqualFold(path.Base(target), walk.FileName):
+			return Target{}, diag.ErrOutside // a skill that the plugin does not offer
+		case dir == s.PluginDir:
 			t.Top = dir
 		case dir != volume.Parent(dir):
 		case target == s.File: // a linked SKILL.md, which discovery has approved

@@ -72,6 +72,8 @@ var (
 	Comment       = &Kind{Warning, "cut-at-comment", "%s ends at a #, which starts a YAML comment", "Put the value in double quotes if the rest belongs to it."}
 	Duplicate     = &Kind{Warning, "duplicate-key", "%s is given more than once; the last one counts", "Keep one."}
 	BadFlag       = &Kind{Warning, "bad-flag", "%s is neither true nor false; the restrictive value applies", "Write true or false."}
+	StrayFlag     = &Kind{Warning, "bad-flag", "%s is not a key of its own here; the restrictive value applies", "Write it unindented, with a colon."}
+	BadList       = &Kind{Warning, "bad-list", "%s has an item that cannot be read as meant", "Write a list of strings, and close each bracket."}
 	NoName        = &Kind{Warning, "no-name", "there is no usable name; the folder's is used", "Add a name of at most 64 characters, equal to the folder's."}
 	NoDescription = &Kind{Warning, "no-description", "there is no description; the start of the body is used", "Add a description that says what the skill does and when to use it."}
 	Long          = &Kind{Warning, "long-description", "the description has %s characters; other loaders stop at 1,024", "Shorten it."}
@@ -101,8 +103,9 @@ var (
 
 // Problems with the catalog as a whole.
 var (
-	Shadowed = &Kind{Warning, "shadowed", "%s", "Rename or remove one of them."}
-	Held     = &Kind{Info, "held", "it looks half-written or cannot be read; its last good state is kept for a moment", "None, if it is being saved."}
-	Polling  = &Kind{Info, "polling", "changes are found by polling, and may take some seconds to show: %s", "None is needed. Options.PollInterval sets the pace."}
-	Unmet    = &Kind{Error, "unmet-requirements", "the skill is hidden: %s", "Provide what it needs, or unset Options.HideUnmet."}
+	Shadowed   = &Kind{Warning, "shadowed", "%s", "Rename or remove one of them."}
+	Held       = &Kind{Info, "held", "it looks half-written or cannot be read; its last good state is kept for a moment", "None, if it is being saved."}
+	Polling    = &Kind{Info, "polling", "changes are found by polling, and may take some seconds to show: %s", "None is needed. Options.PollInterval sets the pace."}
+	OverBudget = &Kind{Warning, "index-over-budget", "the index is over its budget: %s", "Raise IndexOptions.Budget, pin what matters, or give the model a search tool."}
+	Unmet      = &Kind{Error, "unmet-requirements", "the skill is hidden: %s", "Provide what it needs, or unset Options.HideUnmet."}
 )

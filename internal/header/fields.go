@@ -127,8 +127,18 @@ type ToolRule struct{ Tool, Pattern string }
 func (h *Header) Tools(key string) []ToolRule {
 	var rules []ToolRule
 	for _, item := range h.List(key, ", \t") {
-		tool, pattern, _ := strings.Cut(item, "(")
-		pattern = strings.TrimSuffix(pattern, ")")
+		tool, pattern, limited := strings.Cut(item, "(")
+		pattern, closed := strings.CutSuffix(pattern, ")")
+		if limited && (!closed || pattern == "") {
+			h.note(diag.BadList.At(h.Line(key), key))
+			// A rule that approves must not come out wider than meant, nor one that denies narrower.
+			if pattern = ""; key == "allowed-tools" {
+				if tool == "" && len(rules) > 0 {
+					rules = rules[:len(rules)-1]
+				}
+				continue
+			}
+		}
 		if tool != "" {
 			rules = append(rules, ToolRule{tool, pattern})
 		} else if n := len(rules); n > 0 { // "Bash (git *)" must not approve all of Bash

@@ -130,13 +130,18 @@ func (h *Header) parse(s string, last, cut bool) bool {
 // summarize reads the fields that stay in memory.
 func (h *Header) summarize() {
 	h.Name = text.Line(h.Text("name"))
+	h.Description = h.Text("description")
+	if h.Description == "" { // an editor may have joined the lines
+		h.Name, h.Description, _ = strings.Cut(h.Name, " description: ")
+	} else if !strings.ContainsFunc(h.Description, func(r rune) bool { return !text.Invisible(r) && r != ' ' }) {
+		h.Description = ""
+	}
 	if len(h.Name) > maxName {
 		h.Name = ""
 	}
 	if h.Name == "" && h.Body > 0 {
 		h.note(diag.NoName.At(1, ""))
 	}
-	h.Description = h.Text("description")
 	if len(h.Description) > maxDescription {
 		if n := utf8.RuneCountInString(h.Description); n > maxDescription {
 			h.note(diag.Long.At(h.Line("description"), strconv.Itoa(n)))
@@ -153,13 +158,34 @@ func (h *Header) summarize() {
 func (h *Header) flag(key string, restrictive bool) bool {
 	e := h.find(key)
 	if e == nil {
-		return false
+		return h.strayFlag(key, restrictive)
 	}
 	value, ok := Bool(h.Text(key))
 	if !ok {
 		h.note(diag.BadFlag.At(e.line, key))
 	}
 	return !ok || value == restrictive
+}
+
+// strayFlag reports a line that sets key to anything but its permissive value
+// from the wrong place: indented, nested or with = for its colon.
+func (h *Header) strayFlag(key string, restrictive bool) bool {
+	if !strings.Contains(h.block, "nvoca") {
+		return false
+	}
+	for _, e := range h.entries {
+		if e.value == "" || strings.ContainsAny(e.value[:1], "|>") {
+			continue // a block may quote the flag
+		}
+		for line := range strings.Lines(e.raw) {
+			name, value, _ := strings.Cut(strings.Replace(line, "=", ":", 1), ":")
+			if set, ok := Bool(strings.Trim(value, " \t\r\n\"',")); sameKey(strings.Trim(name, " \t-\"'"), key) && (!ok || set == restrictive) {
+				h.note(diag.StrayFlag.At(e.line, key))
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // Bool reads a boolean in any of the spellings that harnesses accept.

@@ -57,6 +57,8 @@ func agree(t *testing.T, value string) (compared bool) {
 	d := want["description"]
 	differsOnPurpose := strings.Contains(block, "\n---") || strings.Contains(block, "\n\\---") || // a fence
 		strings.Contains(value, "#") && d.Style == 0 || // " #12" is kept
+		strings.ContainsAny(value, "!&") && d.Style&^yaml.TaggedStyle == 0 || d.Anchor != "" || d.Style&yaml.TaggedStyle != 0 || // prose, not tags
+		strings.HasPrefix(strings.TrimSpace(value), "!") || text.Line(d.Value) == "" ||
 		strings.ContainsAny(value, "\r\u0085\u2028\u2029\ufeff") || // line breaks only in YAML 1.1
 		strings.Contains(value, "\n...") || strings.Contains(value, "\nname") || strings.Contains(value, "\ndescription")
 	if d.Kind != yaml.ScalarNode || d.Tag == "!!null" || strings.TrimSpace(d.Value) == "" || differsOnPurpose {

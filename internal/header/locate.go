@@ -142,6 +142,10 @@ func (h *Header) fenced(s string, start int, last, cut bool) bool {
 
 // closing returns where the body starts if line, at offset i, closes a header, or -1.
 func (h *Header) closing(s, line string, i, next int) int {
+	if line == "..." { // YAML's own end of a document
+		h.note(diag.BadFence.At(lineAt(s, i), "the header ends with ... and not ---"))
+		return next
+	}
 	if !strings.HasPrefix(line, "---") && !strings.HasPrefix(line, `\---`) {
 		return -1
 	}
@@ -238,7 +242,20 @@ func foreignFence(line string) bool {
 // foreign reads a TOML or JSON header.
 func (h *Header) foreign(s string, last bool) bool {
 	var fields map[string]any
-	body, err := frontmatter.MustParse(strings.NewReader(s), &fields)
+	// The TOML library's memory grows with the square of a key's depth.
+	const maxNesting = 500
+	opening, next := cutLine(s, len(s)-len(strings.TrimLeft(s, " \t\r\n")))
+	block, _, _ := strings.Cut(s[next:], "\n"+opening[:3])
+	if strings.Count(block, ".")+strings.Count(block, "{")+strings.Count(block, "[") > maxNesting {
+		h.fail(diag.BadHeader.At(1, "it has over 500 dots and brackets"))
+		return true
+	}
+	// It gets that block alone, so that it cannot take a later line for the fence.
+	end := next + len(block)
+	if end < len(s) {
+		_, end = cutLine(s, end+1)
+	}
+	_, err := frontmatter.MustParse(strings.NewReader(s[:end]), &fields)
 	var data []byte
 	if err == nil {
 		data, err = json.Marshal(fields) // JSON is YAML, so one decoder serves all three
@@ -255,6 +272,6 @@ func (h *Header) foreign(s string, last bool) bool {
 	for i := range h.entries {
 		h.entries[i].line = 1
 	}
-	h.Body, h.Closed = len(s)-len(body), true
+	h.Body, h.Closed = end, true
 	return true
 }

@@ -1,6 +1,7 @@
 package header
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -92,7 +93,7 @@ type Sidecar struct {
 // ParseSidecar reads agents/openai.yaml. A policy that it cannot read is restrictive.
 func ParseSidecar(s string) (Sidecar, error) {
 	const flag = "allow_implicit_invocation"
-	restricts := strings.Contains(s, flag)
+	restricts := strings.Contains(strings.ToLower(s), "implicit")
 	if !restricts && !strings.Contains(s, "dependencies") {
 		return Sidecar{}, nil // only display settings
 	}
@@ -101,7 +102,7 @@ func ParseSidecar(s string) (Sidecar, error) {
 		return Sidecar{ManualOnly: restricts && err != nil}, err
 	}
 	var side Sidecar
-	if n := child(doc.Content[0], "policy", flag); n != nil {
+	if n := cmp.Or(child(doc.Content[0], "policy", flag), child(doc.Content[0], flag)); n != nil {
 		allowed, _ := Bool(scalar(n))
 		side.ManualOnly = !allowed
 	}

@@ -39,9 +39,10 @@ func (h *Header) Text(key string) string {
 	return h.valid(rawText(e.value))
 }
 
-// misreadAsYAML reports prose that the library would take for a list, or cut at " #12".
+// misreadAsYAML reports prose that the library would take for a list, a tag or an
+// anchor, or cut at " #12".
 func misreadAsYAML(v string) bool {
-	return v[0] == '[' || !strings.ContainsAny(v[:1], `"'|>#`) && strings.Contains(v, " #")
+	return strings.ContainsAny(v[:1], "[!&") || !strings.ContainsAny(v[:1], `"'|>#`) && strings.Contains(v, " #")
 }
 
 // simple returns the text of a value that is one plain line, one quoted line
@@ -272,8 +273,21 @@ func (h *Header) List(key, seps string) []string {
 	if n.Kind == yaml.ScalarNode {
 		return splitList(scalar(n), seps)
 	}
-	// YAML splits [Bash(a, b)] at the inner comma: joining first puts it back together.
-	return splitList(strings.Join(texts(n), ", "), seps)
+	// YAML splits Bash(a, b) at the comma and Bash(a: b) at the colon. Joining puts them back together.
+	var items []string
+	for _, item := range n.Content {
+		switch item = resolve(item); {
+		case n.Kind == yaml.SequenceNode && item.Kind == yaml.ScalarNode:
+			items = append(items, scalar(item))
+		case n.Kind == yaml.SequenceNode && len(item.Content) == 2 && strings.Contains(item.Content[0].Value, "("):
+			items = append(items, item.Content[0].Value+": "+item.Content[1].Value)
+		case scalar(child(item, "name")) != "":
+			items = append(items, scalar(child(item, "name")))
+		default:
+			h.note(diag.BadList.At(e.line, key))
+		}
+	}
+	return splitList(strings.Join(items, ", "), seps)
 }
 
 func splitList(s, seps string) []string {

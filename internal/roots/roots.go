@@ -148,6 +148,7 @@ func home() string {
 // add makes dir a source, if it exists.
 func (p *Plan) add(vol *volume.Volume, dir string, src walk.Source) error {
 	var err error
+	src.Via = dir
 	if src.Dir, err = p.folder(vol, dir); src.Dir != "" {
 		p.Sources = append(p.Sources, src)
 	} else if err == nil {

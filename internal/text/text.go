@@ -59,6 +59,17 @@ func Price(s string) Cost {
 	return Cost(n)
 }
 
+// Fit returns the length of the longest start of s that costs at most room.
+func Fit(s string, room Cost) int {
+	for i := range len(s) {
+		// Only a character's first byte has a cost, so the cut is never within one.
+		if room -= Cost(byteCost[s[i]]); room < 0 {
+			return i
+		}
+	}
+	return len(s)
+}
+
 // Tokens estimates the tokens of s.
 func Tokens(s string) int { return Price(s).Tokens() }
 

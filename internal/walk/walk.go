@@ -21,6 +21,7 @@ const FileName = "SKILL.md"
 // A Source is one folder to search.
 type Source struct {
 	Dir       string // without links
+	Via       string // Dir as it was named
 	Fence     string // the project or plugin that links must stay in; "" for none
 	Plugin    string // the plugin's name
 	PluginDir string
@@ -78,7 +79,7 @@ type detour struct {
 // Walk returns the skills of src, level by level and by name within a level.
 func (w *Walker[T]) Walk(ctx context.Context, src Source) []T {
 	if !w.allowed(src, src.Dir) {
-		w.Notes = append(w.Notes, diag.LinkOutside.In(src.Dir, src.fenceName()))
+		w.Notes = append(w.Notes, diag.LinkOutside.In(src.Via, src.fenceName()))
 		return nil
 	}
 	vol, done := w.Volume.Near(src.Dir)
@@ -244,7 +245,8 @@ func (w *Walker[T]) follow(src Source, at Place) (Place, *diag.Note) {
 		note = diag.LinkOutside.At(0, src.fenceName())
 	case strings.EqualFold(path.Base(target), FileName):
 		return Place{at.Via, volume.Parent(target), target}, nil
-	case inside && strings.EqualFold(path.Ext(target), ".md") && !strings.Contains("/"+rel, "/.git/"):
+	case inside && strings.EqualFold(path.Ext(target), ".md") &&
+		!strings.Contains(strings.ReplaceAll("/"+rel, "/..", "/"), "/."): // hidden, though not a ConfigMap's ..data
 		return Place{at.Via, at.Dir, target}, nil
 	default:
 		note = diag.LinkOutside.At(0, "the Markdown files of its skills folder")

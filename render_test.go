@@ -1,0 +1,80 @@
+package skills_test
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/skills/skills"
+	. "github.com/skills/skills/internal/testkit"
+)
+
+func TestSections(t *testing.T) {
+	const guide = "---\ntitle: Guide\n---\n# Guide\nIntro.\n## Set `up` & [go](x.md)\nOne.\n```sh\n# not a heading\n```\n### Deep\nTwo.\n\n" +
+		"Notes\n-----\nThree.\n## Notes\nFour.\n## 天气 C#\nFive.\n"
+	r, _ := Registry(t, Files{
+		"kite/SKILL.md": Skill("kite") + "## Launch\nRun.\n## Land\nWalk.\n", "manual/SKILL.md": Skill("manual", manual) + "# Steps\n",
+		"kite/guide.md": guide, "kite/crlf.md": "\ufeff" + strings.ReplaceAll(guide, "\n", "\r\n"), "kite/guide.md#deep2": "Literal.",
+		"kite/c#.md": "# A\nSharp.\n", "kite/run.sh": "# comment\n",
+	})
+	const setUp = "## Set `up` & [go](x.md)\nOne.\n```sh\n# not a heading\n```\n### Deep\nTwo.\n\n"
+	for ref, want := range map[string]string{
+		"guide.md#set-up--go": setUp, "guide.md#Set up & go": setUp, "guide.md#set-up-go": setUp,
+		"guide.md#notes": "Notes\n-----\nThree.\n", "guide.md#notes-1": "## Notes\nFour.\n", "crlf.md#notes-1": "## Notes\r\nFour.\r\n",
+		"guide.md#天气 C#": "## 天气 C#\nFive.\n", "guide.md#%E5%A4%A9%E6%B0%94-c": "## 天气 C#\nFive.\n", "guide.md#": guide,
+		"guide.md#deep2": "Literal.", "c#.md#a": "# A\nSharp.\n", "#launch": "## Launch\nRun.\n", "SKILL.md#land": "## Land\nWalk.\n",
+	} {
+		Equal(t, string(Must(r.Read("kite", ref)).Data), want)
+	}
+	var outline []string
+	for _, s := range Must(r.Read("kite", "guide.md")).Outline() {
+		outline = append(outline, fmt.Sprint(s.Level, " ", s.Anchor))
+		Equal(t, s.Tokens, skills.EstimateTokens(string(Must(r.Read("kite", "guide.md#"+s.Anchor)).Data)))
+	}
+	Equal(t, outline, []string{"1 guide", "2 set-up--go", "3 deep", "2 notes", "2 notes-1", "2 天气-c"})
+	for ref, hint := range map[string]string{
+		"guide.md#not-a-heading": "#notes-1", "#nowhere": "#launch", "run.sh#comment": "no sections", "gone.md#a": "guide.md", "guide.md#page=2": "last page is 1",
+	} {
+		if _, err := r.Read("kite", ref); !errors.Is(err, skills.ErrNotFound) || !strings.Contains(err.Error(), hint) {
+			t.Errorf("%s: %v", ref, err)
+		}
+	}
+	if _, err := r.Read("manual", "#steps"); !errors.Is(err, skills.ErrManualOnly) {
+		t.Errorf("a manual-only body gave %v", err)
+	}
+}
+
+// TestPages follows the notices as a model would, and must get every byte once.
+func TestPages(t *testing.T) {
+	var big string
+	for i := range 100 {
+		big += fmt.Sprintf("## Part %d\n%s", i, strings.Repeat("Some words on a line.\n", 1+i%7*5))
+	}
+	oneLine := strings.Repeat("茶", 3000)
+	dir := Tree(t, Files{"kite/SKILL.md": "---\nname: kite\ndescription: Fly.\n---\n" + big, "kite/big.md": "# All\n" + big + "# End\n", "kite/line.txt": oneLine})
+	r := Must(skills.New(t.Context(), skills.Options{Roots: []skills.Root{skills.Dir(dir)}, Limits: skills.Limits{PageTokens: 300}}))
+	next := regexp.MustCompile(`read the path "(.*?)"`)
+	follow := func(prompt string, limit int) (all string) {
+		for {
+			_, page, _ := strings.Cut(prompt, "\n")
+			page, _, paged := strings.Cut(page, "\nThis is page")
+			if all += page; !paged || skills.EstimateTokens(page) > limit+1 {
+				t.Fatalf("not a page of %d tokens:\n%s", limit, prompt)
+			}
+			m := next.FindStringSubmatch(prompt)
+			if m == nil {
+				return all
+			}
+			prompt = Must(r.Read("kite", m[1])).Prompt()
+		}
+	}
+	Equal(t, follow(Must(r.Open("kite")).Prompt(), 1500), big)
+	Equal(t, follow(Must(r.Read("kite", "big.md")).Prompt(), 300), "# All\n"+big+"# End\n")
+	Equal(t, follow(Must(r.Read("kite", "big.md#all")).Prompt(), 300), "# All\n"+big)
+	Equal(t, strings.ReplaceAll(follow(Must(r.Read("kite", "line.txt")).Prompt(), 300), "\n", ""), oneLine)
+	Contains(t, follow(Must(r.Read("kite", "big.md#outline")).Prompt(), 300), "#part-99 (")
+	Contains(t, Must(r.Read("kite", "big.md")).Prompt(), "#part-0 (", "#end (", "42 more: #outline")
+	Equal(t, strings.HasPrefix(string(Must(r.Read("kite", "big.md#page=2")).Data), "## Part"), true)
+}

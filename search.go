@@ -1,0 +1,32 @@
+package skills
+
+// A Match is a skill that [Registry.Search] found.
+type Match struct {
+	Info
+	// Score is above 0 and at most 1, and is comparable between queries. A skill
+	// that the query names has 1.
+	Score float64 `json:"score"`
+}
+
+// Strong reports whether the match is good enough to suggest unasked. A weak
+// one shares only a word or two with the query.
+func (m Match) Strong() bool { return m.Score >= 0.5 }
+
+// Search returns up to limit skills that the model may use, best first; 10 if
+// limit is not positive. The query may be a name, keywords or a whole task
+// statement, in a language with or without spaces; its first 64 KiB count. If no
+// term of it occurs, there are no matches.
+//
+// The first search reads every SKILL.md to build a term index, which keeps no
+// text. After a reload, the next search reads only those that changed.
+func (r *Registry) Search(query string, limit int) []Match {
+	if limit <= 0 {
+		limit = 10
+	}
+	found := r.searcher.Search(r.snapshot.Load, query, limit, r.shows)
+	matches := make([]Match, len(found))
+	for i, f := range found {
+		matches[i] = Match{infoOf(f.Entry, f.Name), f.Score}
+	}
+	return matches
+}

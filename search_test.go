@@ -1,0 +1,131 @@
+package skills_test
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/skills/skills"
+	. "github.com/skills/skills/internal/testkit"
+)
+
+func found(matches []skills.Match) (names []string) {
+	for _, m := range matches {
+		names = append(names, m.Name)
+	}
+	return names
+}
+
+func TestSearch(t *testing.T) {
+	file := func(name, description, body string) string {
+		return "---\nname: " + name + "\ndescription: " + description + "\n---\n" + body
+	}
+	r, _ := Registry(t, Files{
+		"tea/SKILL.md":    file("tea", "Plans a pot.", "Steep oolong leaves for three minutes."),
+		"shop/SKILL.md":   file("tea-shop", "Sells tea, buys tea and prices tea.", "# Tea\nTea, tea, tea."),
+		"kite/SKILL.md":   file("kite", "Builds and flies paper kites. Use when it is windy.", "Tie the bridle."),
+		"zh/SKILL.md":     file("zh", "查询城市的天气预报，泡茶", "支持温度和湿度。"),
+		"ja/SKILL.md":     file("ja", "請求書を作成します", "テンプレートを使う。"),
+		"sharp/SKILL.md":  file("sharp", "Reviews C# code.", ""),
+		"plain/SKILL.md":  file("plain", "Reviews C code.", ""),
+		"deploy/SKILL.md": Skill("deploy", manual) + "Oolong.",
+	})
+	for query, want := range map[string]string{
+		"tea": "tea", "Tea Shop": "tea-shop", "steeping OOLONG": "tea", "review my C# code": "sharp",
+		"明天北京天气怎么样": "zh", "湿度": "zh", "茶": "zh", "請求書のテンプレートが欲しい": "ja",
+		strings.Repeat("My nephew visits on Sunday and we have the afternoon. ", 20) + "We want to build a paper kite.": "kite",
+	} {
+		Equal(t, found(r.Search(query, 1)), []string{want})
+	}
+	for _, query := range []string{"", "what is the", "zzyzx", "股票行情", "deploy"} {
+		Equal(t, found(r.Search(query, 5)), nil)
+	}
+	strong := func(query string) bool { return r.Search(query, 1)[0].Strong() }
+	Equal(t, []bool{strong("kite"), strong("help me build a paper kite"), strong("my meeting moved by ten minutes, rebook the room")}, []bool{true, true, false})
+	view := r.Filter(func(info skills.Info) bool { return info.Name != "tea" })
+	Equal(t, found(view.Search("tea", 5)), []string{"tea-shop"})
+}
+
+func TestSearchFollowsReloads(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		spy, set := memory()
+		r := Load(t, skills.FS(spy))
+		random := rand.New(rand.NewPCG(7, 8))
+		words := func(n int) (s string) {
+			for range n {
+				s += Word(random.Uint64N(60)) + " "
+			}
+			return s
+		}
+		for range 100 {
+			name, other := fmt.Sprint("s", random.IntN(30)), fmt.Sprint("s", random.IntN(30))
+			set(name+"/SKILL.md", Skill(other)+words(30)) // which skill wins a name changes too
+			time.Sleep(time.Minute)
+			Must(r.Reload(t.Context()))
+			spy.take()
+			query := words(5)
+			got := r.Search(query, 50)
+			if read := spy.take(); len(read) > 2 {
+				t.Errorf("after one edit, a search read %v", read)
+			}
+			Equal(t, got, Load(t, skills.FS(spy)).Search(query, 50))
+		}
+	})
+}
+
+type labelled struct {
+	Query, Source string
+	Relevant      []string
+}
+
+func queries(t testing.TB) (all []labelled) {
+	f := Must(os.Open(Data(t, "search/queries.jsonl")))
+	defer f.Close()
+	for lines := bufio.NewScanner(f); lines.Scan(); {
+		var q labelled
+		OK(t, json.Unmarshal(lines.Bytes(), &q))
+		all = append(all, q)
+	}
+	return all
+}
+
+// TestSearchQuality logs, with -v, the figures in docs/performance.md.
+func TestSearchQuality(t *testing.T) {
+	r := Load(t, skills.Dir(Data(t, "search/skills")))
+	type tally struct{ n, first, top5, strong, strongAndRight float64 }
+	count := func(b bool) float64 { return map[bool]float64{true: 1}[b] }
+	by := map[string]tally{}
+	for _, q := range queries(t) {
+		matches := r.Search(q.Query, 5)
+		rank := slices.IndexFunc(matches, func(m skills.Match) bool { return slices.Contains(q.Relevant, m.Name) })
+		strong := len(matches) > 0 && matches[0].Strong()
+		for _, key := range []string{q.Source, "all"} {
+			c := by[key]
+			by[key] = tally{c.n + 1, c.first + count(rank == 0), c.top5 + count(rank >= 0), c.strong + count(strong), c.strongAndRight + count(strong && rank == 0)}
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(by)) {
+		c := by[key]
+		t.Logf("%s: %.0f queries, Hit@1 %.1f, Hit@5 %.1f; %.1f%% strong, of which %.1f%% right",
+			key, c.n, 100*c.first/c.n, 100*c.top5/c.n, 100*c.strong/c.n, 100*c.strongAndRight/c.strong)
+	}
+	if c := by["all"]; !(c.first/c.n >= 0.76 && c.top5/c.n >= 0.925) {
+		t.Errorf("ranking got worse: %+v", c)
+	}
+	for _, chat := range []string{
+		"thanks, that looks good", "yes, go ahead", "ok", "what time is it?", "hello there, how are you today?", "no, the other one",
+		"can you explain that again more slowly?", "I will be away tomorrow so let us finish this now", "tell me a joke about penguins",
+	} {
+		if m := r.Search(chat, 1); len(m) > 0 && m[0].Strong() {
+			t.Errorf("%q strongly matches %s (%.2f)", chat, m[0].Name, m[0].Score)
+		}
+	}
+}
