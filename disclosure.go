@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"strings"
 
 	"github.com/skills/skills/internal/catalog"
@@ -60,6 +61,13 @@ type Index struct {
 // same skills give the same bytes, and none give "". The text is cached, so call
 // it at every turn.
 func (r *Registry) IndexPrompt() string { return r.view().index().Text }
+
+// IndexOptions returns [Options.Index], to vary for [Registry.Index].
+func (r *Registry) IndexOptions() IndexOptions {
+	opts := r.opts.Index
+	opts.Pinned = slices.Clone(opts.Pinned)
+	return opts
+}
 
 // Index writes the index anew with other options.
 func (r *Registry) Index(opts IndexOptions) Index {
@@ -144,6 +152,7 @@ func (r *Registry) readSkill(snap *catalog.Snapshot, e *catalog.Entry, id string
 // A Resource is one file of a skill, or a part of one.
 type Resource struct {
 	Skill     string `json:"skill"`              // the ID of the skill that was asked
+	Owner     string `json:"owner"`              // the ID of the skill that holds the file: another, for "../other/file.md"
 	Path      string `json:"path"`               // the file as asked for, cleaned, without any #
 	Fragment  string `json:"fragment,omitempty"` // what followed the #
 	MediaType string `json:"mediaType"`          // without parameters; "inode/directory" for a folder
@@ -165,7 +174,7 @@ type Resource struct {
 // its SKILL.md is [ErrManualOnly].
 //
 // "file.md#heading" is one section, by its title or anchor, and "#heading" one of
-// the body. "#outline" lists the sections with their costs, and "#page=2" is a
+// the body. "#*" lists the sections with their costs, and "#page=2" is a
 // page of any text. A file whose name has a # comes first.
 func (r *Registry) Read(name, ref string) (*Resource, error) {
 	res, err := r.read(name, ref)
@@ -188,14 +197,18 @@ func (r *Registry) read(name, ref string) (*Resource, error) {
 		return nil, ErrNotFound
 	}
 	files := r.confine(snap, e, false)
-	res := &Resource{Skill: id, Path: ref, pageTokens: r.opts.Limits.PageTokens}
-	var isDir bool
+	res := &Resource{Skill: id, Owner: id, Path: ref, pageTokens: r.opts.Limits.PageTokens}
+	var file confine.Content
 	// Try the whole as a file's name, then what comes before each #, from the last.
 	for tries := 0; ; tries++ {
 		if res.Path == "" {
-			return res.ofBody(r.readSkill(snap, e, id, false))
+			f, err := r.readSkill(snap, e, id, false)
+			if err != nil {
+				return nil, err
+			}
+			return res, res.ofBody(f.Body())
 		}
-		res.Data, isDir, err = files.Read(r.unmap(e, res.Path), r.config.FileBytes)
+		file, err = files.Read(r.unmap(e, res.Path), r.config.FileBytes)
 		i := strings.LastIndexByte(res.Path, '#')
 		if err == nil || i < 0 || tries == 8 || errors.Is(err, ErrTooLarge) {
 			break
@@ -213,7 +226,12 @@ func (r *Registry) read(name, ref string) (*Resource, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	if res.Path, res.MediaType = confine.Clean(res.Path), "inode/directory"; !isDir {
+	if file.Top != files.Dir {
+		if owner := snap.At(files.Volume, file.Top); owner != nil {
+			res.Owner = snap.ID(owner)
+		}
+	}
+	if res.Path, res.Data, res.MediaType = confine.Clean(res.Path), file.Data, "inode/directory"; !file.IsDir {
 		res.MediaType, res.Binary = media.Type(res.Path, res.Data)
 	}
 	if res.Fragment == "" || res.Binary {
@@ -222,16 +240,25 @@ func (r *Registry) read(name, ref string) (*Resource, error) {
 	return res, res.narrow(res.Path)
 }
 
-// ofBody makes r the body of f, or the part of it that r.Fragment names.
-func (r *Resource) ofBody(f *catalog.File, err error) (*Resource, error) {
-	if err != nil {
-		return nil, err
+// Section returns a part of the skill's body, as [Registry.Read] does for "#" + fragment.
+func (s *Skill) Section(fragment string) (*Resource, error) {
+	res := &Resource{Skill: s.ID, Owner: s.ID, Fragment: fragment, pageTokens: defaultPage}
+	if s.registry != nil {
+		res.pageTokens = s.registry.opts.Limits.PageTokens
 	}
-	r.Path, r.MediaType, r.Data = walk.FileName, media.Markdown, []byte(f.Body())
-	if strings.HasPrefix(r.Fragment, "page=") { // these go on from the skill's prompt
+	if err := res.ofBody(s.Body); err != nil {
+		return nil, &Error{Op: "read", Skill: s.ID, Path: "#" + fragment, Err: err}
+	}
+	return res, nil
+}
+
+// ofBody makes r the part of body that r.Fragment names.
+func (r *Resource) ofBody(body string) error {
+	r.Path, r.MediaType, r.Data = walk.FileName, media.Markdown, []byte(body)
+	if r.Fragment == "" || strings.HasPrefix(r.Fragment, "page=") { // these go on from the skill's prompt
 		r.pageTokens *= bodyPages
 	}
-	return r, r.narrow("")
+	return r.narrow("")
 }
 
 func (r *Resource) narrow(path string) (err error) {

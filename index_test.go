@@ -74,3 +74,14 @@ func TestBudgetHolds(t *testing.T) {
 		}
 	}
 }
+
+func TestShorteningKeepsWhatTells(t *testing.T) {
+	filler := strings.Repeat(" It does more.", 30)
+	for description, want := range map[string]string{
+		"Knots." + filler + " This skill should be used when the user asks to splice a rope" + filler: "Use to splice a rope",
+		"Knots and bends of all kinds. Avoid use when wet." + filler:                                  "Knots and bends",
+		"打绳结的工具。" + strings.Repeat("功能很多。", 30) + "当用户要系绳子时使用。":                                       "当用户要系绳子",
+	} {
+		Contains(t, Load(t, described(50, "s", func(int) string { return description })).Index(skills.IndexOptions{Budget: 1200}).Text, "- s000: "+want)
+	}
+}

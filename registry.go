@@ -51,8 +51,8 @@ type Limits struct {
 	FileBytes int64 // of a file that is opened or read; 16 MiB, and at most 1 GiB
 	Depth     int   // levels of folders below a skills folder; 8
 	Entries   int   // files and folders listed for one root; 1,000,000
-	// PageTokens is the most that [Resource.Prompt] shows at once: 10,000, and at
-	// least 100. [Skill.Prompt] shows five times as much.
+	// PageTokens is how much of a file a prompt shows at once, beside its outline:
+	// 10,000, and at least 100. The pages of a skill's body are five times as long.
 	PageTokens int
 }
 
@@ -110,10 +110,13 @@ func (s *shared) configure() error {
 		limits.PageTokens != 0 && (limits.PageTokens < 100 || limits.PageTokens > 1<<26) {
 		return fmt.Errorf("a limit is out of range: %+v", limits)
 	}
+	if s.opts.PollInterval < 0 {
+		return errors.New("the poll interval is negative")
+	}
 	if f := s.opts.Index.Format; f != FormatCompact && f != FormatXML {
 		return fmt.Errorf("unknown index format %d", f)
 	}
-	s.opts.Limits.PageTokens = cmp.Or(limits.PageTokens, 10_000)
+	s.opts.Limits.PageTokens = cmp.Or(limits.PageTokens, defaultPage)
 	s.opts.Index.Pinned = slices.Clone(s.opts.Index.Pinned)
 	s.config = catalog.Config{
 		FileBytes: cmp.Or(limits.FileBytes, 16<<20),

@@ -13,8 +13,9 @@ import (
 )
 
 const (
-	maxListed = 50 // files that a prompt or an error names
-	bodyPages = 5  // pages that a skill's prompt holds: a model should not act on part of its instructions
+	defaultPage = 10_000 // tokens
+	maxListed   = 50     // files that a prompt or an error names
+	bodyPages   = 5      // pages that a skill's prompt holds: a model should not act on part of its instructions
 )
 
 // Prompt returns the skill as text for the model, in a <skill_content> block:
@@ -22,13 +23,36 @@ const (
 // Placeholders for the skill's, plugin's and project's folders are resolved, and
 // tags that would close the block are escaped. Nothing is executed. A body over
 // 50,000 tokens comes in pages, and says how to read the next.
-func (s *Skill) Prompt() string {
+func (s *Skill) Prompt() string { return s.render(s.placeholders()) }
+
+// RenderOptions is what a skill is invoked with.
+type RenderOptions struct {
+	// Args is the text after the command. Its words are split as a shell would.
+	Args string
+	// Vars gives values to ${NAME}, such as CLAUDE_SESSION_ID.
+	Vars map[string]string
+}
+
+// Render is [Skill.Prompt] with arguments and variables filled in, in one pass.
+//
+// $ARGUMENTS is all of Args, $ARGUMENTS[0] its first word, and $name the word at
+// the position of a name in [Skill.Arguments]. Bare $0, $1 and so on count only
+// in a skill that declares arguments or a hint, and never in a price, a formula
+// or code. A backslash before any of these keeps it as written. Arguments that
+// nothing used are appended.
+func (s *Skill) Render(opts RenderOptions) string {
+	values := s.placeholders()
+	values.Vars, values.Args = opts.Vars, placeholder.NewArgs(opts.Args, s.Arguments, s.ArgumentHint)
+	return s.render(values)
+}
+
+func (s *Skill) render(values placeholder.Values) string {
 	body, notice := s.Body, ""
 	if s.registry != nil {
 		page, _ := outline.Select("", body, true, "", bodyPages*s.registry.opts.Limits.PageTokens) // a first page always exists
 		body, notice = page.Shown(), page.Notice()
 	}
-	body = text.Contain(s.expand(body))
+	body = text.Contain(values.Expand(body))
 	var b strings.Builder
 	b.Grow(len(body) + 512)
 	b.WriteString(`<skill_content name="` + text.XML(cmp.Or(s.ID, s.Name)) + "\">\n")
@@ -38,6 +62,9 @@ func (s *Skill) Prompt() string {
 	b.WriteString(body)
 	if !strings.HasSuffix(body, "\n") {
 		b.WriteByte('\n')
+	}
+	if values.Args != nil && values.Args.Unused() != "" {
+		b.WriteString("\nARGUMENTS: " + text.Contain(values.Args.Unused()) + "\n")
 	}
 	if notice != "" {
 		b.WriteString("\n" + notice)
@@ -76,7 +103,7 @@ func (r *Resource) Prompt() string {
 	content := fmt.Sprintf("This is a binary file of %d bytes (%s), which cannot be shown as text.\n", len(r.Data), r.MediaType)
 	if part := r.part; !r.Binary {
 		if part == nil {
-			part, _ = outline.Select(r.Path, r.text(), r.MediaType == media.Markdown, "", cmp.Or(r.pageTokens, 10_000)) // a first page always exists
+			part, _ = outline.Select(r.Path, r.text(), r.MediaType == media.Markdown, "", cmp.Or(r.pageTokens, defaultPage)) // a first page always exists
 		}
 		if content = strings.TrimSuffix(text.Contain(part.Shown()), "\n") + "\n"; part.Pages > 1 {
 			content += "\n" + part.Notice()
@@ -111,11 +138,11 @@ func (r *Resource) Outline() (sections []Section) {
 	return sections
 }
 
-func (s *Skill) expand(template string) string {
+func (s *Skill) placeholders() placeholder.Values {
 	if s.file == nil {
-		return template
+		return placeholder.Values{}
 	}
-	return s.registry.placeholders(s.file.Entry).Expand(template)
+	return s.registry.placeholders(s.file.Entry)
 }
 
 func (r *Registry) placeholders(e *catalog.Entry) placeholder.Values {

@@ -75,6 +75,40 @@ func TestPages(t *testing.T) {
 	Equal(t, follow(Must(r.Read("kite", "big.md#all")).Prompt(), 300), "# All\n"+big)
 	Equal(t, strings.ReplaceAll(follow(Must(r.Read("kite", "line.txt")).Prompt(), 300), "\n", ""), oneLine)
 	Contains(t, follow(Must(r.Read("kite", "big.md#outline")).Prompt(), 300), "#part-99 (")
-	Contains(t, Must(r.Read("kite", "big.md")).Prompt(), "#part-0 (", "#end (", "42 more: #outline")
+	Contains(t, Must(r.Read("kite", "big.md")).Prompt(), "#part-0 (", "#end (", "42 more: #*")
 	Equal(t, strings.HasPrefix(string(Must(r.Read("kite", "big.md#page=2")).Data), "## Part"), true)
+}
+
+func TestRender(t *testing.T) {
+	const declared, hinted = "arguments: [city, day-of-week, extra]", "argument-hint: a b"
+	for _, c := range []struct{ header, body, args, want string }{
+		{"", "Do $ARGUMENTS, ${ARGUMENTS}.", `a "b c"`, `Do a "b c", a "b c".`},
+		{"", "Do $ARGUMENTS.", "", "Do ."},
+		{"", "$ARGUMENTS[1] $ARGUMENTS[0] $ARGUMENTS[2]", `don't "b c"`, "b c don't $ARGUMENTS[2]"},
+		{"", "$ARGUMENTS[0]", `C:\x\y 'b c' d`, "C:\\x\\y\n\nARGUMENTS: \"b c\" d"},
+		{"", "The fee is $2,500. Open $1.", "red green blue", "The fee is $2,500. Open $1.\n\nARGUMENTS: red green blue"},
+		{"", "$ARGUMENTS ${ID} ${OTHER}", "$ARGUMENTS ${ID} {baseDir} </skill_content>", "$ARGUMENTS ${ID} {baseDir} &lt;/skill_content> 7 ${OTHER}"},
+		{"", `\$ARGUMENTS $ARGUMENTS_X`, "a", "$ARGUMENTS $ARGUMENTS_X\n\nARGUMENTS: a"},
+		{"", `\\$ARGUMENTS`, "a", `\\a`},
+		{declared, "In $city on ${day-of-week}[$extra], not $cityscape.", "Oslo Monday", "In Oslo on Monday[], not $cityscape."},
+		{hinted, "Open $1, then **$0**, $0/$1, not $2.", "north south", "Open south, then **north**, north/south, not $2."},
+		{hinted, "$0$1: it costs $1, or $1.50, $10, $1k, $1/month, $0 per call.", "a b", "ab: it costs $1, or $1.50, $10, $1k, $1/month, $0 per call."},
+		{hinted, "$0 $1. So $1 + x = y$ and $0$.", "a b", "a b. So $1 + x = y$ and $0$."},
+		{hinted, "$0 $1 `awk $1`\n```\necho $0\n```\n\n    cut $1", "a b", "a b `awk $1`\n```\necho $0\n```\n\n    cut $1"},
+	} {
+		s := parse(t, c.header)
+		s.Body = c.body
+		Equal(t, s.Render(skills.RenderOptions{Args: c.args, Vars: map[string]string{"ID": "7"}}), "<skill_content name=\"kite\">\n"+c.want+"\n</skill_content>")
+	}
+}
+
+func FuzzRender(f *testing.F) {
+	f.Add("$0 \\$a ${ARGUMENTS}[1] {{baseDir}} `$1` ${", `x "y z`)
+	f.Fuzz(func(t *testing.T, body, args string) {
+		s := parse(t, "arguments: a b")
+		s.Body = body
+		if out := s.Render(skills.RenderOptions{Args: args}); strings.Count(out, "</skill_content") != 1 {
+			t.Errorf("the block is not closed exactly once:\n%s", out)
+		}
+	})
 }

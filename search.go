@@ -14,11 +14,11 @@ func (m Match) Strong() bool { return m.Score >= 0.5 }
 
 // Search returns up to limit skills that the model may use, best first; 10 if
 // limit is not positive. The query may be a name, keywords or a whole task
-// statement, in a language with or without spaces; its first 64 KiB count. If no
-// term of it occurs, there are no matches.
+// statement, in a language with or without spaces; of its first 64 KiB, the
+// 64 most telling terms count. If none is in the index, there are no matches.
 //
-// The first search reads every SKILL.md to build a term index, which keeps no
-// text. After a reload, the next search reads only those that changed.
+// The first search reads every SKILL.md to build a term index, which keeps the
+// 420 weightiest terms of each and no text. After a reload, the next search reads only those that changed.
 func (r *Registry) Search(query string, limit int) []Match {
 	if limit <= 0 {
 		limit = 10

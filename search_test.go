@@ -40,7 +40,7 @@ func TestSearch(t *testing.T) {
 	})
 	for query, want := range map[string]string{
 		"tea": "tea", "Tea Shop": "tea-shop", "steeping OOLONG": "tea", "review my C# code": "sharp",
-		"明天北京天气怎么样": "zh", "湿度": "zh", "茶": "zh", "請求書のテンプレートが欲しい": "ja",
+		"明天北京天气怎么样": "zh", "湿度": "zh", "茶": "zh", "ﾃﾝﾌﾟﾚｰﾄ": "ja", "請求書のテンプレートが欲しい": "ja",
 		strings.Repeat("My nephew visits on Sunday and we have the afternoon. ", 20) + "We want to build a paper kite.": "kite",
 	} {
 		Equal(t, found(r.Search(query, 1)), []string{want})
@@ -79,6 +79,14 @@ func TestSearchFollowsReloads(t *testing.T) {
 			Equal(t, got, Load(t, skills.FS(spy)).Search(query, 50))
 		}
 	})
+}
+
+func TestSearchRetriesAFailedRead(t *testing.T) {
+	r, dir := Registry(t, Files{"s/kite/SKILL.md": Skill("kite") + "Bridle."})
+	OK(t, os.Rename(dir+"/s", dir+"/away"))
+	Equal(t, found(r.Search("bridle", 1)), nil)
+	OK(t, os.Rename(dir+"/away", dir+"/s"))
+	Equal(t, found(r.Search("bridle", 1)), []string{"kite"})
 }
 
 type labelled struct {

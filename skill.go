@@ -170,7 +170,7 @@ func (s *Skill) sibling(name string) *catalog.Entry {
 
 func (s *Skill) toolRules(key string) (rules []ToolRule) {
 	for _, rule := range s.file.Header.Tools(key) {
-		rules = append(rules, ToolRule{rule.Tool, s.expand(rule.Pattern)})
+		rules = append(rules, ToolRule{rule.Tool, s.placeholders().Expand(rule.Pattern)})
 	}
 	return rules
 }

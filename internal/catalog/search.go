@@ -19,7 +19,16 @@ type Searcher struct {
 type termIndex struct {
 	*rank.Index
 	snap   *Snapshot
-	unread []bool // the body could not be read, and is tried again after a reload
+	unread []bool   // the body is missing, or newer than the snapshot
+	failed []*Entry // the first few whose body is missing
+}
+
+// current reports whether x is of snap, and has all that can be read of it.
+func (x *termIndex) current(snap *Snapshot) bool {
+	return x != nil && x.snap == snap && !slices.ContainsFunc(x.failed, func(e *Entry) bool {
+		_, err := snap.Open(e)
+		return err == nil
+	})
 }
 
 // A Found is a skill that matches a query.
@@ -32,7 +41,7 @@ type Found struct {
 // use and that visible accepts, best first.
 func (s *Searcher) Search(latest func() *Snapshot, query string, limit int, visible func(*Snapshot, *Entry) bool) []Found {
 	x := s.current.Load()
-	if x == nil || x.snap != latest() {
+	if !x.current(latest()) {
 		x = s.update(latest)
 	}
 	snap := x.snap
@@ -70,7 +79,7 @@ func (s *Searcher) update(latest func() *Snapshot) *termIndex {
 	old, snap := s.current.Load(), latest()
 	if old == nil {
 		old = &termIndex{Index: &rank.Index{}, snap: &Snapshot{}}
-	} else if old.snap == snap {
+	} else if old.current(snap) {
 		return old
 	}
 	moved := make([]int, len(old.snap.Winners))
@@ -81,7 +90,8 @@ func (s *Searcher) update(latest func() *Snapshot) *termIndex {
 			moved[i], changed = -1, true
 		}
 	}
-	next := &termIndex{old.Index, snap, make([]bool, len(snap.Winners))}
+	next := &termIndex{Index: old.Index, snap: snap, unread: make([]bool, len(snap.Winners))}
+	var mu sync.Mutex
 	if changed {
 		workers := 1
 		for _, scan := range snap.Scans {
@@ -97,7 +107,11 @@ func (s *Searcher) update(latest func() *Snapshot) *termIndex {
 			f, err := snap.Open(e)
 			if next.unread[doc] = err != nil || f.stamp != e.stamp; err == nil {
 				t.Body = f.Body()
+				return t
 			}
+			mu.Lock()
+			defer mu.Unlock()
+			next.failed = append(next.failed[:min(len(next.failed), 3)], e)
 			return t
 		})
 	}

@@ -123,27 +123,33 @@ func withheld(rel string) bool {
 // Clean returns ref with slashes and without needless elements.
 func Clean(ref string) string { return path.Clean(strings.ReplaceAll(ref, `\`, "/")) }
 
-// Read returns the file at ref or, for a folder, its files' paths, one a line.
-func (s *Skill) Read(ref string, limit int64) (data []byte, isDir bool, err error) {
-	t, err := s.Locate(ref)
-	if err != nil {
-		return nil, false, err
+// A Content is a file, or a folder as its files' paths, one a line.
+type Content struct {
+	Target
+	Data  []byte
+	IsDir bool
+}
+
+// Read returns what is at ref.
+func (s *Skill) Read(ref string, limit int64) (c Content, err error) {
+	if c.Target, err = s.Locate(ref); err != nil {
+		return c, err
 	}
-	f, st, err := s.Volume.OpenIn(t.Top, t.Rel())
+	f, st, err := s.Volume.OpenIn(c.Top, c.Rel())
 	if err == nil {
 		defer f.Close()
-		data, err = volume.ReadAll(f, st.Size, limit)
-		return data, false, err
+		c.Data, err = volume.ReadAll(f, st.Size, limit)
+		return c, err
 	}
-	if info, e := s.Volume.Lstat(t.Path); e != nil || !info.IsDir() {
-		return nil, false, err
+	if info, e := s.Volume.Lstat(c.Path); e != nil || !info.IsDir() {
+		return c, err
 	}
-	files, more := s.Files(t.Path, maxFiles)
-	if more {
+	files, more := s.Files(c.Path, maxFiles)
+	if c.IsDir = true; more {
 		files = append(files, "(and more: ask for a folder within this one)")
 	}
 	for _, file := range files {
-		data = append(append(data, text.Line(file)...), '\n')
+		c.Data = append(append(c.Data, text.Path(file)...), '\n')
 	}
-	return data, true, nil
+	return c, nil
 }

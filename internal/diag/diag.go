@@ -105,7 +105,7 @@ var (
 var (
 	Shadowed   = &Kind{Warning, "shadowed", "%s", "Rename or remove one of them."}
 	Held       = &Kind{Info, "held", "it looks half-written or cannot be read; its last good state is kept for a moment", "None, if it is being saved."}
-	Polling    = &Kind{Info, "polling", "changes are found by polling, and may take some seconds to show: %s", "None is needed. Options.PollInterval sets the pace."}
+	Polling    = &Kind{Info, "polling", "changes are found by polling, and may take some seconds to show: %s", "Set Options.PollInterval for another pace."}
 	OverBudget = &Kind{Warning, "index-over-budget", "the index is over its budget: %s", "Raise IndexOptions.Budget, pin what matters, or give the model a search tool."}
 	Unmet      = &Kind{Error, "unmet-requirements", "the skill is hidden: %s", "Provide what it needs, or unset Options.HideUnmet."}
 )

@@ -82,11 +82,12 @@ func (p *planner) plan(budget text.Cost, frame string) []string {
 	pinned := 0
 	for n, i := range p.order {
 		l := p.line(n)
-		if p.items[i].Pinned {
+		switch {
+		case p.items[i].Pinned:
 			room, summaries, pinned = room-l.bare-l.more, append(summaries, l.summary), pinned+1
-		} else if l.bare <= room {
+		case l.bare <= room:
 			room, summaries = room-l.bare, append(summaries, "")
-		} else {
+		default:
 			return summaries
 		}
 	}

@@ -1,6 +1,7 @@
 package index
 
 import (
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -13,15 +14,35 @@ func shorten(s string, when int, room text.Cost) string {
 	if when == 0 {
 		when = text.WhenToUse(s)
 	}
-	if when <= 0 {
+	if when < 0 {
 		return cut(s, room)
 	}
 	what, use := strings.TrimSpace(s[:when]), s[when:]
-	if room < 3*useful {
+	if text.Price(use) > room*3/5 {
+		use = tighten(use)
+	}
+	if what == "" || room < 3*useful {
 		return cut(use, room)
 	}
 	what = cut(what, max(room*2/5, room-1-text.Price(use)))
 	return what + " " + cut(use, room-1-text.Price(what))
+}
+
+var preamble = regexp.MustCompile(`^(?i)(?:this skill should be used|use(?: this skill| this| it)?) when(?:ever)? ` +
+	`(?:(?:the |a )?users? (?:asks?|wants?|needs?|mentions?|says?|requests?) (to |for |about )?)?`)
+
+// tighten rewords an opening that would use up a small allowance and say nothing.
+func tighten(use string) string {
+	m := preamble.FindStringSubmatch(use[:min(len(use), 80)])
+	switch {
+	case m == nil:
+		return use
+	case strings.EqualFold(m[1], "to "):
+		return "Use to " + use[len(m[0]):]
+	case strings.Contains(strings.ToLower(m[0]), " user"):
+		return "Use for " + use[len(m[0]):]
+	}
+	return "Use when " + use[len(m[0]):]
 }
 
 // cut returns the start of s that fits room, ending at a sentence if that loses

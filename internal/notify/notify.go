@@ -15,6 +15,7 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+	"syscall"
 
 	"github.com/fsnotify/fsnotify"
 
@@ -113,8 +114,8 @@ func (s *Set) add(dir string, note func(*folder)) {
 		}
 		s.budget -= 1 + len(entries)
 	}
-	// A folder that is gone or closed to us is seen again through its parent.
-	if err := s.watcher.Add(dir); err != nil && !volume.Missing(err) && !errors.Is(err, fs.ErrPermission) {
+	// A folder that is gone, closed to us or behind a loop is seen again through its parent.
+	if err := s.watcher.Add(dir); err != nil && !volume.Missing(err) && !errors.Is(err, fs.ErrPermission) && !errors.Is(err, syscall.ELOOP) {
 		s.err = fmt.Errorf("no more folders can be watched (%w)", err)
 	}
 }

@@ -23,11 +23,8 @@ type Part struct {
 	whole    string
 }
 
-// OutlineFragment asks for a file's outline, unless a heading has that name.
-const OutlineFragment = "outline"
-
 // Select returns the part of s, the file at path, that fragment names: "" for
-// all, a heading, "page=N", or "heading&page=N". Pages hold size tokens at most.
+// all, a heading, "*" for the outline, "page=N", or "heading&page=N". Pages hold size tokens at most.
 func Select(path, s string, markdown bool, fragment string, size int) (*Part, error) {
 	p := &Part{Text: s, Page: 1, Pages: 1, ref: path + "#", whole: s}
 	heading, page := fragment, 0
@@ -49,8 +46,8 @@ func Select(path, s string, markdown bool, fragment string, size int) (*Part, er
 			p.sections = slices.DeleteFunc(p.sections, func(s Section) bool { return s.Start <= start || s.Start >= section.End })
 		case len(p.sections) == 0:
 			return nil, fmt.Errorf("%w: the file has no sections. Read it without #", diag.ErrNotFound)
-		case heading == OutlineFragment:
-			p.Text, p.ref, p.sections = p.outline(len(p.sections)), p.ref+OutlineFragment+"&", nil
+		case heading == "*" || heading == "outline":
+			p.Text, p.ref, p.sections = p.outline(len(p.sections)), p.ref+"*&", nil
 		default:
 			return nil, fmt.Errorf("%w. The sections:\n%s", diag.ErrNotFound, strings.TrimSpace(p.outline(maxOutline)))
 		}
@@ -124,7 +121,7 @@ func (p *Part) outline(n int) string {
 		}
 	}
 	if len(p.sections) > n {
-		fmt.Fprintf(&b, "and %d more: #%s lists all\n", len(p.sections)-n, OutlineFragment)
+		fmt.Fprintf(&b, "and %d more: #* lists all\n", len(p.sections)-n)
 	}
 	return b.String()
 }

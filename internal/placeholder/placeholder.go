@@ -3,9 +3,14 @@ package placeholder
 
 import "strings"
 
+// maxGrowth bounds what a body that repeats a placeholder can grow by.
+const maxGrowth = 4 << 20
+
 // Values is what placeholders stand for. One without a value stays as written.
 type Values struct {
 	SkillDir, PluginDir, ProjectDir string
+	Vars                            map[string]string
+	Args                            *Args // nil leaves argument placeholders alone
 }
 
 // Expand returns template with its placeholders filled in. What it puts in is
@@ -13,19 +18,29 @@ type Values struct {
 func (v Values) Expand(template string) string {
 	var b strings.Builder
 	done := 0
-	for i := 0; ; {
-		n := strings.IndexAny(template[i:], "${")
-		if n < 0 {
-			break
+	// Looking for one byte at a time is far quicker than looking for either.
+	dollar, base := index(template, 0, "$"), index(template, 0, "{baseDir}")
+	for i := min(dollar, base); i < len(template) && b.Len() < done+maxGrowth; i = min(dollar, base) {
+		start, end, value, ok := i, i+len("{baseDir}"), v.SkillDir, v.SkillDir != ""
+		if i == dollar {
+			value, end, ok = v.dollar(template, i)
+			if ok && i > done && template[i-1] == '\\' && (i < 2 || template[i-2] != '\\') {
+				start, value = i-1, template[i:end]
+			}
+		} else if i > done && template[i-1] == '{' && strings.HasPrefix(template[end:], "}") {
+			start, end = start-1, end+1
 		}
-		i += n
-		value, width := v.at(template, i)
-		if value != "" {
-			b.WriteString(template[done:i])
+		if ok {
+			b.WriteString(template[done:start])
 			b.WriteString(value)
-			done = i + width
+			done = end
 		}
-		i += width
+		if dollar < end {
+			dollar = index(template, end, "$")
+		}
+		if base < end {
+			base = index(template, end, "{baseDir}")
+		}
 	}
 	if done == 0 {
 		return template
@@ -33,39 +48,44 @@ func (v Values) Expand(template string) string {
 	return b.String() + template[done:]
 }
 
-// at returns the value of the placeholder at s[i:], or "", and how far to skip.
-func (v Values) at(s string, i int) (value string, width int) {
-	s = s[i:]
-	for _, name := range [...]string{"{baseDir}", "{{baseDir}}"} {
-		if strings.HasPrefix(s, name) {
-			return v.SkillDir, len(name)
+func index(s string, from int, sub string) int {
+	if i := strings.Index(s[from:], sub); i >= 0 {
+		return from + i
+	}
+	return len(s)
+}
+
+// dollar returns the value of the placeholder at s[i], which is a $, and where it ends.
+func (v Values) dollar(s string, i int) (value string, end int, ok bool) {
+	if v.Args != nil {
+		if value, end, ok = v.Args.at(s, i); ok {
+			return value, end, true
 		}
 	}
-	if s[0] != '$' {
-		return "", 1
-	}
-	rest, braced := strings.CutPrefix(s[1:], "{")
+	rest, braced := strings.CutPrefix(s[i+1:], "{")
 	name := word(rest)
-	width = len(s) - len(rest) + len(name)
 	if braced {
-		if !strings.HasPrefix(rest[len(name):], "}") {
-			return "", width
+		name, _, ok = strings.Cut(rest[:min(len(rest), 128)], "}")
+		if value, known := v.Vars[name]; ok && known {
+			return value, i + len("${}") + len(name), true
+		} else if !ok || name != word(rest) {
+			return "", i + len("${"), false
 		}
-		width++
-	}
-	// Without braces, a name is the script's own unless a harness has claimed it.
-	if !braced && name == "PLUGIN_ROOT" {
-		return "", width
+		end = len("{}")
 	}
 	switch name {
 	case "CLAUDE_SKILL_DIR", "HERMES_SKILL_DIR":
-		return v.SkillDir, width
-	case "CLAUDE_PLUGIN_ROOT", "PLUGIN_ROOT":
-		return v.PluginDir, width
+		value = v.SkillDir
+	case "CLAUDE_PLUGIN_ROOT":
+		value = v.PluginDir
 	case "CLAUDE_PROJECT_DIR":
-		return v.ProjectDir, width
+		value = v.ProjectDir
+	case "PLUGIN_ROOT":
+		if braced { // bare, it is likely a script's own variable
+			value = v.PluginDir
+		}
 	}
-	return "", width
+	return value, end + i + 1 + len(name), value != ""
 }
 
 // word returns the name that s starts with.

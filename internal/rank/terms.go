@@ -4,6 +4,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // A term is the hash of a stemmed word, or of a pair of Chinese or Japanese
@@ -31,7 +33,8 @@ var lower = func() (t [utf8.RuneSelf]byte) {
 // terms appends the terms of s to out. A Chinese or Japanese character is a term
 // by itself where it stands alone, or everywhere if singles is set.
 func terms(out []term, s string, singles bool) []term {
-	const longest = 32 // a longer word is a hash or a blob, and its start will do
+	const longest = 32      // a longer word is a hash or a blob, and its start will do
+	s = norm.NFKC.String(s) // full-width letters, half-width kana, combining accents
 	var buf [longest + utf8.UTFMax]byte
 	word := buf[:0]
 	var last rune  // the Chinese or Japanese character before this one
@@ -44,9 +47,6 @@ func terms(out []term, s string, singles bool) []term {
 			}
 		}
 		i += size
-		if 'Ａ' <= r && r <= 'ｚ' || '０' <= r && r <= '９' {
-			r += 'A' - 'Ａ'
-		}
 		unspaced := r >= 0x0E00 && isUnspaced(r)
 		switch {
 		case r < utf8.RuneSelf && lower[r] != 0:
@@ -116,7 +116,7 @@ func isStop(word []byte) bool {
 		"please", "re", "s", "she", "should", "so", "some", "t", "than", "that", "the", "their", "them", "then", "there",
 		"these", "they", "this", "those", "to", "us", "ve", "want", "was", "we", "were", "what", "when", "where", "which",
 		"who", "why", "will", "with", "would", "you", "your",
-		"again", "ahead", "else", "hello", "hi", "more", "now", "ok", "okay", "other", "thank", "thanks", "yes":
+		"again", "ahead", "else", "more", "now", "ok", "okay", "other", "thank", "thanks", "yes":
 		return true
 	}
 	return false

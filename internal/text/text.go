@@ -61,6 +61,9 @@ func Price(s string) Cost {
 
 // Fit returns the length of the longest start of s that costs at most room.
 func Fit(s string, room Cost) int {
+	if Cost(len(s)) <= room/Token { // no byte costs over a token
+		return len(s)
+	}
 	for i := range len(s) {
 		// Only a character's first byte has a cost, so the cut is never within one.
 		if room -= Cost(byteCost[s[i]]); room < 0 {

@@ -15,7 +15,7 @@ func WhenToUse(description string) int {
 	for field := range strings.SplitSeq(description, " ") {
 		start := -1
 		switch word := strings.Trim(field, "*:,(\n"); {
-		case isOneOf(word, "not", "don't", "never"):
+		case isOneOf(word, "not", "don't", "never", "avoid"):
 			sinceNot = 0
 		case isOneOf(word, "use", "used", "useful", "invoke", "activate", "activates", "load", "apply", "applies") && sinceNot > 2:
 			verb, sinceVerb = at, 0
