@@ -4,7 +4,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -16,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skills/skills"
+	"github.com/skills/skills/internal/jsonfile"
 	"github.com/skills/skills/internal/text"
 )
 
@@ -56,6 +56,7 @@ func newCommand() *cobra.Command {
 		}
 	}
 	group("Inspect", a.list(), a.prompt(), a.show(), a.read(), a.search(), a.stats(), a.doctor(), a.watch())
+	group("Write", a.newSkill(), a.validate(), a.lint(), a.pack(), a.eval())
 	return cmd
 }
 
@@ -94,12 +95,11 @@ func (a *app) using(run func(cmd *cobra.Command, r *skills.Registry, args []stri
 func (a *app) print(cmd *cobra.Command, v any, write func(w io.Writer)) error {
 	var b strings.Builder
 	if a.json {
-		enc := json.NewEncoder(&b)
-		enc.SetEscapeHTML(false)
-		enc.SetIndent("", "  ")
-		if err := enc.Encode(v); err != nil {
+		data, err := jsonfile.Encode(v)
+		if err != nil {
 			return err
 		}
+		b.Write(data)
 	} else {
 		write(&b)
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/skills/skills/internal/diag"
+	"github.com/skills/skills/internal/treefs"
 	"github.com/skills/skills/internal/volume"
 	"github.com/skills/skills/internal/walk"
 )
@@ -51,6 +52,22 @@ func (s *Skill) list(dir string, linked bool) ([]child, error) {
 		}
 	}
 	return children, err
+}
+
+// Unlisted returns the names in a folder of the skill that listing it leaves out.
+func (s *Skill) Unlisted(name string, listed []fs.DirEntry) (names []string) {
+	t, err := s.Locate(name)
+	if err != nil {
+		return nil
+	}
+	all, _ := s.Volume.ReadDir(t.Path, maxEntries) // the caller has just listed it
+	for _, e := range all {
+		if _, ok := slices.BinarySearchFunc(listed, e.Name(), func(d fs.DirEntry, name string) int { return strings.Compare(d.Name(), name) }); !ok {
+			names = append(names, e.Name())
+		}
+	}
+	slices.Sort(names)
+	return names
 }
 
 // Files returns up to limit files below dir, shallowest first, without the
@@ -112,7 +129,14 @@ func (s *Skill) open(name string) (fs.File, error) {
 	}
 	info = renamed{info, path.Base(name)}
 	if info.IsDir() {
-		return &dir{skill: s, info: info, path: t.Path, linked: t.Path != path.Join(s.Dir, name)}, nil
+		return treefs.Dir(info, func() ([]fs.DirEntry, error) {
+			children, err := s.list(t.Path, t.Path != path.Join(s.Dir, name))
+			entries := make([]fs.DirEntry, len(children))
+			for i, c := range children {
+				entries[i] = c.DirEntry
+			}
+			return entries, err
+		}), nil
 	}
 	f, _, err := s.Volume.OpenIn(t.Top, t.Rel())
 	if err != nil {
@@ -142,40 +166,4 @@ func (f file) Stat() (fs.FileInfo, error) { return f.info, nil }
 type seekFile struct {
 	file
 	io.Seeker
-}
-
-type dir struct {
-	skill  *Skill
-	info   fs.FileInfo
-	path   string
-	linked bool
-	rest   []child // nil until listed
-}
-
-func (d *dir) Stat() (fs.FileInfo, error) { return d.info, nil }
-func (d *dir) Close() error               { return nil }
-
-func (d *dir) Read([]byte) (int, error) {
-	return 0, &fs.PathError{Op: "read", Path: d.info.Name(), Err: errors.New("is a folder")}
-}
-
-func (d *dir) ReadDir(n int) ([]fs.DirEntry, error) {
-	if d.rest == nil {
-		children, err := d.skill.list(d.path, d.linked)
-		if err != nil {
-			return nil, &fs.PathError{Op: "readdir", Path: d.info.Name(), Err: err}
-		}
-		d.rest = children
-	}
-	if n > 0 && len(d.rest) == 0 {
-		return nil, io.EOF
-	} else if n <= 0 || n > len(d.rest) {
-		n = len(d.rest)
-	}
-	entries := make([]fs.DirEntry, n)
-	for i := range entries {
-		entries[i] = d.rest[i].DirEntry
-	}
-	d.rest = d.rest[n:]
-	return entries, nil
 }

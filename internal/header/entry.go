@@ -12,11 +12,12 @@ import (
 
 // An entry is one top-level key with all its lines.
 type entry struct {
-	key   string
-	raw   string // all that follows the colon
-	value string // raw without surrounding space and trailing comment lines
-	line  int
-	node  *yaml.Node // the decoded value, once asked for
+	key    string
+	source string // all its lines
+	raw    string // all that follows the colon
+	value  string // raw without surrounding space and trailing comment lines
+	line   int
+	node   *yaml.Node // the decoded value, once asked for
 }
 
 // split cuts s[start:end] into entries at each unindented key.
@@ -24,16 +25,16 @@ func (h *Header) split(s string, start, end int) {
 	h.block = s[start:end]
 	h.entries = slices.Grow(h.entries[:0], 8)
 	var e *entry
-	from := 0
+	at, from := 0, 0
 	for i, n := start, lineAt(s, start); i < end; n++ {
 		line, next := cutLine(s[:end], i)
 		key, colon, isKey := cutKey(line)
 		if isKey {
 			h.entries = append(h.entries, entry{key: key, line: n})
-			e, from = &h.entries[len(h.entries)-1], i+colon
+			e, at, from = &h.entries[len(h.entries)-1], i, i+colon
 		}
 		if e != nil {
-			e.raw = s[from:next]
+			e.source, e.raw = s[at:next], s[from:next]
 			if line != "" && line[0] != '#' {
 				e.value = e.raw
 			}

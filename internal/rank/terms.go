@@ -1,6 +1,7 @@
 package rank
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -120,4 +121,9 @@ func isStop(word []byte) bool {
 		return true
 	}
 	return false
+}
+
+// Terms returns the distinct terms of s, sorted.
+func Terms(s string) []uint32 {
+	return slices.Compact(slices.Sorted(slices.Values(terms(nil, s, false))))
 }

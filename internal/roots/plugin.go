@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/skills/skills/internal/diag"
+	"github.com/skills/skills/internal/jsonfile"
 	"github.com/skills/skills/internal/text"
 	"github.com/skills/skills/internal/volume"
 	"github.com/skills/skills/internal/walk"
@@ -207,23 +208,24 @@ func (p *Plan) readJSON(file string, v any) bool {
 		return false
 	}
 	data, err := volume.Disk.ReadFile(file, maxManifest)
-	source := text.Decode(data)
 	if err == nil {
-		err = json.Unmarshal([]byte(source), v)
+		err = jsonfile.Decode(data, v)
 	}
-	var syntax *json.SyntaxError
-	var mistyped *json.UnmarshalTypeError
-	switch {
-	case err == nil:
-		return true
-	case errors.As(err, &mistyped) && mistyped.Field != "":
-		p.Notes = append(p.Notes, diag.BadPlugin.In(file, fmt.Sprintf("%s cannot be a JSON %s", mistyped.Field, mistyped.Value)))
-		return true
+	bad := &jsonfile.Error{Cause: fmt.Sprint(err)}
+	errors.As(err, &bad)
+	note := diag.BadManifest.In(file, bad.Cause)
+	if note.Line = bad.Line; bad.Field != "" {
+		note.Kind = diag.BadPlugin
 	}
-	note := diag.BadManifest.In(file, err.Error())
-	if errors.As(err, &syntax) {
-		note.Line = 1 + strings.Count(source[:syntax.Offset], "\n")
+	if err != nil {
+		p.Notes = append(p.Notes, note)
 	}
-	p.Notes = append(p.Notes, note)
-	return false
+	return err == nil || bad.Field != ""
+}
+
+// HasManifest reports whether dir says that it is a plugin or a marketplace.
+func HasManifest(dir string) bool {
+	p := &Plan{}
+	_, file := p.marketplace(dir)
+	return file != "" || p.manifest(dir).file != "" || len(p.Notes) > 0
 }

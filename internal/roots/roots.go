@@ -29,7 +29,8 @@ func Dir(vol *volume.Volume, dir string) *Plan {
 	return p
 }
 
-var projectFolders = []string{
+// ProjectFolders are where harnesses keep a project's skills, by precedence.
+var ProjectFolders = []string{
 	".agents/skills", ".claude/skills", ".codex/skills", ".pi/skills", ".hermes/skills",
 	".openclaw/skills", ".gemini/skills", ".opencode/skills", ".opencode/skill",
 }
@@ -43,7 +44,7 @@ func Project(dir string, own []string, atHome bool) *Plan {
 		return p
 	}
 	for _, dir := range dirs {
-		for _, folder := range slices.Concat(own, projectFolders) {
+		for _, folder := range slices.Concat(own, ProjectFolders) {
 			_ = p.add(volume.Disk, under(dir, folder), walk.Source{Fence: dirs[len(dirs)-1]}) // noted in the plan
 		}
 	}

@@ -21,6 +21,8 @@ func WhenToUse(description string) int {
 			verb, sinceVerb = at, 0
 		case sinceVerb <= 4 && isOneOf(word, "when", "whenever", "for", "if", "before", "after", "during"):
 			start = verb
+		case sinceVerb == 1 && isOneOf(word, "in", "on", "only", "at"):
+			start = verb
 		case sinceNot > 4 && isOneOf(word, "when", "whenever", "trigger", "triggers", "triggered"):
 			start = at
 		}

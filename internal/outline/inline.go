@@ -2,6 +2,7 @@ package outline
 
 import (
 	"sort"
+	"strings"
 
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/parser"
@@ -28,4 +29,36 @@ func Code(markdown string) func(offset int) bool {
 		i := sort.Search(len(spans), func(i int) bool { return spans[i].Stop > offset })
 		return i < len(spans) && spans[i].Start <= offset
 	}
+}
+
+var links = parser.NewParser(
+	parser.WithBlockParsers(parser.DefaultBlockParsers()...),
+	parser.WithInlineParsers(util.Prioritized(parser.NewCodeSpanParser(), 1), util.Prioritized(parser.NewLinkParser(), 2)),
+	parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...))
+
+// A Link is the destination of a link or image, and where in the text it is.
+type Link struct {
+	To     string
+	Offset int
+}
+
+// Links returns the links and images of markdown. What is in code or a comment is none.
+func Links(markdown string) (found []Link) {
+	if !strings.Contains(markdown, "](") && !strings.Contains(markdown, "]:") {
+		return nil
+	}
+	_ = ast.Walk(links.Parse(source.NewReader(Tame(markdown))), func(n ast.Node, entering bool) (ast.WalkStatus, error) { // never fails
+		var to []byte
+		switch n := n.(type) {
+		case *ast.Link:
+			to = n.Destination
+		case *ast.Image:
+			to = n.Destination
+		}
+		if entering && len(to) > 0 {
+			found = append(found, Link{string(util.UnescapePunctuations(to)), max(n.Pos(), 0)})
+		}
+		return ast.WalkContinue, nil
+	})
+	return found
 }

@@ -1,0 +1,209 @@
+package bundle
+
+import (
+	"archive/tar"
+	"archive/zip"
+	"bytes"
+	"cmp"
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/skills/skills/internal/treefs"
+	"github.com/skills/skills/internal/volume"
+)
+
+// A Format is a kind of archive.
+type Format int
+
+// The formats. A .skill file is a Zip of the strict form, with its folder.
+const (
+	Zip Format = iota
+	TarGz
+)
+
+// ArchiveOptions says how to write a bundle.
+type ArchiveOptions struct {
+	Format Format
+	// Flat puts SKILL.md at the top, as well-known discovery wants. Otherwise the
+	// files are in a folder with the skill's name, as uploads want.
+	Flat bool
+}
+
+// epoch is the time of every file, so that equal skills give equal archives. Zip has no earlier one.
+var epoch = time.Date(1980, 1, 1, 0, 0, 0, 0, time.UTC)
+
+// Write writes b as an archive. The same files give the same bytes.
+func (b *Bundle) Write(w io.Writer, opts ArchiveOptions) error {
+	if b.maxArchive > 0 {
+		w = &capped{w, b.maxArchive}
+	}
+	var add func(name string, mode int64, size int) (io.Writer, error)
+	var finish func() error
+	if opts.Format == TarGz {
+		gz := gzip.NewWriter(w)
+		tw := tar.NewWriter(gz)
+		// The library writes USTAR, which every client reads, wherever the name allows.
+		add = func(name string, mode int64, size int) (io.Writer, error) {
+			return tw, tw.WriteHeader(&tar.Header{Name: name, Mode: mode, Size: int64(size), ModTime: epoch})
+		}
+		finish = func() error { return cmp.Or(tw.Close(), gz.Close()) }
+	} else {
+		zw := zip.NewWriter(w)
+		add = func(name string, mode int64, _ int) (io.Writer, error) {
+			h := &zip.FileHeader{Name: name, Method: zip.Deflate, Modified: epoch}
+			h.SetMode(fs.FileMode(mode))
+			return zw.CreateHeader(h)
+		}
+		finish = zw.Close
+	}
+	for _, f := range b.Files {
+		name, mode := f.Path, int64(0o644)
+		if !opts.Flat {
+			name = b.Name + "/" + name
+		}
+		if f.Executable {
+			mode = 0o755
+		}
+		data, err := b.ReadFile(f.Path)
+		var out io.Writer
+		if err == nil {
+			out, err = add(name, mode, len(data))
+		}
+		if err == nil {
+			_, err = out.Write(data)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return finish()
+}
+
+type capped struct {
+	io.Writer
+	left int64
+}
+
+func (c *capped) Write(p []byte) (int, error) {
+	if c.left -= int64(len(p)); c.left < 0 {
+		return 0, errors.New("the archive is over the target's limit")
+	}
+	return c.Writer.Write(p)
+}
+
+// Read returns the files of a zip, .skill or tar.gz archive, with their execute
+// bits. It refuses the whole archive for a path that escapes or is there twice,
+// for a link or device, and with [skills.ErrTooLarge] past [MaxFiles] or
+// [MaxBytes] or where over 16 MiB have been packed a hundred to one.
+func Read(archive []byte) (fs.FS, error) {
+	u := unpacker{tree: treefs.New(), left: min(max(100*int64(len(archive)), 16<<20), MaxBytes), folded: map[string]bool{}}
+	var err error
+	switch {
+	case bytes.HasPrefix(archive, []byte("\x1f\x8b")):
+		err = u.tar(archive)
+	case bytes.HasPrefix(archive, []byte("PK")):
+		err = u.zip(archive)
+	default:
+		err = errors.New("it is neither a zip nor a tar.gz")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read archive: %w", err)
+	}
+	return u.tree, nil
+}
+
+type unpacker struct {
+	tree    *treefs.FS
+	left    int64
+	entries int
+	folded  map[string]bool
+}
+
+func (u *unpacker) zip(archive []byte) error {
+	r, err := zip.NewReader(bytes.NewReader(archive), int64(len(archive)))
+	if err != nil && !errors.Is(err, zip.ErrInsecurePath) { // add names the path
+		return err
+	}
+	var total uint64
+	for _, f := range r.File { // a bomb is refused before any of it is unpacked
+		if total += min(f.UncompressedSize64, MaxBytes+1); total > uint64(u.left) || len(r.File) > 2*MaxFiles {
+			return errBomb
+		}
+	}
+	for _, f := range r.File {
+		content, err := f.Open()
+		if err == nil {
+			err = cmp.Or(u.add(f.Name, f.Mode(), int64(f.UncompressedSize64), content), content.Close())
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (u *unpacker) tar(archive []byte) error {
+	gz, err := gzip.NewReader(bytes.NewReader(archive))
+	if err != nil {
+		return err
+	}
+	stream := io.LimitReader(gz, u.left+4096*MaxFiles) // headers count too
+	for r := tar.NewReader(stream); ; {
+		h, err := r.Next()
+		switch {
+		case errors.Is(err, io.EOF):
+			_, err = io.Copy(io.Discard, stream) // gzip checks its sum at the end
+			return err
+		case err != nil && !errors.Is(err, tar.ErrInsecurePath):
+			return err
+		case h.Typeflag == tar.TypeXGlobalHeader: // git archive's comment
+			continue
+		}
+		mode := h.FileInfo().Mode()
+		if h.Typeflag == tar.TypeLink {
+			mode |= fs.ModeSymlink
+		}
+		if err := u.add(h.Name, mode, h.Size, r); err != nil {
+			return err
+		}
+	}
+}
+
+var errBomb = fmt.Errorf("%w, and it may unpack to no more than 16 MiB or a hundred times its size", errTooLarge)
+
+func (u *unpacker) add(name string, mode fs.FileMode, size int64, content io.Reader) error {
+	slashed := strings.ReplaceAll(name, `\`, "/") // as old Windows tools write it
+	clean := path.Clean(slashed)
+	first, _, _ := strings.Cut(clean, "/")
+	switch u.entries++; {
+	case len(name) > 1024 || strings.Count(clean, "/") > 32 || u.entries > 2*MaxFiles || u.tree.Len() > MaxFiles || size > u.left:
+		return errBomb
+	case !fs.ValidPath(clean) || strings.Contains("/"+slashed+"/", "/../") || strings.Contains(first, ":") || strings.Contains(name, "\x00"):
+		return fmt.Errorf("the path %q leads outside it, or is not UTF-8", name)
+	case mode.IsDir() || strings.HasSuffix(slashed, "/"):
+		return nil
+	case !mode.IsRegular():
+		return fmt.Errorf("%q is a link or a device", name)
+	case first == "__MACOSX" || strings.HasPrefix(path.Base(clean), "._"): // what macOS adds
+		u.left -= size
+		return nil
+	}
+	data, err := volume.ReadAll(content, size, u.left)
+	if err != nil {
+		return err
+	}
+	u.left -= int64(len(data))
+	// Two names that differ only in case are one file on macOS and Windows.
+	folded := strings.ToLower(clean)
+	if u.folded[folded] || u.tree.AddData(clean, data, mode&0o100 != 0) != nil {
+		return fmt.Errorf("the path %q is there twice", name)
+	}
+	u.folded[folded] = true
+	return nil
+}

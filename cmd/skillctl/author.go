@@ -1,0 +1,130 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/skills/skills/bundle"
+	"github.com/skills/skills/internal/atomicfile"
+	"github.com/skills/skills/internal/header"
+	"github.com/skills/skills/internal/local"
+	"github.com/skills/skills/internal/spec"
+	"github.com/skills/skills/internal/treefs"
+)
+
+const newBody = `
+# %[1]s
+
+Say what to do, step by step, and only what a capable model would not know.
+
+1. First step.
+2. Second step.
+
+Put long detail in files under references/, and say here when to read each.
+`
+
+const newEvals = `{
+  "skill_name": "%[1]s",
+  "evals": [
+    {
+      "id": 1,
+      "prompt": "A request for %[1]s, as a user would word it.",
+      "expected_output": "What a good answer looks like.",
+      "files": [],
+      "assertions": ["One thing that can be checked in the answer."]
+    }
+  ]
+}
+`
+
+func (a *app) newSkill() *cobra.Command {
+	var description string
+	cmd := &cobra.Command{
+		Use: "new NAME", Short: "Start a skill in a new folder; NAME may be a path", Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			dir, name := filepath.Clean(args[0]), filepath.Base(args[0])
+			if problem := spec.NameProblem(name); problem != "" {
+				return fmt.Errorf("%s; try %s", problem, spec.Slug(name))
+			}
+			description = cmp.Or(description, "Does the "+name+" task. Use when the user asks for "+name+".")
+			head := header.Set("name", name).Source + header.Set("description", description).Source
+			files := treefs.New()
+			err := errors.Join(
+				files.AddData("SKILL.md", []byte("---\n"+head+"---\n"+fmt.Sprintf(newBody, name)), false),
+				files.AddData("evals/evals.json", fmt.Appendf(nil, newEvals, name), false),
+				os.MkdirAll(filepath.Dir(dir), 0o755))
+			if err = cmp.Or(err, os.Mkdir(dir, 0o755)); err == nil {
+				err = os.CopyFS(dir, files)
+			}
+			if err != nil {
+				return err
+			}
+			return a.print(cmd, map[string]string{"dir": dir}, func(w io.Writer) { fmt.Fprintln(w, filepath.Join(dir, "SKILL.md")) })
+		},
+	}
+	cmd.Flags().StringVar(&description, "description", "", "what the skill does, and when to use it")
+	return cmd
+}
+
+const targetUsage = "claude-code, codex, claude.ai, anthropic-api or openai-api"
+
+func (a *app) pack() *cobra.Command {
+	var output string
+	var opts bundle.Options
+	var archive bundle.ArchiveOptions
+	cmd := &cobra.Command{
+		Use: "pack DIR -o FILE", Short: "Write a skill as a reproducible .zip, .skill or .tar.gz", Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			s, err := local.Open(cmd.Context(), args[0])
+			if err != nil {
+				return err
+			}
+			switch lower := strings.ToLower(output); {
+			case strings.HasSuffix(lower, ".tar.gz"), strings.HasSuffix(lower, ".tgz"):
+				archive.Format = bundle.TarGz
+			case strings.HasSuffix(lower, ".skill"):
+				opts.Strict = true
+			case !strings.HasSuffix(lower, ".zip"):
+				return errors.New("-o must name a file that ends in .zip, .skill or .tar.gz")
+			}
+			b, err := bundle.New(s, opts)
+			if err != nil {
+				return err
+			}
+			// An archive that is written into the skill must not take in the last one.
+			if old, err := os.Stat(output); err == nil {
+				for i, f := range b.Files {
+					if info, err := os.Stat(filepath.Join(s.Dir, f.Path)); err == nil && os.SameFile(info, old) {
+						b.Files = append(b.Files[:i], b.Files[i+1:]...)
+						break
+					}
+				}
+			}
+			var data bytes.Buffer
+			if err := b.Write(&data, archive); err != nil {
+				return err
+			}
+			if err := atomicfile.WriteBytes(output, data.Bytes()); err != nil {
+				return err
+			}
+			for _, note := range b.Notes {
+				say(cmd, "%s", note)
+			}
+			return a.print(cmd, b, func(w io.Writer) { fmt.Fprintf(w, "%s: %d files, %d bytes\n", output, len(b.Files), data.Len()) })
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVarP(&output, "output", "o", "", "the archive; its ending chooses the format")
+	flags.StringVar((*string)(&opts.Target), "target", "", "make the form that a product takes, and check its limits: "+targetUsage)
+	flags.BoolVar(&opts.Strict, "strict", false, "keep to the specification's six fields, as .skill always does")
+	flags.BoolVar(&archive.Flat, "flat", false, "put SKILL.md at the top, with no folder around it")
+	return cmd
+}

@@ -1,0 +1,118 @@
+// Package eval measures a skill with a model: whether its description makes the
+// model choose it ([Triggers], [Optimize]), and whether its body makes the answers
+// better ([Run]). [Rank] needs no model.
+package eval
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os/exec"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/skills/skills"
+	"github.com/skills/skills/internal/parallel"
+	"github.com/skills/skills/internal/proc"
+	"github.com/skills/skills/internal/text"
+)
+
+// A Model answers a prompt, with no memory of others. It is called from several goroutines at once.
+type Model interface {
+	Complete(ctx context.Context, prompt string) (string, error)
+}
+
+// ModelFunc makes a [Model] of a function.
+type ModelFunc func(ctx context.Context, prompt string) (string, error)
+
+// Complete calls f.
+func (f ModelFunc) Complete(ctx context.Context, prompt string) (string, error) {
+	return f(ctx, prompt)
+}
+
+// Command returns a model that is a program. It gets the prompt on standard
+// input, and answers on standard output, of which 1 MiB is kept.
+func Command(name string, args ...string) Model {
+	return ModelFunc(func(ctx context.Context, prompt string) (string, error) {
+		cmd := exec.CommandContext(ctx, name, args...)
+		stdout, stderr := proc.NewOutput(1<<20), proc.NewOutput(2<<10)
+		cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(prompt), stdout, stderr
+		if err := proc.Run(cmd); err != nil {
+			return "", fmt.Errorf("the agent failed: %w: %s", cmp.Or(ctx.Err(), err), text.Line(stderr.String()))
+		}
+		return stdout.String(), nil
+	})
+}
+
+// Options says how to run an evaluation. Zero means the default.
+type Options struct {
+	Runs    int           // of each prompt: 3 for triggers, 1 for a suite
+	Workers int           // calls to the model at once; 4
+	Timeout time.Duration // of one call; 10 minutes
+	// Progress, if not nil, is told as each run ends. Its calls do not overlap.
+	Progress func(done, total int)
+	// Others are the skills that are listed beside the one under test. Nil lists it alone.
+	Others *skills.Registry
+	// Iterations is how many descriptions [Optimize] tries, the first included; 5.
+	Iterations int
+	// Grader judges the answers of [Run]. Nil is the model itself.
+	Grader Model
+}
+
+func (o Options) ask(ctx context.Context, m Model, prompt string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, cmp.Or(o.Timeout, 10*time.Minute))
+	defer cancel()
+	return m.Complete(ctx, prompt)
+}
+
+// each does n runs in parallel. It goes on past a failed one, unless the first
+// few all fail, and returns the first failure.
+func (o Options) each(ctx context.Context, n int, run func(i int) error) error {
+	var mu sync.Mutex
+	var first error
+	done, failed := 0, 0
+	parallel.For(n, cmp.Or(max(o.Workers, 0), 4), func(i int) {
+		mu.Lock()
+		hopeless := failed >= 5 && failed == done
+		mu.Unlock()
+		if ctx.Err() != nil || hopeless {
+			return
+		}
+		err := run(i)
+		mu.Lock()
+		defer mu.Unlock()
+		if done++; err != nil {
+			first, failed = cmp.Or(first, err), failed+1
+		}
+		if o.Progress != nil {
+			o.Progress(done, n)
+		}
+	})
+	if err := cmp.Or(ctx.Err(), first); err != nil && done-failed < n {
+		return fmt.Errorf("eval: %d of %d runs finished: %w", done-failed, n, err)
+	}
+	return nil
+}
+
+// A Ranking is where a search puts a skill for one prompt.
+type Ranking struct {
+	Query
+	Rank int    `json:"rank"` // from 1; 0 if not among the first ten
+	Top  string `json:"top"`  // the skill that came first, if any
+}
+
+// Rank reports where [skills.Registry.Search] ranks a skill for each query. It
+// measures shared words, and says nothing of what a model would choose.
+func Rank(r *skills.Registry, name string, queries []Query) []Ranking {
+	rankings := make([]Ranking, len(queries))
+	for i, q := range queries {
+		rankings[i].Query = q
+		for place, m := range r.Search(q.Query, 10) {
+			if rankings[i].Top = cmp.Or(rankings[i].Top, m.Name); m.Name == name {
+				rankings[i].Rank = place + 1
+			}
+		}
+	}
+	return rankings
+}

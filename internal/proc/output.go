@@ -1,0 +1,36 @@
+package proc
+
+import (
+	"fmt"
+	"strings"
+)
+
+// An Output keeps the head and tail of what is written to it.
+type Output struct {
+	half       int
+	head, tail []byte
+	total      int64
+}
+
+// NewOutput returns an output that keeps limit bytes.
+func NewOutput(limit int) *Output { return &Output{half: max(limit/2, 1)} }
+
+func (o *Output) Write(p []byte) (int, error) {
+	o.total += int64(len(p))
+	n := min(len(p), o.half-len(o.head))
+	o.head = append(o.head, p[:n]...)
+	if o.tail = append(o.tail, p[max(n, len(p)-o.half):]...); len(o.tail) > 2*o.half {
+		o.tail = append(o.tail[:0], o.tail[len(o.tail)-o.half:]...)
+	}
+	return len(p), nil
+}
+
+// String returns what was kept, and says how much was not.
+func (o *Output) String() string {
+	tail := o.tail[max(0, len(o.tail)-o.half):]
+	gap := ""
+	if lost := o.total - int64(len(o.head)+len(tail)); lost > 0 {
+		gap = fmt.Sprintf("\n[%d bytes left out]\n", lost)
+	}
+	return strings.ToValidUTF8(string(o.head)+gap+string(tail), "\uFFFD")
+}

@@ -1,0 +1,191 @@
+package lint
+
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/skills/skills/bundle"
+	"github.com/skills/skills/internal/media"
+	"github.com/skills/skills/internal/outline"
+	"github.com/skills/skills/internal/text"
+	"github.com/skills/skills/internal/walk"
+)
+
+// A member is a text file of a skill.
+type member struct {
+	rel       string
+	markdown  bool
+	mentions  map[string]bool // the words in it that could be paths
+	hops      int             // from SKILL.md, which is 1; 0 if nothing leads to it
+	needsList int             // its lines, if it is long and has no table of contents
+}
+
+// files checks every file of the skill, and how they refer to each other.
+func (s *skill) files(target bundle.Target) {
+	top := &member{rel: walk.FileName, hops: 1}
+	members := []*member{top}
+	s.security()
+	s.links(s.info.Dir, s.info.Dir, target)
+	_ = filepath.WalkDir(s.info.Dir, func(name string, d fs.DirEntry, err error) error { // failures become findings
+		rel, _ := filepath.Rel(s.info.Dir, name)
+		f := &file{skill: s.skill, path: name}
+		defer func() { s.findings = append(s.findings, f.findings...) }()
+		switch {
+		case err != nil:
+			f.report(0, "not-loaded", err.Error())
+		case d.IsDir() && rel != "." && (d.Name() == ".git" || walk.IsDependency(d.Name())):
+			return fs.SkipDir
+		case d.Type().IsRegular() && name != s.path:
+			if m := f.member(filepath.ToSlash(rel), s.info.Dir, target); m != nil {
+				members = append(members, m)
+			}
+		}
+		return nil
+	})
+	if len(members) == 1 {
+		return
+	}
+	top.mentions = mentions(s.text)
+	trace(members)
+	for _, m := range members[1:] {
+		f := &file{skill: s.skill, path: filepath.Join(s.info.Dir, m.rel)}
+		switch {
+		case !isReference(m):
+			continue
+		case m.hops == 0:
+			f.report(0, "unmentioned-file", "nothing that SKILL.md leads to mentions this file")
+		case m.hops > 2:
+			f.report(0, "deep-reference", "SKILL.md leads to this file only through another")
+		}
+		if m.needsList > 0 {
+			f.report(0, "no-contents", fmt.Sprintf("the file has %d lines and no table of contents", m.needsList))
+		}
+		s.findings = append(s.findings, f.findings...)
+	}
+}
+
+// member checks one file, and returns it if it is text.
+func (f *file) member(rel, dir string, target bundle.Target) *member {
+	data, err := readFile(f.path)
+	kind, binary := media.Type(rel, data)
+	if err != nil || binary { // too large to be read by a model, or no text
+		return nil
+	}
+	f.text = text.Borrow(data)
+	f.security()
+	m := &member{rel: rel, markdown: kind == media.Markdown, mentions: mentions(f.text)}
+	if strings.EqualFold(path.Base(rel), walk.FileName) && !forOthers(rel) {
+		f.report(0, "nested-skill", "this skill is inside the folder of "+f.skill)
+	}
+	if isReference(m) {
+		f.links(filepath.Dir(f.path), dir, target)
+		if lines := strings.Count(f.text, "\n"); lines > 100 && !hasContents(f.text) && len(outline.Sections(f.text)) > 3 {
+			m.needsList = lines
+		}
+	}
+	return m
+}
+
+var notForTheModel = regexp.MustCompile(`(?i)(^|/)(\.|(assets|templates?|evals?|tests?|fixtures)/)|^(readme|changelog|license|contributing|notice|security|agents|claude)[^/]*$`)
+
+// forOthers reports whether a file is for people or tools, or a template whose links lead into another project.
+func forOthers(rel string) bool { return notForTheModel.MatchString(rel) }
+
+func isReference(m *member) bool { return m.markdown && !forOthers(m.rel) }
+
+var contentsTitle = regexp.MustCompile(`(?im)^[#*\s]*(table of )?(contents|toc|index|sections|in this \w+|quick (links|nav\w*)|目录|目次)\b`)
+
+func hasContents(s string) bool {
+	top := s[:min(len(s), 4000)]
+	return strings.Count(top, "](#") >= 3 || contentsTitle.MatchString(top)
+}
+
+// mentions returns the words of s that could name a file or folder.
+func mentions(s string) map[string]bool {
+	found := map[string]bool{}
+	for word := range strings.FieldsFuncSeq(s, func(r rune) bool { return r <= ' ' || strings.ContainsRune("\"'`()[]<>,:;|#=，。：、（）", r) }) {
+		if word = strings.TrimRight(word, ".*_!?"); strings.ContainsAny(word, "./-") {
+			found[strings.Clone(strings.TrimLeft(strings.ReplaceAll(word, "%20", " "), "*_@"))] = true
+		}
+	}
+	return found
+}
+
+// trace finds how many mentions away from the first member each other one is.
+func trace(members []*member) {
+	at, named := map[string]*member{}, map[string][]*member{}
+	for _, m := range members {
+		base := path.Base(m.rel)
+		family, _, _ := strings.Cut(base, "-")
+		names := []string{base, strings.TrimSuffix(base, path.Ext(base)), base[strings.LastIndexByte(base, ' ')+1:], family + "-"}
+		for dir := path.Dir(m.rel); dir != "."; dir = path.Dir(dir) {
+			names = append(names, dir+"/")
+		}
+		for _, name := range names {
+			named[name] = append(named[name], m)
+		}
+		at[m.rel] = m
+	}
+	for queue := members[:1:1]; len(queue) > 0; queue = queue[1:] {
+		from := queue[0]
+		reached := map[*member]bool{}
+		for word := range from.mentions {
+			if m := cmp.Or(at[path.Join(path.Dir(from.rel), word)], at[path.Clean(word)]); m != nil {
+				reached[m] = m.hops == 0
+				continue
+			}
+			// Otherwise it is any file of that name, or all in a folder.
+			dir, name := path.Split(word)
+			if name == "" || strings.ContainsAny(name, "*{$") {
+				if name = path.Join(path.Dir(from.rel), dir) + "/"; named[name] == nil {
+					name = strings.TrimPrefix(dir[strings.LastIndexByte(dir, '}')+1:], "/") // from the skill's folder
+				}
+			} else if strings.HasPrefix(word, "../") {
+				continue
+			}
+			for _, m := range named[name] {
+				reached[m] = m.hops == 0
+			}
+			named[name] = named[name][:0] // each list is walked once
+		}
+		for i := 0; len(reached) > 0 && i < len(members); i++ { // in order, so that the findings are stable
+			if m := members[i]; reached[m] {
+				m.hops, queue = from.hops+1, append(queue, m)
+			}
+		}
+	}
+}
+
+// links reports relative links that lead nowhere. One may start from the file's folder or the skill's.
+func (f *file) links(here, top string, target bundle.Target) {
+	for _, link := range outline.Links(f.text) {
+		to := link.To
+		for _, base := range [...]string{"{baseDir}/", "${CLAUDE_SKILL_DIR}/"} {
+			to = strings.TrimPrefix(to, base)
+		}
+		u, err := url.Parse(to)
+		// A bare word, or something in braces, is a blank for the model to fill in.
+		if err != nil || u.Scheme != "" || u.Host != "" || u.Path == "" || u.Path[0] == '/' || u.Path[0] == '~' ||
+			!strings.ContainsAny(u.Path, "./") || strings.ContainsAny(u.Path, "{}$<>*[") || strings.Contains(u.Path, "...") || strings.HasPrefix(u.Path, "path/to") {
+			continue
+		}
+		found := filepath.Join(here, u.Path)
+		if _, err = os.Stat(found); err != nil {
+			found = filepath.Join(top, u.Path)
+			_, err = os.Stat(found)
+		}
+		rel, _ := filepath.Rel(top, found)
+		if err != nil {
+			f.report(f.lineAt(link.Offset), "broken-link", "the link to "+link.To+" leads nowhere")
+		} else if uploaded := target != "" && target != bundle.ClaudeCode && target != bundle.Codex; uploaded && !filepath.IsLocal(rel) {
+			f.report(f.lineAt(link.Offset), "target", string(target)+": "+link.To+" is outside the skill, and is not uploaded with it")
+		}
+	}
+}

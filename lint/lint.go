@@ -1,0 +1,194 @@
+// Package lint checks skills for their authors: [Validate] against the
+// specification, and [Check] against authoring practice too. [Fix] repairs a header.
+package lint
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/skills/skills"
+	"github.com/skills/skills/bundle"
+	"github.com/skills/skills/internal/local"
+	"github.com/skills/skills/internal/parallel"
+	"github.com/skills/skills/internal/rank"
+)
+
+// Options says what to check.
+type Options struct {
+	// Target adds what would break in that product, as the skill stands.
+	Target bundle.Target
+	// Disable lists the codes of rules to leave out.
+	Disable []string
+}
+
+// A Report is the result of [Check].
+type Report struct {
+	Skills   []skills.Info       `json:"skills"`   // those that were checked
+	Findings []skills.Diagnostic `json:"findings"` // by file and line; paths are absolute
+}
+
+// Check lints the skill in dir, or every skill below it, those of plugins and
+// of the standard project folders included. It fails for a bad option, and if dir
+// cannot be read or holds no skill.
+func Check(ctx context.Context, dir string, opts Options) (Report, error) {
+	for _, code := range opts.Disable {
+		if _, ok := rule(code); !ok {
+			return Report{}, fmt.Errorf("lint: there is no rule %q", code)
+		}
+	}
+	if err := opts.Target.Validate(); err != nil {
+		return Report{}, fmt.Errorf("lint: %w", err)
+	}
+	tree, err := local.Load(ctx, dir)
+	if err != nil {
+		return Report{}, fmt.Errorf("lint: %w", err)
+	}
+	report := Report{Skills: tree.Skills}
+	for _, d := range tree.Problems {
+		f := &file{skill: d.Skill, path: d.Path}
+		if d.Code == "shadowed" {
+			f.report(d.Line, "duplicate-name", d.Message)
+		} else {
+			f.report(d.Line, "not-loaded", d.Message)
+			f.findings[0].Fix, f.findings[0].Severity = d.Fix, d.Severity
+		}
+		report.Findings = append(report.Findings, f.findings...)
+	}
+	checked := make([]*skill, len(tree.Skills))
+	parallel.For(len(checked), runtime.GOMAXPROCS(0), func(i int) {
+		if ctx.Err() == nil {
+			checked[i] = checkSkill(tree, tree.Skills[i], opts.Target)
+		}
+	})
+	if err := ctx.Err(); err != nil {
+		return Report{}, err
+	}
+	prerequisites(ctx, tree, checked)
+	competing(checked)
+	for _, s := range checked {
+		report.Findings = append(report.Findings, s.findings...)
+	}
+	report.Findings = slices.DeleteFunc(report.Findings, func(d skills.Diagnostic) bool { return slices.Contains(opts.Disable, d.Code) })
+	slices.SortStableFunc(report.Findings, func(a, b skills.Diagnostic) int { return cmp.Or(strings.Compare(a.Path, b.Path), a.Line-b.Line) })
+	report.Findings = slices.Compact(report.Findings)
+	return report, nil
+}
+
+// prerequisites reports those that are missing or go round in a circle.
+func prerequisites(ctx context.Context, tree *local.Tree, checked []*skill) {
+	registry := tree.Registry
+	// One skill's prerequisites are its neighbours, or installed for its project.
+	if len(checked) == 1 && len(checked[0].needs) > 0 {
+		parent := filepath.Dir(checked[0].info.Dir)
+		roots := []skills.Root{skills.Dir(checked[0].info.Dir), skills.Dir(parent), skills.Project(parent)}
+		if _, err := os.ReadDir(parent); err == nil {
+			if r, err := skills.New(ctx, skills.Options{Roots: roots, Limits: skills.Limits{Depth: 2}}); err == nil {
+				registry = r
+			}
+		}
+	}
+	edges := map[string][]string{}
+	after := func(id string) []string {
+		if _, known := edges[id]; !known {
+			if s, err := registry.OpenAsUser(id); err == nil {
+				edges[id] = s.Requires.Skills
+			}
+		}
+		return edges[id]
+	}
+	const open, done = 1, 2
+	state, byID := map[string]int{}, map[string]*skill{}
+	for _, s := range checked {
+		byID[s.info.ID] = s
+	}
+	var visit func(path []string)
+	visit = func(path []string) {
+		id := path[len(path)-1]
+		state[id] = open
+		for _, next := range after(id) {
+			switch state[next] {
+			case 0:
+				visit(append(path, next))
+			case open:
+				cycle := append(slices.Clone(path[slices.Index(path, next):]), next)
+				s := cmp.Or(byID[next], byID[path[0]])
+				s.report(s.needsLine, "circular-prerequisite", "prerequisites go round: "+strings.Join(cycle[:min(len(cycle), 10)], " → "))
+			}
+		}
+		state[id] = done
+	}
+	for _, s := range checked {
+		for _, name := range s.needs {
+			if _, err := registry.Lookup(name); err != nil {
+				s.report(s.needsLine, "missing-prerequisite", "it requires "+name+", and there is no such skill")
+			}
+		}
+		if len(s.needs) > 0 && state[s.info.ID] == 0 {
+			visit([]string{s.info.ID})
+		}
+	}
+}
+
+// competing reports descriptions that share over half of their words.
+func competing(checked []*skill) {
+	const maxRivals = 64 // for each word, so that a generated collection takes linear time
+	count := map[uint32]int{}
+	for _, s := range checked {
+		for _, t := range s.terms {
+			count[t]++
+		}
+	}
+	// Two sets that overlap so much share one of the rarer half of their words.
+	holders := map[uint32][]int{}
+	tried := make([]int, len(checked))
+	for i, s := range checked {
+		rarest := slices.SortedStableFunc(slices.Values(s.terms), func(a, b uint32) int { return count[a] - count[b] })
+		best, rival := 0.5, -1
+		for _, t := range rarest[:(len(rarest)+1)/2] {
+			for _, j := range holders[t] {
+				if tried[j] != i+1 {
+					if tried[j] = i + 1; overlap(s.terms, checked[j].terms) > best && !(s.standsOut(checked[j]) && checked[j].standsOut(s)) {
+						best, rival = overlap(s.terms, checked[j].terms), j
+					}
+				}
+			}
+			if len(holders[t]) < maxRivals {
+				holders[t] = append(holders[t], i)
+			}
+		}
+		if rival >= 0 {
+			s.report(s.descriptionLine, "competing-descriptions",
+				fmt.Sprintf("its description shares %.0f%% of its words with that of %s", 100*best, checked[rival].info.ID))
+		}
+	}
+}
+
+// standsOut reports whether the description names a subject of its own, as one
+// for Telegram does beside its twin for Discord.
+func (s *skill) standsOut(other *skill) bool {
+	return slices.ContainsFunc(rank.Terms(s.info.Name), func(t uint32) bool {
+		return slices.Contains(s.terms, t) && !slices.Contains(other.terms, t)
+	})
+}
+
+// overlap returns the share of two sorted sets' members that are in both.
+func overlap(a, b []uint32) float64 {
+	both, all := 0, len(a)+len(b)
+	for len(a) > 0 && len(b) > 0 {
+		switch {
+		case a[0] < b[0]:
+			a = a[1:]
+		case a[0] > b[0]:
+			b = b[1:]
+		default:
+			a, b, both = a[1:], b[1:], both+1
+		}
+	}
+	return float64(both) / float64(all-both)
+}

@@ -1,0 +1,85 @@
+package lint
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/skills/skills"
+	"github.com/skills/skills/internal/text"
+)
+
+// A Rule is one kind of finding.
+type Rule struct {
+	Code     string          `json:"code"` // stable
+	Severity skills.Severity `json:"severity"`
+	// Security marks what a stranger's skill could do harm with. Such a finding stops an install.
+	Security bool   `json:"security,omitempty"`
+	Fix      string `json:"fix"`
+}
+
+const failure, warning = skills.SeverityError, skills.SeverityWarning
+
+var rules = []Rule{
+	{"not-loaded", failure, false, "Correct what the message names."},
+	{"no-skill-file", failure, false, "Add a SKILL.md, spelt in capitals."},
+	{"invalid-header", failure, false, "Run skillctl lint --fix."},
+	{"invalid-name", failure, false, "Use up to 64 lower-case letters, digits and single hyphens."},
+	{"name-mismatch", failure, false, "Give the folder and the skill the same name."},
+	{"long-field", failure, false, "Shorten it, and move the detail into the body."},
+	{"unknown-field", failure, false, "Move it under metadata, as text."},
+	{"restricted-yaml", failure, false, "Write each key once, and lists and maps as indented blocks."},
+	{"broken-link", failure, false, "Correct the path, or add the file."},
+	{"missing-prerequisite", failure, false, "Add that skill. If it is a program, write requires: {bins: [NAME]}."},
+	{"circular-prerequisite", failure, false, "Move what they share into a skill of its own."},
+	{"hidden-unicode", failure, true, "Remove the characters: a model reads them, and a reviewer does not."},
+	{"secret", failure, true, "Revoke it, and have the skill read it from an environment variable."},
+	{"target", failure, false, "Change the skill, or let skillctl pack --target make the form that it takes."},
+	{"download-and-run", warning, true, "Install from a package manager, or pin the download and check its digest."},
+	{"long-body", warning, false, "Move detail into files under references/, and link to them."},
+	{"deep-reference", warning, false, "Link to it from SKILL.md: a model may only skim what is further away."},
+	{"unmentioned-file", warning, false, "Say in SKILL.md when to read it, or remove it."},
+	{"no-contents", warning, false, "Start it with a list of its sections."},
+	{"not-third-person", warning, false, `Say what the skill does: "Converts…", not "I can…" or "You can…".`},
+	{"no-when-to-use", warning, false, `Add a sentence such as "Use when the user…".`},
+	{"competing-descriptions", warning, false, "Say in each what sets it apart, or merge them."},
+	{"duplicate-name", warning, false, "Rename one of them."},
+	{"nested-skill", warning, false, "Move it beside its parent, or rename the file: most loaders stop at the outer skill."},
+}
+
+// Rules returns every rule. Only [Validate] applies unknown-field and restricted-yaml.
+func Rules() []Rule { return slices.Clone(rules) }
+
+func rule(code string) (Rule, bool) {
+	i := slices.IndexFunc(rules, func(r Rule) bool { return r.Code == code })
+	return rules[max(i, 0)], i >= 0
+}
+
+// IsSecurity reports whether a finding is of a rule with [Rule.Security].
+func IsSecurity(d skills.Diagnostic) bool {
+	r, ok := rule(d.Code)
+	return ok && r.Security
+}
+
+// A file collects the findings about one file.
+type file struct {
+	skill, path string
+	text        string
+	findings    []skills.Diagnostic
+
+	counted, lines int // the line breaks before an offset, as last asked
+}
+
+func (f *file) report(line int, code, message string) {
+	r, _ := rule(code)
+	f.findings = append(f.findings, skills.Diagnostic{
+		Skill: f.skill, Path: f.path, Line: max(line, 1), Severity: r.Severity, Code: code, Message: text.Line(message), Fix: r.Fix,
+	})
+}
+
+func (f *file) lineAt(offset int) int {
+	if offset < f.counted {
+		f.counted, f.lines = 0, 0
+	}
+	f.counted, f.lines = offset, f.lines+strings.Count(f.text[f.counted:offset], "\n")
+	return f.lines + 1
+}

@@ -1,0 +1,185 @@
+package lint
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/skills/skills"
+	"github.com/skills/skills/bundle"
+	"github.com/skills/skills/internal/diag"
+	"github.com/skills/skills/internal/header"
+	"github.com/skills/skills/internal/local"
+	"github.com/skills/skills/internal/rank"
+	"github.com/skills/skills/internal/spec"
+	"github.com/skills/skills/internal/text"
+	"github.com/skills/skills/internal/volume"
+)
+
+const maxBodyLines, maxBodyTokens = 500, 5000
+
+// A skill is a SKILL.md, with what the checks across skills need of it.
+type skill struct {
+	file
+	info                       skills.Info
+	needs                      []string
+	terms                      []uint32
+	needsLine, descriptionLine int
+}
+
+func checkSkill(tree *local.Tree, info skills.Info, target bundle.Target) *skill {
+	s := &skill{file: file{skill: info.Name, path: info.Location}, info: info}
+	defer func() { s.text = "" }() // a large tree's bodies must not pile up
+	opened, err := tree.Registry.OpenAsUser(info.ID)
+	var data []byte
+	if err == nil {
+		data, err = readFile(info.Location)
+	}
+	if err != nil {
+		s.report(0, "not-loaded", err.Error())
+		return s
+	}
+	s.text = text.Borrow(data)
+	h := header.Parse(s.text)
+	s.header(h, opened, len(s.text) != len(data))
+	s.description(h, opened)
+	s.prerequisites(h, opened)
+	// The estimate errs high, by about a quarter on Markdown, which would blame bodies under the limit.
+	lines, tokens := strings.Count(strings.TrimSpace(opened.Body), "\n")+1, text.Tokens(opened.Body)*3/4
+	if lines > maxBodyLines || tokens > maxBodyTokens {
+		s.report(s.lineAt(h.Body), "long-body", fmt.Sprintf("the body has %d lines and about %d tokens; the limits are 500 and 5,000", lines, tokens))
+	}
+	s.files(target)
+	if target != "" {
+		s.target(h, opened, target)
+	}
+	return s
+}
+
+func readFile(path string) ([]byte, error) {
+	f, st, err := volume.Disk.Open(filepath.ToSlash(path))
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	return volume.ReadAll(f, st.Size, maxSkillFile)
+}
+
+func (s *skill) header(h *header.Header, opened *skills.Skill, hasBOM bool) {
+	problem, reported := h.Strict(s.text), len(s.findings)
+	for _, d := range opened.Diagnostics() {
+		switch d.Code {
+		case diag.Long.Code, diag.BadSidecar.Code: // reported below, and with the tree
+		case diag.FileCase.Code:
+			s.report(0, "no-skill-file", d.Message)
+			reported++
+		case diag.Comment.Code, diag.BadList.Code: // valid YAML, so --fix leaves it
+			s.report(d.Line, "invalid-header", d.Message)
+			s.findings[len(s.findings)-1].Fix = d.Fix
+		default:
+			if problem != "" {
+				s.report(d.Line, "invalid-header", d.Message)
+			}
+		}
+	}
+	if hasBOM {
+		s.report(1, "invalid-header", "the file starts with a byte order mark, which hides the header from other loaders")
+	}
+	if problem != "" && len(s.findings) == reported {
+		s.report(1, "invalid-header", problem)
+	}
+	s.specification(h, filepath.Base(s.info.Dir), h.Name, h.Text("description"), opened.Compatibility)
+}
+
+var (
+	quoted      = regexp.MustCompile(`"[^"]*"|“[^”]*”|\B'.*?'\B`)
+	firstPerson = regexp.MustCompile(`(?:^|[.!] )((?:I|We|You)(?:'ll|'m| \w+))|\b((?:[Hh]elps?|[Ll]ets?|[Aa]llows) you)\b`)
+)
+
+func (s *skill) description(h *header.Header, opened *skills.Skill) {
+	s.descriptionLine = h.Line("description")
+	d := text.Line(opened.Description)
+	if strings.Contains(d, "ou") || strings.Contains(d, "I") || strings.Contains(d, "We") {
+		if m := firstPerson.FindStringSubmatch(quoted.ReplaceAllString(d, "")); m != nil {
+			s.report(s.descriptionLine, "not-third-person", fmt.Sprintf("the description says %q", m[1]+m[2]))
+		}
+	}
+	if opened.ManualOnly { // no model chooses it
+		return
+	}
+	if opened.WhenToUse == "" && text.WhenToUse(d) < 0 && isEnglish(d) {
+		s.report(s.descriptionLine, "no-when-to-use", "the description never says when to use the skill")
+	}
+	if terms := rank.Terms(d); len(terms) >= 4 {
+		s.terms = terms
+	}
+}
+
+var foreignWords = strings.Fields("de la le les el los para und der die für et pour con um uma di")
+
+// isEnglish guesses, since the rule knows only English words for "when".
+func isEnglish(s string) bool {
+	foreign := 0
+	for word := range strings.FieldsSeq(s) {
+		if slices.Contains(foreignWords, word) {
+			foreign++
+		}
+	}
+	return foreign < 2 && len(s)-utf8.RuneCountInString(s) < len(s)/10+1
+}
+
+func (s *skill) prerequisites(h *header.Header, opened *skills.Skill) {
+	s.needs, s.needsLine = opened.Requires.Skills, max(h.Line("requires"), h.Line("requires_skills"))
+	// Under dependencies, a name that is no skill is most likely a package.
+	for _, name := range h.List("requires", ",") {
+		if slices.Contains(opened.Requires.Other, name) && spec.NameProblem(name) == "" {
+			s.needs = append(s.needs, name)
+		}
+	}
+}
+
+var claudeOnly = regexp.MustCompile("\\$ARGUMENTS|\\$\\{CLAUDE_\\w+\\}|(?:^|\\s)!`[^`\n]+`")
+
+// target reports what would break in a product if the folder were given to it as it is.
+func (s *skill) target(h *header.Header, opened *skills.Skill, target bundle.Target) {
+	report := func(line int, format string, args ...any) {
+		s.report(line, "target", string(target)+": "+fmt.Sprintf(format, args...))
+	}
+	b, err := bundle.New(opened, bundle.Options{Target: target})
+	if err != nil {
+		report(1, "%s", strings.TrimPrefix(errors.Unwrap(err).Error(), string(target)+" would refuse it: "))
+	}
+	switch target {
+	case bundle.ClaudeCode:
+		if n := utf8.RuneCountInString(opened.Description + opened.WhenToUse); n > 1536 {
+			report(s.descriptionLine, "the description and when_to_use have %d characters, and are cut at 1,536", n)
+		}
+		if opened.ManualOnly && !h.ManualOnly {
+			report(1, "it does not read agents/openai.yaml, so the model can invoke this manual-only skill")
+		}
+		return
+	case bundle.Codex:
+		if err == nil && slices.ContainsFunc(b.Notes, func(n string) bool { return strings.HasPrefix(n, "added") }) {
+			report(h.Line("disable-model-invocation"), "it does not read disable-model-invocation, so the model can invoke this skill")
+		}
+		if strings.ContainsAny(opened.Description, "<>") {
+			report(s.descriptionLine, "the description has angle brackets")
+		}
+	default:
+		for key := range opened.Header {
+			if !spec.IsField(key) {
+				report(h.Line(key), "%s is not a field of the specification", key)
+			}
+		}
+		if spec.NameProblem(h.Name) == "" && spec.Slug(h.Name) != h.Name {
+			report(h.Line("name"), "the name is not ASCII")
+		}
+	}
+	if at := claudeOnly.FindStringIndex(s.text[h.Body:]); at != nil {
+		report(s.lineAt(h.Body+at[1]), "it leaves %s as it is written", text.Clip(s.text[h.Body:][at[0]:at[1]], 60))
+	}
+}

@@ -1,0 +1,139 @@
+package lint
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/skills/skills"
+	"github.com/skills/skills/internal/header"
+	"github.com/skills/skills/internal/spec"
+	"github.com/skills/skills/internal/text"
+	"github.com/skills/skills/internal/volume"
+	"github.com/skills/skills/internal/walk"
+)
+
+const maxSkillFile = 16 << 20
+
+// Validate applies the specification alone to the skill in dir, and gives the
+// verdicts of its reference validator. Every finding is an error, and none means
+// that the skill is valid. It fails only if dir cannot be read.
+func Validate(dir string) ([]skills.Diagnostic, error) {
+	if strings.EqualFold(filepath.Base(dir), walk.FileName) {
+		dir = filepath.Dir(dir)
+	}
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return nil, err
+	}
+	f := &file{path: filepath.Join(dir, walk.FileName)}
+	i := slices.IndexFunc(entries, func(e fs.DirEntry) bool { return e.Name() == walk.FileName || e.Name() == "skill.md" })
+	if i < 0 {
+		f.report(0, "no-skill-file", "the folder has no SKILL.md")
+		return f.findings, nil
+	}
+	f.path = filepath.Join(dir, entries[i].Name())
+	abs, err := volume.Abs(f.path)
+	if err != nil {
+		return nil, err
+	}
+	data, err := volume.Disk.ReadFile(abs, maxSkillFile)
+	if err != nil {
+		return nil, &fs.PathError{Op: "read", Path: f.path, Err: err}
+	}
+	f.text = text.Decode(data)
+	h := header.Parse(f.text)
+	fields, err := h.Mapping(f.text)
+	if len(f.text) != len(data) {
+		err = errors.New("the file starts with a byte order mark")
+	} else if !utf8.Valid(data) {
+		err = errors.New("the file is not UTF-8")
+	}
+	if err != nil {
+		f.report(1, "invalid-header", err.Error())
+		return f.findings, nil
+	}
+	f.plainYAML(fields)
+	values := map[string]*yaml.Node{}
+	for pair := range slices.Chunk(fields.Content, 2) {
+		if values[pair[0].Value] = pair[1]; !spec.IsField(pair[0].Value) {
+			f.report(pair[0].Line, "unknown-field", fmt.Sprintf("%s is not a field of the specification", pair[0].Value))
+		}
+	}
+	// The reference reads every scalar as text.
+	get := func(key string, required bool) string {
+		switch n := values[key]; {
+		case n != nil && n.Kind != yaml.ScalarNode:
+			f.report(n.Line, "invalid-header", key+" must be text")
+		case required && (n == nil || strings.TrimSpace(n.Value) == ""):
+			f.report(h.Line(key), "invalid-header", key+" is required")
+		case n != nil:
+			return n.Value
+		}
+		return ""
+	}
+	f.specification(h, filepath.Base(filepath.Dir(abs)), get("name", true), get("description", true), get("compatibility", false))
+	return f.findings, nil
+}
+
+// plainYAML reports what the reference's strict dialect of YAML lacks.
+func (f *file) plainYAML(n *yaml.Node) {
+	keys := map[string]bool{}
+	for i, c := range n.Content {
+		switch {
+		case c.Style&yaml.FlowStyle != 0:
+			f.report(c.Line, "restricted-yaml", "a list or map is written in brackets")
+		case c.Anchor != "" || c.Kind == yaml.AliasNode || c.Style&yaml.TaggedStyle != 0:
+			f.report(c.Line, "restricted-yaml", "a value has an anchor, alias or tag")
+		case n.Kind == yaml.MappingNode && i%2 == 0 && keys[c.Value]:
+			f.report(c.Line, "restricted-yaml", c.Value+" is given twice")
+		default:
+			keys[c.Value] = keys[c.Value] || i%2 == 0
+			f.plainYAML(c)
+		}
+	}
+}
+
+// specification checks the fields that the specification limits.
+func (f *file) specification(h *header.Header, folder, name, description, compatibility string) {
+	if name != "" {
+		if problem := spec.NameProblem(name); problem != "" {
+			f.report(h.Line("name"), "invalid-name", problem)
+		} else if norm.NFKC.String(strings.TrimSpace(name)) != norm.NFKC.String(folder) {
+			f.report(h.Line("name"), "name-mismatch", fmt.Sprintf("the name is %s, and the folder is %s", name, folder))
+		}
+	}
+	if n := utf8.RuneCountInString(description); n > spec.MaxDescription {
+		f.report(h.Line("description"), "long-field", fmt.Sprintf("the description has %d characters, and the limit is 1,024", n))
+	}
+	if n := utf8.RuneCountInString(compatibility); n > spec.MaxCompatibility {
+		f.report(h.Line("compatibility"), "long-field", fmt.Sprintf("compatibility has %d characters, and the limit is 500", n))
+	}
+}
+
+// Fix returns a SKILL.md with its header as valid YAML that means what this
+// library reads from it. folder is the name for a header that has none. Valid
+// fields, comments, line ends and the body stay as they are, and a sound file
+// comes back unchanged. It fails for a file that is no skill.
+func Fix(data []byte, folder string) ([]byte, error) {
+	source := text.Decode(data)
+	h := header.Parse(source)
+	switch {
+	case h.Fatal:
+		return nil, errors.New(h.Notes[0].Text())
+	case h.Strict(source) != "":
+		return []byte(h.Write(source, h.Repaired(folder))), nil
+	case len(source) != len(data):
+		return []byte(source), nil
+	}
+	return bytes.Clone(data), nil
+}
