@@ -30,6 +30,7 @@ func TestDocs(t *testing.T) {
 	}
 	Home(t, dir+"/home")
 	OK(t, os.CopyFS(dir+"/project/.agents/skills", os.DirFS("examples/harness/skills")))
+	OK(t, os.CopyFS(dir+"/project/downloads/brew-tea", os.DirFS("examples/harness/skills/brew-tea")))
 	run := exec.Command(binary)
 	run.Dir = dir + "/project"
 	out, err := run.CombinedOutput()

@@ -23,7 +23,9 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second interrupt ends the process at once
 	err := newCommand().ExecuteContext(ctx)
-	if err != nil {
+	if code := exitCode(0); errors.As(err, &code) {
+		os.Exit(int(code))
+	} else if err != nil {
 		fmt.Fprintln(os.Stderr, "skillctl:", text.Terminal(err.Error()))
 		os.Exit(1)
 	}
@@ -57,6 +59,7 @@ func newCommand() *cobra.Command {
 	}
 	group("Inspect", a.list(), a.prompt(), a.show(), a.read(), a.search(), a.stats(), a.doctor(), a.watch())
 	group("Write", a.newSkill(), a.validate(), a.lint(), a.pack(), a.eval())
+	group("Manage", a.install(), a.update(), a.remove(), a.review(), a.log(), a.rollback(), a.run())
 	return cmd
 }
 

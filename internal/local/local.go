@@ -51,7 +51,7 @@ func Load(ctx context.Context, dir string) (*Tree, error) {
 		if roots.HasManifest(abs) {
 			opts.Roots = slices.Insert(opts.Roots, 0, skills.Plugin(abs))
 		}
-		for _, folder := range roots.ProjectFolders {
+		for _, folder := range append([]string{"skills/.curated", "skills/.experimental"}, roots.ProjectFolders...) {
 			if info, err := os.Stat(volume.Join(abs, folder)); err == nil && info.IsDir() {
 				opts.Roots = append(opts.Roots, skills.Dir(volume.Join(abs, folder)))
 			}

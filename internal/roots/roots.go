@@ -184,3 +184,6 @@ func (p *Plan) folder(vol *volume.Volume, dir string) (string, error) {
 	p.Notes = append(p.Notes, diag.Unreadable.In(dir, diag.Cause(err).Error()))
 	return "", diag.Cause(err)
 }
+
+// Lineage returns dir and its parents up to its repository's root, or dir alone.
+func Lineage(dir string) []string { return new(Plan).lineage(dir) }

@@ -182,9 +182,19 @@ func hasOwnTag(s string) bool {
 
 // Terminal spells out the characters of s that a terminal would act on.
 func Terminal(s string) string {
+	return spell(strings.ReplaceAll(s, "\r\n", "\n"), func(r rune) bool {
+		return r != '\n' && r != '\t' && (unicode.IsControl(r) || r > 0x600 && unicode.Is(unicode.Bidi_Control, r))
+	})
+}
+
+// Reveal spells out the invisible characters of s.
+func Reveal(s string) string { return spell(s, Invisible) }
+
+func spell(s string, which func(rune) bool) string {
 	var b strings.Builder
-	for _, r := range strings.ReplaceAll(s, "\r\n", "\n") {
-		if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
+	b.Grow(len(s))
+	for _, r := range s {
+		if which(r) {
 			fmt.Fprintf(&b, `\u%04x`, r)
 		} else {
 			b.WriteRune(r)

@@ -1,0 +1,77 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/skills/skills"
+	"github.com/skills/skills/internal/text"
+	"github.com/skills/skills/script"
+)
+
+// An exitCode ends the command with a script's own code, and no message.
+type exitCode int
+
+func (c exitCode) Error() string { return fmt.Sprint("exit code ", int(c)) }
+
+func (a *app) run() *cobra.Command {
+	var opts script.Options
+	var sandbox script.Sandbox
+	var unsandboxed bool
+	cmd := &cobra.Command{
+		Use: "run NAME SCRIPT [-- ARGS...]", Short: "Run a skill's script in a sandbox", Args: cobra.MinimumNArgs(2), ValidArgsFunction: a.completeName,
+		RunE: a.using(func(cmd *cobra.Command, r *skills.Registry, args []string) error {
+			skill, err := r.OpenAsUser(args[0])
+			if err != nil {
+				return err
+			}
+			if opts.Runner = sandbox; unsandboxed {
+				opts.Runner = script.Unsandboxed{Env: sandbox.Env}
+			}
+			if info, err := os.Stdin.Stat(); err == nil && info.Mode()&os.ModeCharDevice == 0 { // never the terminal
+				opts.Stdin = os.Stdin
+			}
+			if opts.Work == "" {
+				if opts.Work, err = os.MkdirTemp("", "skill-work"); err != nil {
+					return err
+				}
+				defer func() {
+					if os.Remove(opts.Work) != nil {
+						say(cmd, "the script's files are in %s", opts.Work)
+					}
+				}()
+			}
+			result, err := script.Run(cmd.Context(), skill, args[1], args[2:], opts)
+			if errors.Is(err, script.ErrNoSandbox) {
+				return fmt.Errorf("%w\n--unsandboxed runs it with all your rights", err)
+			} else if err != nil {
+				return err
+			}
+			err = a.print(cmd, result, func(w io.Writer) {
+				fmt.Fprint(w, result.Stdout)
+				cmd.PrintErr(text.Terminal(result.Stderr))
+			})
+			if result.TimedOut {
+				return fmt.Errorf("the script was ended after %v", opts.Timeout)
+			} else if result.ExitCode != 0 {
+				return exitCode(result.ExitCode)
+			}
+			return err
+		}),
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&opts.Work, "work", "", "the `DIR` that the script works in and may write to (default: a new one)")
+	flags.DurationVar(&opts.Timeout, "timeout", time.Minute, "end the script after this long")
+	flags.IntVar(&opts.MaxOutput, "max-output", 1<<20, "keep this many `BYTES` of each output, from its head and tail")
+	flags.BoolVar(&sandbox.Network, "network", false, "grant the network")
+	flags.StringArrayVar(&sandbox.Env, "env", nil, "grant a variable, as `NAME` or NAME=value; repeatable")
+	flags.StringArrayVar(&sandbox.ReadOnly, "read", nil, "grant reading `PATH`; repeatable")
+	flags.StringArrayVar(&sandbox.Writable, "write", nil, "grant writing `PATH`; repeatable")
+	flags.BoolVar(&unsandboxed, "unsandboxed", false, "run with all your rights, and no sandbox")
+	return cmd
+}

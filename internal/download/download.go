@@ -1,0 +1,69 @@
+// Package download fetches a URL into memory, within a limit.
+package download
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"time"
+
+	"github.com/skills/skills/internal/diag"
+	"github.com/skills/skills/internal/volume"
+)
+
+// Limit is the most bytes of one download.
+const Limit = 100 << 20
+
+// Get returns the body at url. client and progress may be nil. A 404 is ErrNotFound.
+func Get(ctx context.Context, client *http.Client, url string, progress func(bytes int64)) ([]byte, error) {
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+	if err != nil {
+		return nil, err
+	}
+	// A digest covers the bytes as they are stored, which Go would otherwise unzip.
+	req.Header.Set("Accept-Encoding", "identity")
+	c := *cmp.Or(client, http.DefaultClient)
+	if c.CheckRedirect == nil {
+		c.CheckRedirect = func(next *http.Request, via []*http.Request) error {
+			if len(via) >= 10 || via[len(via)-1].URL.Scheme == "https" && next.URL.Scheme != "https" {
+				return errors.New("it redirects too often, or from https to http")
+			}
+			return nil
+		}
+	}
+	resp, err := c.Do(req)
+	if err != nil {
+		return nil, err
+	}
+	defer resp.Body.Close()
+	switch {
+	case resp.StatusCode == http.StatusNotFound:
+		return nil, fmt.Errorf("%s: %w", req.URL.Path, diag.ErrNotFound)
+	case resp.StatusCode != http.StatusOK:
+		return nil, fmt.Errorf("%s: the server answered %d", req.URL.Path, resp.StatusCode)
+	case progress == nil:
+		return volume.ReadAll(resp.Body, resp.ContentLength, Limit)
+	}
+	body := &meter{Reader: resp.Body, progress: progress, last: time.Now()}
+	defer func() { progress(body.n) }()
+	return volume.ReadAll(body, resp.ContentLength, Limit)
+}
+
+type meter struct {
+	io.Reader
+	progress func(int64)
+	n        int64
+	last     time.Time
+}
+
+func (m *meter) Read(p []byte) (int, error) {
+	n, err := m.Reader.Read(p)
+	if m.n += int64(n); time.Since(m.last) > 250*time.Millisecond {
+		m.progress(m.n)
+		m.last = time.Now()
+	}
+	return n, err
+}

@@ -1,0 +1,176 @@
+// Package script is the only code in this module that runs a skill. By default
+// it does so in a bubblewrap sandbox, and refuses where there is none.
+package script
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/skills/skills"
+	"github.com/skills/skills/internal/confine"
+	"github.com/skills/skills/internal/proc"
+	"github.com/skills/skills/internal/text"
+	"github.com/skills/skills/internal/volume"
+)
+
+// Limits on the copy of a skill that a script runs from.
+const (
+	maxFiles = 50_000
+	maxBytes = 1 << 30
+)
+
+// ErrNotScript is a file that there is no known way to run.
+var ErrNotScript = errors.New("not a script: it has no #! line, known ending or execute bit")
+
+// A Runner runs a job somewhere. When ctx ends it must end every process of the
+// job. It returns the script's exit code, or an error if the script did not run.
+type Runner interface {
+	Run(ctx context.Context, job Job) (exitCode int, err error)
+}
+
+// A Job is one run of a script. Its parts are passed as they are, never through a shell.
+type Job struct {
+	Skill string // a scratch copy of the skill's files
+	Work  string // the working folder, and the only one to write to
+	// Interpreter is the program that runs Script, with its own arguments. It is empty for a binary.
+	Interpreter []string
+	Script      string // relative to Skill, with slashes
+	Args        []string
+
+	Stdin          io.Reader // may be nil
+	Stdout, Stderr io.Writer
+}
+
+// Options says how to run a script.
+type Options struct {
+	// Runner is where it runs. Nil is the zero [Sandbox].
+	Runner Runner
+	// Work is its working folder, which must exist. "" is a scratch folder that is removed afterwards.
+	Work string
+	// Timeout ends it and all that it started. 0 means one minute.
+	Timeout time.Duration
+	// MaxOutput is how many bytes of each output are kept, from its head and tail. 0 means 16 KiB.
+	MaxOutput int
+	// Stdin is its input. Nil is none.
+	Stdin io.Reader
+}
+
+// A Result is how a script ended.
+type Result struct {
+	ExitCode int    `json:"exitCode"` // -1 if it timed out
+	TimedOut bool   `json:"timedOut,omitempty"`
+	Stdout   string `json:"stdout"`
+	Stderr   string `json:"stderr"`
+}
+
+var interpreters = map[string]string{
+	".py": "python3", ".sh": "bash", ".bash": "bash", ".js": "node", ".mjs": "node", ".cjs": "node", ".rb": "ruby", ".pl": "perl",
+}
+
+// Run runs a file of a skill, on disk or not, with the interpreter that its #!
+// line or its ending names. The script sees a copy of [skills.Skill.FS], and so
+// no withheld file. Its failure or time-out is a result, and no error.
+func Run(ctx context.Context, skill *skills.Skill, script string, args []string, opts Options) (Result, error) {
+	r, err := run(ctx, skill, script, args, opts)
+	if err != nil {
+		return Result{}, &skills.Error{Op: "run", Skill: skill.ID, Path: script, Err: err}
+	}
+	return r, nil
+}
+
+func run(ctx context.Context, skill *skills.Skill, script string, args []string, opts Options) (r Result, err error) {
+	job := Job{Script: confine.Clean(script), Args: args, Stdin: opts.Stdin}
+	if rel, ok := volume.Rel(filepath.ToSlash(skill.Dir), job.Script); ok { // as the skill's prompt spells it
+		job.Script = rel
+	}
+	files := skill.FS()
+	if job.Interpreter, err = interpreter(files, job.Script); err != nil {
+		return r, err
+	}
+	temp, err := os.MkdirTemp("", "skill")
+	if err != nil {
+		return r, err
+	}
+	defer func() { _ = os.RemoveAll(temp) }()
+	job.Skill = filepath.Join(temp, "skill")
+	if job.Work, err = filepath.Abs(opts.Work); opts.Work == "" {
+		job.Work = filepath.Join(temp, "work")
+		err = os.Mkdir(job.Work, 0o700)
+	} else if err == nil {
+		_, err = os.Stat(job.Work)
+	}
+	if err = cmp.Or(err, measure(files)); err == nil {
+		err = os.CopyFS(job.Skill, files)
+	}
+	if err != nil {
+		return r, err
+	}
+	stdout, stderr := proc.NewOutput(cmp.Or(opts.MaxOutput, 16<<10)), proc.NewOutput(cmp.Or(opts.MaxOutput, 16<<10))
+	job.Stdout, job.Stderr = stdout, stderr
+	limited, cancel := context.WithTimeout(ctx, cmp.Or(opts.Timeout, time.Minute))
+	defer cancel()
+	if opts.Runner == nil {
+		opts.Runner = Sandbox{}
+	}
+	r.ExitCode, err = opts.Runner.Run(limited, job)
+	r.Stdout, r.Stderr = stdout.String(), stderr.String()
+	if (err != nil || r.ExitCode != 0) && limited.Err() != nil {
+		r.ExitCode, r.TimedOut, err = -1, true, ctx.Err()
+	}
+	return r, err
+}
+
+func interpreter(files fs.FS, script string) ([]string, error) {
+	if !fs.ValidPath(script) {
+		return nil, skills.ErrOutside
+	}
+	f, err := files.Open(script)
+	if errors.Is(err, skills.ErrOutside) {
+		return nil, skills.ErrOutside
+	} else if err != nil {
+		scripts, _ := fs.Glob(files, "scripts/*") // the pattern is valid
+		return nil, fmt.Errorf("%w. Its scripts: %s", skills.ErrNotFound, cmp.Or(text.Some(scripts, 50), "none under scripts/"))
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil || info.IsDir() {
+		return nil, cmp.Or(err, ErrNotScript)
+	}
+	// Reading the line here lets a script run that has lost its execute bit, or has CRLF or a BOM.
+	first, _ := bufio.NewReader(io.LimitReader(f, 512)).ReadBytes('\n') // a short file is no fault
+	if line, ok := strings.CutPrefix(text.Borrow(first), "#!"); ok && strings.TrimSpace(line) != "" {
+		return strings.Fields(line), nil
+	} else if program := interpreters[strings.ToLower(path.Ext(script))]; program != "" {
+		return []string{program}, nil
+	} else if info.Mode()&0o111 == 0 {
+		return nil, ErrNotScript
+	}
+	return nil, nil
+}
+
+func measure(files fs.FS) error {
+	count, size := 0, int64(0)
+	return fs.WalkDir(files, ".", func(_ string, d fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		info, err := d.Info()
+		if err != nil {
+			return err
+		}
+		if count, size = count+1, size+info.Size(); count > maxFiles || size > maxBytes {
+			return fmt.Errorf("%w: a skill that runs may have %d files and 1 GiB", skills.ErrTooLarge, maxFiles)
+		}
+		return nil
+	})
+}

@@ -1,0 +1,26 @@
+package store
+
+import (
+	"errors"
+	"testing"
+)
+
+// FailAt makes the nth write from now fail, and with lasting all after it too. It
+// returns a function that ends this, and reports whether the nth was reached.
+func FailAt(n int, lasting bool) (stop func() bool) {
+	old := step
+	step = func(write func() error) error {
+		if n--; n == 0 || n < 0 && lasting {
+			return errors.New("disk full")
+		}
+		return write()
+	}
+	return func() bool { step = old; return n <= 0 }
+}
+
+// WithoutExchange acts as a system that cannot swap two folders in one step.
+func WithoutExchange(t testing.TB) {
+	old := exchange
+	exchange = func(string, string) error { return errors.ErrUnsupported }
+	t.Cleanup(func() { exchange = old })
+}

@@ -1,0 +1,189 @@
+package store
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/skills/skills"
+	"github.com/skills/skills/bundle"
+	"github.com/skills/skills/internal/download"
+	"github.com/skills/skills/internal/header"
+	"github.com/skills/skills/internal/proc"
+	"github.com/skills/skills/internal/spec"
+	"github.com/skills/skills/internal/text"
+	"github.com/skills/skills/internal/volume"
+	"github.com/skills/skills/internal/walk"
+)
+
+// maxCheckout is the most that a git repository may take on disk, at depth one.
+const maxCheckout = 1 << 30
+
+// A checkout is a source's files on disk.
+type checkout struct {
+	dir    string // without links
+	commit string
+}
+
+// A fetcher fetches each source once, into a scratch folder.
+type fetcher struct {
+	*Store
+	temp string
+	done map[source]checkout
+}
+
+func (f *fetcher) close() { _ = os.RemoveAll(f.temp) }
+
+func (f *fetcher) fetch(ctx context.Context, src source) (c checkout, err error) {
+	src.folder, src.skill = "", ""
+	if c, ok := f.done[src]; ok {
+		return c, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, cmp.Or(f.opts.Timeout, 5*time.Minute))
+	defer cancel()
+	if f.temp == "" {
+		if f.temp, err = os.MkdirTemp("", "skills"); err != nil {
+			return c, err
+		}
+		f.done = map[source]checkout{}
+	}
+	// The folder's name is that of a skill at its top that has no other.
+	base, _, _ := strings.Cut(filepath.ToSlash(src.public()), "?")
+	if strings.EqualFold(path.Base(base), walk.FileName) {
+		base = path.Dir(base)
+	}
+	base, _, _ = strings.Cut(path.Base(base), ".")
+	c.dir = filepath.Join(f.temp, fmt.Sprint(len(f.done)), spec.Slug(base))
+	progress := func(n int64) {
+		if f.opts.Progress != nil {
+			f.opts.Progress(src.public(), n)
+		}
+	}
+	var data []byte
+	switch src.kind {
+	case kindLocal:
+		if info, e := os.Stat(src.address); e != nil || info.IsDir() {
+			c.dir, err = src.address, e
+		} else if strings.EqualFold(info.Name(), walk.FileName) {
+			c.dir = filepath.Dir(src.address)
+		} else if data, err = volume.Disk.ReadFile(filepath.ToSlash(src.address), download.Limit); err == nil {
+			err = unpack(data, c.dir)
+		}
+	case kindDownload:
+		if data, err = download.Get(ctx, f.opts.Client, src.address, progress); err == nil {
+			err = unpack(data, c.dir)
+		}
+	default:
+		c.commit, err = clone(ctx, src, c.dir, progress)
+	}
+	if err == nil {
+		c.dir, err = filepath.EvalSymlinks(c.dir)
+	}
+	if err == nil {
+		f.done[src] = c
+	}
+	return c, err
+}
+
+// unpack writes an archive, or a SKILL.md by itself, to dir.
+func unpack(data []byte, dir string) error {
+	if bytes.HasPrefix(data, []byte("PK")) || bytes.HasPrefix(data, []byte("\x1f\x8b")) {
+		files, err := bundle.Read(data)
+		if err != nil {
+			return err
+		}
+		return os.CopyFS(dir, files)
+	}
+	// A login page, or an error, would otherwise load as a skill without a header.
+	if h := header.Parse(text.Borrow(data)); !h.Closed || h.Name == "" || bytes.HasPrefix(bytes.TrimSpace(data), []byte("<!D")) {
+		return errNoSkill
+	}
+	return content{walk.FileName: plainFile(data)}.writeTo(dir, false)
+}
+
+var errNoSkill = errors.New("it is neither a zip, a tar.gz, nor a SKILL.md with a header")
+
+// clone checks out one commit with the user's own git, and so with their credentials and proxies.
+func clone(ctx context.Context, src source, dir string, progress func(int64)) (commit string, err error) {
+	if strings.HasPrefix(src.ref, "-") || strings.ContainsAny(src.ref, ": *") {
+		return "", fmt.Errorf("%q is no branch, tag or commit", src.ref)
+	}
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return "", err
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	var wg sync.WaitGroup
+	defer wg.Wait()
+	defer cancel(nil)
+	wg.Go(func() { // git has no limit of its own
+		for tick := time.Tick(250 * time.Millisecond); ; {
+			select {
+			case <-ctx.Done():
+				return
+			case <-tick:
+			}
+			size := sizeOf(dir)
+			if progress(size); size > maxCheckout {
+				cancel(fmt.Errorf("%w: the repository takes over 1 GiB", skills.ErrTooLarge))
+			}
+		}
+	})
+	git := func(args ...string) (string, error) {
+		cmd := exec.CommandContext(ctx, "git", append([]string{"-C", dir, "-c", "core.hooksPath=" + os.DevNull, "-c", "core.autocrlf=false", "-c", "core.eol=lf"}, args...)...)
+		// Within a git hook, these would point at the user's own repository.
+		cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool {
+			name, _, _ := strings.Cut(v, "=")
+			return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR"}, name)
+		})
+		// No protocol that runs a command, whatever a lock file names.
+		cmd.Env = append(cmd.Env, "GIT_TERMINAL_PROMPT=0", "GIT_ALLOW_PROTOCOL="+cmp.Or(os.Getenv("GIT_ALLOW_PROTOCOL"), "file:git:http:https:ssh"))
+		stdout, stderr := proc.NewOutput(1<<10), proc.NewOutput(1<<10)
+		cmd.Stdout, cmd.Stderr = stdout, stderr
+		if err := proc.Run(cmd); err != nil {
+			said := strings.ReplaceAll(stderr.String(), src.address, src.public())
+			return "", fmt.Errorf("git %s: %w: %s", args[0], cmp.Or(context.Cause(ctx), err), text.Line(said))
+		}
+		return strings.TrimSpace(stdout.String()), nil
+	}
+	if _, err := git("init", "--quiet", "--template="); err != nil {
+		return "", err
+	}
+	want := "FETCH_HEAD"
+	_, err = git("fetch", "--quiet", "--depth=1", "--", src.address, cmp.Or(src.ref, "HEAD"))
+	if err != nil && len(src.ref) >= 7 && strings.Trim(src.ref, "0123456789abcdef") == "" {
+		// A short commit, or a server that hands out only the tips of its branches.
+		want = src.ref
+		_, err = git("fetch", "--quiet", "--tags", "--", src.address, "+refs/heads/*:refs/remotes/origin/*")
+	}
+	if err == nil {
+		_, err = git("checkout", "--quiet", "--detach", want)
+	}
+	if err != nil {
+		return "", err
+	}
+	return git("rev-parse", "HEAD")
+}
+
+// sizeOf returns about how much of the disk dir takes.
+func sizeOf(dir string) (size int64) {
+	_ = filepath.WalkDir(dir, func(_ string, d fs.DirEntry, err error) error { // files come and go meanwhile
+		if err == nil {
+			if info, err := d.Info(); err == nil {
+				size += max(info.Size(), 4096)
+			}
+		}
+		return nil
+	})
+	return size
+}

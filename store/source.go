@@ -1,0 +1,150 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"strings"
+)
+
+// The kinds of source, as the lock file calls them. The skills CLI has no name for a download.
+const (
+	kindLocal    = "local"
+	kindGit      = "git"
+	kindGitHub   = "github"
+	kindGitLab   = "gitlab"
+	kindDownload = "url"
+)
+
+// A source is where skills come from.
+type source struct {
+	kind    string
+	address string // an absolute path, or a URL, which may hold a password
+	ref     string
+	folder  string // within it
+	skill   string // the one to take; "" for all
+}
+
+var (
+	shorthand = regexp.MustCompile(`^(?:(github|gitlab):)?(\w[\w.-]*/\w[\w.-]*?)(?:\.git)?(?:/(.*))?$`)
+	gitHubURL = regexp.MustCompile(`^https://(?:www\.)?github\.com/([\w.-]+/[\w.-]+?)(?:\.git)?(?:/(?:tree|blob)/([^/]+)(?:/(.*))?)?/?$`)
+	gitLabURL = regexp.MustCompile(`^(https://gitlab\.com/[\w./-]+?)(?:\.git)?/?$|^(https?://[^?]+?)/-/(?:tree|blob)/([^/]+)(?:/([^?]*))?`)
+	gitURL    = regexp.MustCompile(`^(?:ssh|git|file)://|^[\w.-]+@[\w.-]+:|\.git(?:/|$)|/_git/`)
+	selector  = regexp.MustCompile(`^(.*[^/]/[^/@]*|[^/@:]*)@([^/@#]+)$`)
+)
+
+// parseSource reads a source as a person writes it.
+func parseSource(s string) (src source, err error) {
+	if _, err := os.Stat(s); err != nil { // a path that exists is taken whole
+		if m := selector.FindStringSubmatch(s); m != nil && !strings.HasSuffix(m[2], ".git") && !isFileName(m[2]) {
+			s, src.skill = m[1], m[2]
+		}
+	}
+	if _, err := os.Stat(s); err == nil {
+		src.kind = kindLocal
+		src.address, err = filepath.Abs(s)
+		return src, err
+	}
+	if s, src.ref, _ = strings.Cut(s, "#"); src.skill == "" && src.ref != "" {
+		if m := selector.FindStringSubmatch(s); m != nil {
+			s, src.skill = m[1], m[2]
+		}
+	}
+	web := strings.HasPrefix(s, "https://") || strings.HasPrefix(s, "http://")
+	if m := gitHubURL.FindStringSubmatch(s); m != nil {
+		src.kind, src.address, src.folder = kindGitHub, "https://github.com/"+m[1]+".git", m[3]
+		src.ref += m[2]
+	} else if m := gitLabURL.FindStringSubmatch(s); m != nil && (m[2] != "" || !isFileName(s)) {
+		src.kind, src.address, src.folder = kindGitLab, m[1]+m[2]+".git", m[4]
+		src.ref += m[3]
+	} else if gitURL.MatchString(s) {
+		src.kind = kindGit
+		src.address, src.folder = cutFolder(s)
+	} else if m := shorthand.FindStringSubmatch(s); m != nil && !isFileName(s) {
+		src.kind = map[bool]string{true: kindGitLab, false: kindGitHub}[m[1] == kindGitLab]
+		src.address, src.folder = "https://"+src.kind+".com/"+m[2]+".git", m[3]
+	} else if web {
+		src.kind, src.address, src.ref = kindDownload, s, ""
+	} else {
+		return src, fmt.Errorf("%q is neither a file or folder that exists, a URL, nor owner/repo", s)
+	}
+	return src, nil
+}
+
+func isFileName(s string) bool {
+	switch strings.ToLower(path.Ext(s)) {
+	case ".zip", ".skill", ".gz", ".tgz", ".md":
+		return true
+	}
+	return false
+}
+
+// cutFolder splits a git URL from the folder that follows its .git or a double slash.
+func cutFolder(s string) (address, folder string) {
+	if address, folder, ok := strings.Cut(s, ".git/"); ok {
+		return address + ".git", strings.TrimPrefix(folder, "/")
+	}
+	start := strings.Index(s, "://") + len("://")
+	if i := strings.Index(s[min(start+1, len(s)):], "//"); i >= 0 {
+		return s[:start+1+i], s[start+3+i:]
+	}
+	return s, ""
+}
+
+// public returns the address without any password or token before its host.
+func (src source) public() string {
+	if u, err := url.Parse(src.address); err == nil && u.User != nil && src.kind != kindLocal {
+		if u.User = url.User(u.User.Username()); u.Scheme != "ssh" {
+			u.User = nil
+		}
+		return u.String()
+	}
+	return src.address
+}
+
+// entry returns the source as the lock file has it.
+func (s *Store) entry(src source) entry {
+	e := entry{Source: src.public(), SourceType: src.kind, Ref: src.ref}
+	switch src.kind {
+	case kindLocal:
+		if rel, err := filepath.Rel(filepath.Dir(s.opts.LockFile), src.address); err == nil {
+			if e.Source = filepath.ToSlash(rel); !strings.HasPrefix(e.Source+"/", "../") && rel != "." {
+				e.Source = "./" + e.Source
+			}
+		}
+	case kindGitHub:
+		e.Source = strings.TrimSuffix(strings.TrimPrefix(e.Source, "https://github.com/"), ".git")
+	default:
+		e.SourceURL = e.Source
+	}
+	return e
+}
+
+// source returns where the lock file says that the skill called name came from.
+func (s *Store) source(name string, e entry) (source, error) {
+	src := source{kind: e.SourceType, address: e.SourceURL, ref: e.Ref, skill: name}
+	if src.address == "" {
+		src.address = e.Source
+	}
+	if e.SkillPath != "" {
+		src.folder, src.skill = path.Dir(e.SkillPath), ""
+	}
+	switch e.SourceType {
+	case kindLocal:
+		if src.address = filepath.FromSlash(e.Source); !filepath.IsAbs(src.address) {
+			src.address = filepath.Join(filepath.Dir(s.opts.LockFile), src.address)
+		}
+	case kindGitHub, kindGitLab:
+		if !strings.Contains(src.address, ":") {
+			src.address = "https://" + e.SourceType + ".com/" + src.address + ".git"
+		}
+	case kindGit, kindDownload:
+	default:
+		return src, errors.New("its source is of a type that cannot be fetched here: " + e.SourceType)
+	}
+	return src, checkName(name)
+}
