@@ -91,7 +91,7 @@ func TestRender(t *testing.T) {
 		{"", `\$ARGUMENTS $ARGUMENTS_X`, "a", "$ARGUMENTS $ARGUMENTS_X\n\nARGUMENTS: a"},
 		{"", `\\$ARGUMENTS`, "a", `\\a`},
 		{declared, "In $city on ${day-of-week}[$extra], not $cityscape.", "Oslo Monday", "In Oslo on Monday[], not $cityscape."},
-		{hinted, "Open $1, then **$0**, $0/$1, not $2.", "north south", "Open south, then **north**, north/south, not $2."},
+		{hinted, "Open $1, then **$0**, $0-$1, not $2.", "north south", "Open south, then **north**, north-south, not $2."},
 		{hinted, "$0$1: it costs $1, or $1.50, $10, $1k, $1/month, $0 per call.", "a b", "ab: it costs $1, or $1.50, $10, $1k, $1/month, $0 per call."},
 		{hinted, "$0 $1. So $1 + x = y$ and $0$.", "a b", "a b. So $1 + x = y$ and $0$."},
 		{hinted, "$0 $1 `awk $1`\n```\necho $0\n```\n\n    cut $1", "a b", "a b `awk $1`\n```\necho $0\n```\n\n    cut $1"},

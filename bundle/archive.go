@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/skills/skills"
 	"github.com/skills/skills/internal/treefs"
 	"github.com/skills/skills/internal/volume"
 )
@@ -182,7 +183,9 @@ func (u *unpacker) add(name string, mode fs.FileMode, size int64, content io.Rea
 	clean := path.Clean(slashed)
 	first, _, _ := strings.Cut(clean, "/")
 	switch u.entries++; {
-	case len(name) > 1024 || strings.Count(clean, "/") > 32 || u.entries > 2*MaxFiles || u.tree.Len() > MaxFiles || size > u.left:
+	case len(name) > 1024 || strings.Count(clean, "/") > 32:
+		return fmt.Errorf("%w: the path %.60q… is over 1,024 bytes or 32 levels", skills.ErrTooLarge, name)
+	case u.entries > 2*MaxFiles || u.tree.Len() > MaxFiles || size > u.left:
 		return errBomb
 	case !fs.ValidPath(clean) || strings.Contains("/"+slashed+"/", "/../") || strings.Contains(first, ":") || strings.Contains(name, "\x00"):
 		return fmt.Errorf("the path %q leads outside it, or is not UTF-8", name)

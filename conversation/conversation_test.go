@@ -260,13 +260,13 @@ func TestStoredStates(t *testing.T) {
 }
 
 func TestSuggestions(t *testing.T) {
-	files := Files{"tea/SKILL.md": Skill("tea", "description: Steeps oolong and green tea.", "paths: ['*.tea', menu/**]")}
+	files := Files{"tea/SKILL.md": Skill("tea", "description: Steeps oolong and green tea.", "paths: ['*.tea', menu/**, '!old/**']")}
 	for i := range 40 {
 		files[fmt.Sprint(i, "/SKILL.md")] = Skill(fmt.Sprint("n", i)) + "Water."
 	}
 	c := start(t, files, conversation.Options{})
 	Equal(t, c.say("steep some oolong").Text, "") // the index describes it
-	Equal(t, c.FilesUsed("main.go", "menus/a").Text, "")
+	Equal(t, c.FilesUsed("main.go", "menus/a", "old/a.tea").Text, "")
 	Contains(t, c.FilesUsed("/home/x/pot.tea").Text, "- tea:")
 	Equal(t, c.FilesUsed("menu/a/b").Text, "")
 

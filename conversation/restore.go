@@ -119,7 +119,7 @@ func (c *Conversation) stale() Result {
 	c.mu.Unlock()
 	var ids []string
 	for _, l := range loaded {
-		if s, err := c.registry.OpenAsUser(l.ID); l.Stale || err != nil || s.Digest == l.Digest {
+		if s, err := c.registry.OpenAsUser(l.ID); l.Stale || err != nil || s.Digest == l.Digest || s.ManualOnly {
 			continue
 		}
 		c.mu.Lock()

@@ -75,7 +75,10 @@ func (c *Conversation) invokeAsUser(ctx context.Context, name, args string) Resu
 // commands returns the skills that message starts by invoking, and the rest of it.
 func (c *Conversation) commands(message string) (names []string, args string) {
 	for args = strings.TrimSpace(message); strings.HasPrefix(args, "/") && len(names) < maxNamed; {
-		end := strings.IndexFunc(args+" ", unicode.IsSpace)
+		end := strings.IndexFunc(args, unicode.IsSpace)
+		if end < 0 {
+			end = len(args)
+		}
 		name, explicit := strings.CutPrefix(args[1:end], "skill:")
 		if !explicit && slices.Contains(c.opts.Commands, name) {
 			break
@@ -184,21 +187,22 @@ func (c *Conversation) FilesUsed(paths ...string) Result {
 	return suggestion("these files", list)
 }
 
+// matchesAny reports whether a path matches the patterns. As in a .gitignore, the
+// last that matches decides, and one that starts with ! excludes.
 func matchesAny(patterns, paths []string) bool {
-	for _, pattern := range patterns {
-		if strings.Count(pattern, "{") > 6 { // alternatives multiply
-			continue
-		}
-		if pattern = "**/" + strings.TrimLeft(strings.TrimPrefix(pattern, "./"), "/"); strings.HasSuffix(pattern, "/") {
-			pattern += "**"
-		}
-		for _, path := range paths {
-			if ok, _ := doublestar.Match(pattern, strings.TrimLeft(filepath.ToSlash(path), "/")); ok { // a bad pattern matches nothing
-				return true
+	return len(patterns) > 0 && slices.ContainsFunc(paths, func(path string) (matched bool) {
+		for _, pattern := range patterns {
+			pattern, excludes := strings.CutPrefix(pattern, "!")
+			if pattern = "**/" + strings.TrimLeft(strings.TrimPrefix(pattern, "./"), "/"); strings.HasSuffix(pattern, "/") {
+				pattern += "**"
+			}
+			// Alternatives multiply, so a pattern with many is passed over, as is a malformed one.
+			if strings.Count(pattern, "{") <= 6 && doublestar.MatchUnvalidated(pattern, strings.TrimLeft(filepath.ToSlash(path), "/")) {
+				matched = !excludes
 			}
 		}
-	}
-	return false
+		return matched
+	})
 }
 
 // A Command is a skill as the user invokes it.

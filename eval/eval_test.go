@@ -80,12 +80,14 @@ func TestOptimizeKeepsTheBestHeldOut(t *testing.T) {
 
 func scripted(_ context.Context, prompt string) (string, error) {
 	switch {
+	case strings.Contains(prompt, "- evals/"), strings.HasPrefix(prompt, "Grade") && strings.Contains(prompt, "_skill"):
+		return "", errors.New("the prompt gives too much away")
 	case strings.HasPrefix(prompt, "Grade"):
-		return fmt.Sprintf("Here [you] go:\n```json\n[{\"passed\": %t, \"evidence\": \"e\"}, {\"passed\": true}]\n```", strings.Contains(prompt, "At 90.")), nil
+		return fmt.Sprintf("[{\"passed\": true}, {\"passed\": true}] is the [form]:\n```json\n[{\"passed\": %t, \"evidence\": \"e\"}, {\"passed\": true}]\n```", strings.Contains(prompt, "At 90.")), nil
 	case strings.Contains(prompt, "Say 90") && strings.Contains(prompt, "oolong,3"):
 		return "At 90.", nil
 	}
-	return "Hot.", nil
+	return "Hot. See without_skill/outputs.", nil
 }
 
 func suite(key string) *eval.Suite {

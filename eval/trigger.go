@@ -70,8 +70,8 @@ func Triggers(ctx context.Context, m Model, skill skills.Info, queries []Query, 
 	err := opts.each(ctx, len(queries)*runs, func(i int) error {
 		answer, err := opts.ask(ctx, m, list+"\n<request>\n"+queries[i/runs].Query+"\n</request>\n\n"+
 			`Do not carry out the request. Answer with only the name of the skill that you would load first for it, or with "none".`)
-		if err != nil {
-			return err
+		if err != nil || strings.TrimSpace(answer) == "" {
+			return cmp.Or(err, errors.New("the model gave no answer"))
 		}
 		mu.Lock()
 		defer mu.Unlock()

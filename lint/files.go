@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/skills/skills/bundle"
+	"github.com/skills/skills/internal/confine"
 	"github.com/skills/skills/internal/media"
 	"github.com/skills/skills/internal/outline"
 	"github.com/skills/skills/internal/text"
@@ -182,10 +183,14 @@ func (f *file) links(here, top string, target bundle.Target) {
 			_, err = os.Stat(found)
 		}
 		rel, _ := filepath.Rel(top, found)
-		if err != nil {
+		uploaded := target != "" && target != bundle.ClaudeCode && target != bundle.Codex
+		switch rel = filepath.ToSlash(rel); {
+		case err != nil:
 			f.report(f.lineAt(link.Offset), "broken-link", "the link to "+link.To+" leads nowhere")
-		} else if uploaded := target != "" && target != bundle.ClaudeCode && target != bundle.Codex; uploaded && !filepath.IsLocal(rel) {
-			f.report(f.lineAt(link.Offset), "target", string(target)+": "+link.To+" is outside the skill, and is not uploaded with it")
+		case filepath.IsLocal(rel) && confine.Withheld(rel):
+			f.report(f.lineAt(link.Offset), "broken-link", "the link to "+link.To+" leads to a hidden file, which is never served")
+		case uploaded && (!filepath.IsLocal(rel) || strings.HasPrefix(rel, "evals/")):
+			f.report(f.lineAt(link.Offset), "target", string(target)+": "+link.To+" is outside the skill's upload")
 		}
 	}
 }

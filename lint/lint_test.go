@@ -44,6 +44,7 @@ func TestRules(t *testing.T) {
 			"b/SKILL.md": described("b", `Flies kites. Use when the user says "I want to fly".`), "c/SKILL.md": described("c", "放风筝"),
 		},
 		"a/SKILL.md:6 broken-link; a/r.md:1 broken-link":                           {"a/SKILL.md": good("a", "[r](r.md)\n![x](gone.png)"), "a/r.md": "[x][1]\n\n[1]: gone.md"},
+		"a/SKILL.md:5 broken-link":                                                 {"a/SKILL.md": good("a", "[x](.notes.md)"), "a/.notes.md": ""},
 		"a/SKILL.md:3 invalid-header":                                              {"a/SKILL.md": described("a", "Use when: windy")},
 		"a/SKILL.md:1 invalid-header":                                              {"a/SKILL.md": "\ufeff" + good("a", "")},
 		"a/SKILL.md:1 not-loaded":                                                  {"a/SKILL.md": ""},
@@ -134,6 +135,8 @@ func TestFix(t *testing.T) {
 		"\ufeff" + good("kite", "Go."):              good("kite", "Go."),
 		"---\r\n# mine\r\nname: 007\r\ndescription: Use when: x\r\nodd:   [a,b] # stays\r\n---Go.\n": "---\r\n# mine\r\nname: \"007\"\r\ndescription: \"Use when: x\"\r\nodd:   [a,b] # stays\r\n---\r\nGo.\n",
 		"Title\n\n---\nDescription: Tag #1\nv: 1\nv: {2\ndisable-model-invocation: maybe\n---\nGo.":  "---\n# Title\nname: kite\ndescription: \"Tag #1\"\nv: \"{2\"\ndisable-model-invocation: true\n---\nGo.",
+		"---\nname: a\ndescription: B: c # why\n# keep\npaths:\n  - **/*.go\n  - *.md\nmetadata:\n  k: a: b\n  v: 1.10\n---\n": "---\nname: a\ndescription: \"B: c\"\n# why\n# keep\n" +
+			"paths:\n  - '**/*.go'\n  - '*.md'\nmetadata:\n  k: 'a: b'\n  v: \"1.10\"\n---\n",
 		"# Kite\nFly it.": "---\nname: kite\ndescription: Fly it.\n---\n# Kite\nFly it.",
 		"+++\nname = 'kite'\ndescription = 'Fly'\ntags = ['a']\n+++\nGo.": "---\ndescription: Fly\nname: kite\ntags:\n  - a\n---\nGo.",
 	} {
@@ -151,14 +154,18 @@ func checkFix(t *testing.T, data []byte) {
 	if err != nil {
 		return
 	}
-	fixed := Must(lint.Fix(data, "kite"))
+	fixed, err := lint.Fix(data, "kite")
+	if err != nil {
+		Contains(t, err.Error(), "not UTF-8")
+		return
+	}
 	after := Must(parse(fixed))
 	var strict map[string]any
 	head := strings.TrimSuffix(string(fixed), after.Body)
 	if err := yaml.Unmarshal([]byte(head), &strict); err != nil {
 		t.Fatalf("%q became %q: %v", data, head, err)
 	}
-	Equal(t, []any{after.Info, after.Body, after.AllowedTools, string(Must(lint.Fix(fixed, "kite")))}, []any{before.Info, before.Body, before.AllowedTools, string(fixed)})
+	Equal(t, []any{after.Info, after.Body, after.AllowedTools, after.Arguments, string(Must(lint.Fix(fixed, "kite")))}, []any{before.Info, before.Body, before.AllowedTools, before.Arguments, string(fixed)})
 }
 
 func FuzzFix(f *testing.F) {

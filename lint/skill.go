@@ -92,6 +92,10 @@ func (s *skill) header(h *header.Header, opened *skills.Skill, hasBOM bool) {
 	if problem != "" && len(s.findings) == reported {
 		s.report(1, "invalid-header", problem)
 	}
+	if _, isText := opened.Header["metadata"].(string); isText && len(s.findings) == reported {
+		s.report(h.Line("metadata"), "invalid-header", "metadata is text, and other loaders need a map")
+		s.findings[reported].Fix = "Write each of its keys on an indented line."
+	}
 	s.specification(h, filepath.Base(s.info.Dir), h.Name, h.Text("description"), opened.Compatibility)
 }
 

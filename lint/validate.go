@@ -123,13 +123,15 @@ func (f *file) specification(h *header.Header, folder, name, description, compat
 // Fix returns a SKILL.md with its header as valid YAML that means what this
 // library reads from it. folder is the name for a header that has none. Valid
 // fields, comments, line ends and the body stay as they are, and a sound file
-// comes back unchanged. It fails for a file that is no skill.
+// comes back unchanged. It fails for a file that is no skill, or whose header is not UTF-8.
 func Fix(data []byte, folder string) ([]byte, error) {
 	source := text.Decode(data)
 	h := header.Parse(source)
 	switch {
 	case h.Fatal:
 		return nil, errors.New(h.Notes[0].Text())
+	case !utf8.ValidString(source[:h.Body]):
+		return nil, errors.New("the header is not UTF-8: save the file as that, since any repair would lose characters")
 	case h.Strict(source) != "":
 		return []byte(h.Write(source, h.Repaired(folder))), nil
 	case len(source) != len(data):

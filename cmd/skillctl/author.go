@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
@@ -54,6 +55,9 @@ func (a *app) newSkill() *cobra.Command {
 			if problem := spec.NameProblem(name); problem != "" {
 				return fmt.Errorf("%s; try %s", problem, spec.Slug(name))
 			}
+			if utf8.RuneCountInString(description) > spec.MaxDescription {
+				return errors.New("the description is over 1,024 characters")
+			}
 			description = cmp.Or(description, "Does the "+name+" task. Use when the user asks for "+name+".")
 			head := header.Set("name", name).Source + header.Set("description", description).Source
 			files := treefs.New()
@@ -94,6 +98,10 @@ func (a *app) pack() *cobra.Command {
 				opts.Strict = true
 			case !strings.HasSuffix(lower, ".zip"):
 				return errors.New("-o must name a file that ends in .zip, .skill or .tar.gz")
+			}
+			uploaded := strings.HasSuffix(output, ".skill") || opts.Target != "" && opts.Target != bundle.ClaudeCode && opts.Target != bundle.Codex
+			if uploaded && archive != (bundle.ArchiveOptions{}) {
+				return errors.New("an upload or .skill is a zip with the skill's folder in it: leave out --flat and .tar.gz")
 			}
 			b, err := bundle.New(s, opts)
 			if err != nil {

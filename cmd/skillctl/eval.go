@@ -94,6 +94,9 @@ func (e *evaluation) run(dir string) (err error) {
 			e.out = ""
 		}
 	}
+	if entries, _ := os.ReadDir(e.out); len(entries) > 0 { // it need not exist
+		return fmt.Errorf("%s already holds results", e.out)
+	}
 	e.opts.Progress = func(done, total int) {
 		if done*20/total != (done-1)*20/total {
 			say(e.cmd, "%d of %d runs", done, total)

@@ -108,7 +108,10 @@ func fixHeaders(cmd *cobra.Command, dir string) error {
 		data, err := os.ReadFile(info.Location)
 		var fixed []byte
 		if err == nil {
-			fixed, err = lint.Fix(data, filepath.Base(info.Dir))
+			if fixed, err = lint.Fix(data, filepath.Base(info.Dir)); err != nil {
+				say(cmd, "cannot fix %s: %v", info.Location, err)
+				continue
+			}
 		}
 		if err == nil && !bytes.Equal(fixed, data) {
 			if err = atomicfile.WriteBytes(info.Location, fixed); err == nil {

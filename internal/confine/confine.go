@@ -61,7 +61,7 @@ func (s *Skill) Locate(ref string) (Target, error) {
 }
 
 func (s *Skill) locate(p string) (Target, error) {
-	if rel, ok := volume.Rel(s.Dir, p); ok && !strings.HasPrefix(rel, "../") && withheld(rel) || strings.ContainsRune(p, 0) {
+	if rel, ok := volume.Rel(s.Dir, p); ok && !strings.HasPrefix(rel, "../") && Withheld(rel) || strings.ContainsRune(p, 0) {
 		return Target{}, diag.ErrOutside
 	}
 	target, missing := s.Volume.Resolve(p, nil)
@@ -97,15 +97,15 @@ func (s *Skill) Check(target string) (Target, error) {
 			return Target{}, diag.ErrOutside
 		}
 	}
-	if withheld(t.Rel()) && target != s.File {
+	if Withheld(t.Rel()) && target != s.File {
 		return Target{}, diag.ErrOutside
 	}
 	return t, nil
 }
 
-// withheld reports whether rel, within a skill or plugin, is where secrets are
+// Withheld reports whether rel, within a skill or plugin, is where secrets are
 // kept: .git and .env anywhere, and any other dot entry at the top.
-func withheld(rel string) bool {
+func Withheld(rel string) bool {
 	if rel == "." || rel[0] != '.' && !strings.Contains(rel, "/.") {
 		return false
 	}

@@ -2,6 +2,7 @@ package header
 
 import (
 	"math"
+	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -79,8 +80,14 @@ func typed(n *yaml.Node, budget *int) any {
 		}
 		return list
 	}
-	switch n.ShortTag() {
+	switch tag := n.ShortTag(); tag {
 	case "!!null", "!!bool", "!!int", "!!float":
+		// The library keeps YAML 1.1's numbers. In 1.2, 010 is ten, and 1_000 and 0b1 are text.
+		if decimal, err := strconv.Atoi(n.Value); err == nil {
+			return decimal
+		} else if strings.ContainsAny(n.Value, "_") || tag == "!!int" && strings.Contains(n.Value, "0b") {
+			return n.Value
+		}
 		var v any
 		err := n.Decode(&v)
 		if f, ok := v.(float64); err == nil && (!ok || !math.IsNaN(f) && !math.IsInf(f, 0)) {

@@ -96,7 +96,11 @@ func (h *Header) Repaired(name string) []Field {
 		}
 		f := Field{key, e.source}
 		if read, ok := readAlone(f); !ok || decided && read != v {
+			if !decided {
+				v = h.restructure(e, v)
+			}
 			f = Set(key, v)
+			f.Source += e.comments()
 		}
 		fields = append(fields, f)
 	}
@@ -110,6 +114,59 @@ func (h *Header) Repaired(name string) []Field {
 		}
 	}
 	return fields
+}
+
+// listSeparators says how List splits each field that is a list.
+var listSeparators = map[string]string{"paths": ",", "allowed-tools": ",", "disallowed-tools": ",", "arguments": ", "}
+
+// restructure returns the list or map that a refused block was meant to be, or else v.
+func (h *Header) restructure(e *entry, v any) any {
+	first, rest, _ := strings.Cut(e.raw, "\n")
+	for key, seps := range listSeparators {
+		if sameKey(e.key, key) && h.find(key) == e && e.node == refused {
+			return h.List(key, seps)
+		}
+	}
+	indent := rest[:len(rest)-len(strings.TrimLeft(rest, " \t"))]
+	if _, isText := v.(string); !isText || strings.TrimSpace(first) != "" || indent == "" {
+		return v
+	}
+	// One level of a map is read as a header is.
+	var inner Header
+	block := strings.ReplaceAll("\n"+rest, "\n"+indent, "\n")[1:]
+	if inner.split(block, 0, len(block)); len(inner.entries) == 0 || !strings.HasPrefix(block, inner.entries[0].source) {
+		return v
+	}
+	m := inner.Fields()
+	for i := range inner.entries {
+		if _, isNumber := m[inner.entries[i].key].(float64); isNumber { // 1.10 keeps its zero
+			m[inner.entries[i].key], _ = inner.simple(&inner.entries[i], "")
+		}
+	}
+	return m
+}
+
+// comments returns the comments of e, each on a line of its own.
+func (e *entry) comments() (lines string) {
+	after := e.raw[strings.Index(e.raw, e.value)+len(e.value):]
+	if _, comment, ok := strings.Cut(e.value, " # "); ok && !strings.ContainsAny(e.value[:1], `"'|>[{`) && !strings.Contains(e.value, "\n") {
+		after = "# " + comment + after
+	}
+	return asComments(after)
+}
+
+// asComments turns text into YAML comments, leaving out blank lines and fences.
+func asComments(s string) string {
+	var b strings.Builder
+	for line := range strings.Lines(s) {
+		if line = strings.TrimSpace(line); !strconv.CanBackquote(strings.ReplaceAll(line, "`", "")) || strings.ContainsAny(line, "\u0085\u2028\u2029") {
+			line = strconv.Quote(line)
+		}
+		if line != "" && !isFence(line) {
+			b.WriteString("# " + strings.TrimSpace(strings.TrimPrefix(line, "#")) + "\n")
+		}
+	}
+	return b.String()
 }
 
 // readAlone returns what a strict reader makes of f: its text trimmed, or nil for a list or map.
@@ -146,6 +203,16 @@ func (h *Header) Mapping(s string) (*yaml.Node, error) {
 		return nil, errors.New("the header has no fields")
 	}
 	return doc.Content[0], nil
+}
+
+// Frontmatter returns the header of the file s with the values that a strict loader reads.
+func (h *Header) Frontmatter(s string) (map[string]any, error) {
+	n, err := h.Mapping(s)
+	if err != nil {
+		return nil, err
+	}
+	budget := Limit
+	return typed(n, &budget).(map[string]any), nil
 }
 
 // Strict says why a strict loader would refuse or misread the header of the
@@ -185,17 +252,7 @@ func (h *Header) Write(s string, fields []Field) string {
 		lead, _, _ := strings.Cut(h.block, h.entries[0].source)
 		above += lead
 	}
-	for line := range strings.Lines(above) {
-		if line = strings.TrimSpace(line); line != "" && !isFence(line) {
-			if line[0] != '#' {
-				b.WriteString("# ")
-			}
-			if !strconv.CanBackquote(strings.ReplaceAll(line, "`", "")) {
-				line = "# " + strconv.Quote(line)
-			}
-			b.WriteString(line + "\n")
-		}
-	}
+	b.WriteString(asComments(above))
 	for _, f := range fields {
 		b.WriteString(strings.TrimSuffix(strings.ReplaceAll(f.Source, "\r\n", "\n"), "\n") + "\n")
 	}

@@ -62,8 +62,8 @@ func Sections(markdown string) []Section {
 }
 
 // Tame returns markdown for the parser, with every offset kept. It blanks a
-// header at the top, and flattens a line nested so deep that the parser's time
-// would grow with the square of its length.
+// header at the top, and flattens a line with so many links or levels that the
+// parser's time would grow with the square of its length.
 func Tame(markdown string) []byte {
 	const deepest = 100
 	src := []byte(markdown)
@@ -77,6 +77,12 @@ func Tame(markdown string) []byte {
 		}
 	}
 	for line := range bytes.Lines(src) {
+		for rest, n := line, 0; len(rest) > deepest; n++ { // each unclosed link is searched to the line's end
+			_, rest, _ = bytes.Cut(rest, []byte("]("))
+			if n >= deepest && rest != nil {
+				line[len(line)-len(rest)-1] = ' '
+			}
+		}
 		if len(line) > deepest {
 			if rest := bytes.TrimLeft(line, "> \t-+*.)0123456789"); len(line)-len(rest) > deepest && bytes.ContainsAny(line[:deepest], "> \t") {
 				line[deepest] = 'x'

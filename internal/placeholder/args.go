@@ -100,7 +100,7 @@ func spells(s string, i int, name string) int {
 
 var (
 	beforePrice = regexp.MustCompile(`(?i)(\b(costs?|prices?|priced at|fees?|pays?|paid|charges?|spend|worth|budget)( is| of| are|:)?( about| only| just| under| over)? |US|~|\$)$`)
-	afterPrice  = regexp.MustCompile(`(?i)^([.,]\d|[+%]| ?[-–] ?\$?\d|/ ?(mo|month|yr|year|day|hour|hr|user|seat|unit|call|\d)|` +
+	afterPrice  = regexp.MustCompile(`(?i)^([.,]\d|[+%]| ?[-–] ?(\d|\$\d(\d|[.,]\d))|/ ?(mo|month|yr|year|day|hour|hr|user|seat|unit|call|\d)|` +
 		` (per|each|apiece|a (day|week|month|year)|an hour|USD|dollars?|off|million|billion|trillion|fee)\b)`)
 	closesFormula = regexp.MustCompile(`^([^$\n]*[^$\s"'(/=:*_-])?\$([^\w{]|$)`)
 )
