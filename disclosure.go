@@ -100,18 +100,21 @@ func (r *Registry) index(snap *catalog.Snapshot, entries []*catalog.Entry, opts 
 }
 
 // pathFor returns a path on e's volume as the model should see it, or "".
-func (s *shared) pathFor(e *catalog.Entry, path string) string {
+func (r *Registry) pathFor(e *catalog.Entry, path string) string {
 	if e.Source.Volume != volume.Disk {
 		return ""
 	}
-	return s.mapPath(path)
+	return r.mapPath(path)
 }
 
-func (s *shared) mapPath(path string) string {
-	if path = volume.Disk.Native(path); path != "" && s.opts.MapPath != nil {
-		return s.opts.MapPath(path)
+func (r *Registry) mapPath(path string) string {
+	switch {
+	case r.remote || path == "":
+		return ""
+	case r.opts.MapPath != nil:
+		return r.opts.MapPath(volume.Disk.Native(path))
 	}
-	return path
+	return volume.Disk.Native(path)
 }
 
 // Open reads a skill from disk for the model. Names are matched as by
@@ -282,7 +285,7 @@ func (r *Registry) unmap(e *catalog.Entry, ref string) string {
 // confine returns the files that e may serve in this view. opened says that the
 // caller has been let in to e's own SKILL.md.
 func (r *Registry) confine(snap *catalog.Snapshot, e *catalog.Entry, opened bool) *confine.Skill {
-	files := &confine.Skill{Volume: e.Source.Volume, Dir: e.Dir(), File: e.File, Via: e.Via(), PluginDir: e.Source.PluginDir}
+	files := &confine.Skill{Volume: e.Source.Volume, Dir: e.Dir(), File: e.File, Via: e.Via(), PluginDir: e.Source.PluginDir, Relative: r.remote}
 	if snap == nil {
 		return files
 	}

@@ -61,6 +61,7 @@ type Limits struct {
 type Registry struct {
 	*shared
 	keep   func(Info) bool // nil keeps all
+	remote bool            // the model is on another machine
 	cached atomic.Pointer[view]
 }
 
@@ -142,14 +143,19 @@ func (s *shared) configure() error {
 // safe for concurrent use. Clashes are settled before filtering, so tenants that
 // must not shadow each other need a registry each.
 func (r *Registry) Filter(keep func(Info) bool) *Registry {
-	switch {
-	case keep == nil:
-		return r
-	case r.keep == nil:
-		return &Registry{shared: r.shared, keep: keep}
+	view := &Registry{shared: r.shared, keep: keep, remote: r.remote}
+	if keep == nil {
+		view.keep = r.keep
+	} else if r.keep != nil {
+		view.keep = func(info Info) bool { return r.keep(info) && keep(info) }
 	}
-	return &Registry{shared: r.shared, keep: func(info Info) bool { return r.keep(info) && keep(info) }}
+	return view
 }
+
+// Remote returns a live view for a model on another machine. Its prompts have no
+// path of this one and do not check requirements against it, and its
+// [Registry.Read] takes only relative paths.
+func (r *Registry) Remote() *Registry { return &Registry{shared: r.shared, keep: r.keep, remote: true} }
 
 func (r *Registry) shows(snap *catalog.Snapshot, e *catalog.Entry) bool {
 	return r.keep == nil || r.keep(infoOf(e, snap.ID(e)))

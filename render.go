@@ -3,6 +3,7 @@ package skills
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"strings"
 
 	"github.com/skills/skills/internal/catalog"
@@ -146,12 +147,14 @@ func (s *Skill) placeholders() placeholder.Values {
 }
 
 func (r *Registry) placeholders(e *catalog.Entry) placeholder.Values {
-	return placeholder.Values{
-		// Without a folder on disk, paths stay relative, which is how Read takes them.
-		SkillDir:   cmp.Or(r.pathFor(e, e.Dir()), "."),
-		PluginDir:  r.pathFor(e, e.Source.PluginDir),
-		ProjectDir: r.mapPath(r.project),
+	v := placeholder.Values{SkillDir: r.pathFor(e, e.Dir()), PluginDir: r.pathFor(e, e.Source.PluginDir), ProjectDir: r.mapPath(r.project)}
+	if v.SkillDir == "" { // paths stay relative, which is how Read takes them
+		v.SkillDir = "."
+		if rel, err := filepath.Rel(e.Dir(), e.Source.PluginDir); err == nil {
+			v.PluginDir = filepath.ToSlash(rel)
+		}
 	}
+	return v
 }
 
 // EstimateTokens returns about how many tokens a model's tokenizer makes of s,

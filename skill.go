@@ -236,7 +236,10 @@ func (s *Skill) Unmet() []string {
 	if s.registry != nil {
 		host = s.registry.opts.Host
 	}
-	unmet := host.unmet(s.Requires)
+	var unmet []string
+	if s.registry == nil || !s.registry.remote {
+		unmet = host.unmet(s.Requires)
+	}
 	for _, name := range s.Requires.Skills {
 		if s.snap != nil && s.sibling(name) == nil {
 			unmet = append(unmet, "the skill "+name+" is not available")

@@ -42,6 +42,8 @@ type Options struct {
 	// any other into metadata. That form cannot say that a skill is manual-only,
 	// so such a skill is refused with [skills.ErrManualOnly].
 	Strict bool
+	// Shorten cuts a description to the specification's 1,024 characters, as Strict also does.
+	Shorten bool
 	// Target makes the form that a product takes, and fails past its limits.
 	Target Target
 }
@@ -192,6 +194,9 @@ func (b *Bundle) rewrite(s *skills.Skill, data []byte, opts Options) error {
 	problem := h.Strict(source)
 	if len(source) != len(data) {
 		problem = "it has a byte order mark"
+	}
+	if short := text.Clip(h.Description, spec.MaxDescription); opts.Shorten && !opts.Strict && short != h.Description {
+		h.Description, b.Description, problem = short, short, "its description is too long"
 	}
 	var fields []header.Field
 	if problem != "" || h.Name != b.Name || opts.Strict {

@@ -137,6 +137,7 @@ func TestFix(t *testing.T) {
 		"Title\n\n---\nDescription: Tag #1\nv: 1\nv: {2\ndisable-model-invocation: maybe\n---\nGo.":  "---\n# Title\nname: kite\ndescription: \"Tag #1\"\nv: \"{2\"\ndisable-model-invocation: true\n---\nGo.",
 		"---\nname: a\ndescription: B: c # why\n# keep\npaths:\n  - **/*.go\n  - *.md\nmetadata:\n  k: a: b\n  v: 1.10\n---\n": "---\nname: a\ndescription: \"B: c\"\n# why\n# keep\n" +
 			"paths:\n  - '**/*.go'\n  - '*.md'\nmetadata:\n  k: 'a: b'\n  v: \"1.10\"\n---\n",
+		"---\nname: a\ndescription: \"B\nc\"\n---\n": "---\nname: a\ndescription: B c\n---\n",
 		"# Kite\nFly it.": "---\nname: kite\ndescription: Fly it.\n---\n# Kite\nFly it.",
 		"+++\nname = 'kite'\ndescription = 'Fly'\ntags = ['a']\n+++\nGo.": "---\ndescription: Fly\nname: kite\ntags:\n  - a\n---\nGo.",
 	} {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -57,13 +58,38 @@ func (s Sandbox) Run(ctx context.Context, job Job) (int, error) {
 		args = append(args, "--tmpfs", home)
 	}
 	args = append(args, "--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", "--ro-bind", job.Skill, "/skill", "--bind", job.Work, "/work")
-	for i, paths := range [][]string{s.ReadOnly, s.Writable} {
-		for _, path := range paths {
-			if path, err = filepath.Abs(path); err != nil {
-				return 0, err
-			}
-			args = append(args, []string{"--ro-bind", "--bind"}[i], path, path)
+	grants := map[string]string{}
+	for i, path := range slices.Concat(s.Writable, s.ReadOnly) {
+		if path, err = filepath.Abs(path); err == nil {
+			_, err = os.Stat(path)
 		}
+		if err != nil {
+			return 0, err
+		}
+		if grants[path] = "--ro-bind"; i < len(s.Writable) {
+			grants[path] = "--bind"
+		}
+	}
+	// Programs look up their user and localhost. These stand in for the host's lists.
+	stubs := map[string]string{"/etc/passwd": fmt.Sprintf("skill:x:%d:%d::/work:/bin/sh\n", os.Getuid(), os.Getgid())}
+	if !s.Network {
+		stubs["/etc/hosts"] = "127.0.0.1 localhost\n"
+	}
+	files := []*os.File{nil} // descriptors from 3, which is for the status
+	for path, content := range stubs {
+		r, w, err := os.Pipe()
+		if err != nil {
+			return 0, err
+		}
+		defer r.Close()
+		_, err = w.WriteString(content)
+		if err = errors.Join(err, w.Close()); err != nil {
+			return 0, err
+		}
+		args, files = append(args, "--ro-bind-data", fmt.Sprint(3+len(files)), path), append(files, r)
+	}
+	for _, path := range slices.Sorted(maps.Keys(grants)) { // a narrower grant comes later, and wins
+		args = append(args, grants[path], path, path)
 	}
 	args = slices.Concat(args, []string{"--remount-ro", "/", "--chdir", "/work", "--"}, job.Interpreter, []string{"/skill/" + job.Script}, job.Args)
 
@@ -76,7 +102,8 @@ func (s Sandbox) Run(ctx context.Context, job Job) (int, error) {
 	// Set on bwrap itself: the script can read its environment in /proc, and anyone its arguments.
 	cmd.Env = environment([]string{"PATH=/usr/local/bin:/usr/bin:/bin", "HOME=/work", "SKILL_DIR=/skill"}, s.Env)
 	said := proc.NewOutput(1 << 10)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = job.Stdin, job.Stdout, io.MultiWriter(job.Stderr, said), []*os.File{report}
+	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = job.Stdin, job.Stdout, io.MultiWriter(job.Stderr, said), files
+	files[0] = report
 	code, err := exitCode(proc.Run(cmd))
 	report.Close()
 	if err != nil || code == 0 || ctx.Err() != nil {

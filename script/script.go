@@ -89,6 +89,9 @@ func Run(ctx context.Context, skill *skills.Skill, script string, args []string,
 }
 
 func run(ctx context.Context, skill *skills.Skill, script string, args []string, opts Options) (r Result, err error) {
+	if opts.Timeout < 0 || opts.MaxOutput < 0 {
+		return r, errors.New("a limit is negative")
+	}
 	job := Job{Script: confine.Clean(script), Args: args, Stdin: opts.Stdin}
 	if rel, ok := volume.Rel(filepath.ToSlash(skill.Dir), job.Script); ok { // as the skill's prompt spells it
 		job.Script = rel
@@ -149,6 +152,9 @@ func interpreter(files fs.FS, script string) ([]string, error) {
 	// Reading the line here lets a script run that has lost its execute bit, or has CRLF or a BOM.
 	first, _ := bufio.NewReader(io.LimitReader(f, 512)).ReadBytes('\n') // a short file is no fault
 	if line, ok := strings.CutPrefix(text.Borrow(first), "#!"); ok && strings.TrimSpace(line) != "" {
+		if env, rest, ok := strings.Cut(line, "env -S "); ok { // env does the splitting, with its quotes
+			return []string{strings.TrimSpace(env) + "env", "-S", strings.TrimSpace(rest)}, nil
+		}
 		return strings.Fields(line), nil
 	} else if program := interpreters[strings.ToLower(path.Ext(script))]; program != "" {
 		return []string{program}, nil

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"os/exec"
@@ -47,15 +48,16 @@ func TestSandbox(t *testing.T) {
 		(echo >/dev/tcp/127.0.0.1/$2) && echo connected
 		cat $SKILL_DIR/wind.txt $SKILL_DIR/.env
 		for dir in $SKILL_DIR "$1" /usr /; do touch "$dir/written" && echo "wrote $dir"; done
-		echo made > out.txt`)
+		id -un; echo made > out.txt`)
 	work := t.TempDir()
 	try := func(sandbox script.Sandbox) string {
 		args := []string{home, fmt.Sprint(listener.Addr().(*net.TCPAddr).Port)}
 		return Must(script.Run(t.Context(), skill, "scripts/s.sh", args, script.Options{Runner: sandbox, Work: work})).Stdout
 	}
-	Contains(t, try(script.Sandbox{}), "north", "!diary", "!hunter2", "!connected", "!withheld", "!wrote")
+	Contains(t, try(script.Sandbox{}), "north", "skill\n", "!diary", "!hunter2", "!connected", "!withheld", "!wrote")
 	Equal(t, string(Must(os.ReadFile(work+"/out.txt"))), "made\n")
 	Contains(t, try(script.Sandbox{Network: true, Env: []string{"TOKEN"}, ReadOnly: []string{home}}), "dear diary", "hunter2", "connected", "!wrote")
+	Contains(t, try(script.Sandbox{Writable: []string{filepath.Dir(home)}, ReadOnly: []string{home}}), "!wrote")
 	Contains(t, try(script.Sandbox{Writable: []string{home}}), "wrote "+home)
 }
 
@@ -86,6 +88,10 @@ func TestRunners(t *testing.T) {
 			Equal(t, run("#!/bin/sh\nprintf '[%s]' \"$@\" $TOKEN; cat >&2; exit 3", script.Options{Stdin: strings.NewReader("in")}, "a b", "$(id);", "--help", "*"),
 				script.Result{ExitCode: 3, Stdout: "[a b][$(id);][--help][*]", Stderr: "in"})
 			Equal(t, run("seq 100000", script.Options{MaxOutput: 14}).Stdout, "1\n2\n3\n4\n[588881 bytes left out]\n100000\n")
+
+			silent, _ := io.Pipe()
+			defer silent.Close()
+			Equal(t, run(`printf '\x89\r\n'`, script.Options{Stdin: silent}).Stdout, "\x89\r\n")
 
 			marker := fmt.Sprint("600.", os.Getpid())
 			Equal(t, run("sleep "+marker+" & sleep "+marker, script.Options{Timeout: 300 * time.Millisecond}).TimedOut, true)

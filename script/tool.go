@@ -64,7 +64,7 @@ func Tool(opts Options) conversation.Tool {
 			if r.Stderr != "" {
 				out += "\nStandard error:\n" + r.Stderr
 			}
-			return conversation.Result{Text: text.Contain(out), IsError: r.ExitCode != 0}, nil
+			return conversation.Result{Text: text.Contain(strings.ToValidUTF8(out, "\uFFFD")), IsError: r.ExitCode != 0}, nil
 		},
 	}
 }

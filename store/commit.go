@@ -81,7 +81,7 @@ func readIfThere(dir string) (content, error) {
 	if info, err := os.Lstat(dir); errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err == nil && !info.IsDir() {
-		return nil, fmt.Errorf("%w: %s is a link or a file, which it never replaces", ErrConflict, filepath.Base(dir))
+		return nil, fmt.Errorf("%w: %s is a link or a file, which the store never replaces", ErrRefused, filepath.Base(dir))
 	}
 	return readFolder(dir, "")
 }
@@ -248,6 +248,6 @@ func (s *Store) record(j journal, old content) error {
 	return steps(
 		func() error { return s.keep(old) },
 		func() error { return atomicfile.WriteJSON(s.path("history", j.Name+".json"), h) },
-		func() error { return s.writeLock(lock, j.Name, j.Version.Lock) },
+		func() error { return s.writeLock(j.Name, j.Version.Lock) },
 		func() error { return s.dropProposal(j.Proposal) })
 }

@@ -50,6 +50,12 @@ func (c content) digest(modes bool) string {
 	sum := sha256.New()
 	for _, name := range c.paths() {
 		f := c[name]
+		if f.mode.IsDir() { // empty, which git cannot hold
+			if modes {
+				fmt.Fprintf(sum, "%q\n", name)
+			}
+			continue
+		}
 		fmt.Fprintf(sum, "%q %t %t %x\n", name, f.isLink(), modes && !f.isLink() && f.mode&0o100 != 0, sha256.Sum256(f.data))
 	}
 	return fmt.Sprintf("sha256:%x", sum.Sum(nil))
@@ -59,13 +65,14 @@ func (c content) digest(modes bool) string {
 // followed if they stay within the fence, and .git is left out.
 type reader struct {
 	fence   string
+	except  []string // the store's own folder and lock file, where a source holds them
 	files   content
 	size    int64
 	entries int
 }
 
-func readFolder(dir, fence string) (content, error) {
-	r := reader{fence: filepath.ToSlash(fence), files: content{}}
+func readFolder(dir, fence string, except ...string) (content, error) {
+	r := reader{fence: filepath.ToSlash(fence), except: except, files: content{}}
 	return r.files, r.folder(filepath.ToSlash(dir), "", false)
 }
 
@@ -74,7 +81,13 @@ func (r *reader) folder(dir, prefix string, followed bool) error {
 	if r.entries += len(entries); r.entries > 2*bundle.MaxFiles || len(r.files) > bundle.MaxFiles || strings.Count(prefix, "/") > 32 {
 		return fmt.Errorf("%w: a skill may have %d files, 32 folders deep", skills.ErrTooLarge, bundle.MaxFiles)
 	}
+	if len(entries) == 0 && prefix != "" && !slices.ContainsFunc(r.except, func(p string) bool { return volume.Within(dir, filepath.ToSlash(p)) }) {
+		r.files[strings.TrimSuffix(prefix, "/")] = file{mode: fs.ModeDir | 0o755}
+	}
 	for _, e := range entries {
+		if slices.Contains(r.except, filepath.Join(dir, e.Name())) {
+			continue
+		}
 		// Using a skill makes caches, which are no edit.
 		if e.Name() == "__pycache__" || e.Name() == ".DS_Store" || r.fence != "" && strings.EqualFold(e.Name(), ".git") {
 			continue
@@ -113,10 +126,8 @@ func (r *reader) entry(at, name string, followed bool) error {
 	defer f.Close()
 	data, err := volume.ReadAll(f, st.Size, bundle.MaxBytes-r.size)
 	mode := info.Mode().Perm()
-	if r.fence != "" {
-		if mode = 0o644; info.Mode()&0o100 != 0 {
-			mode = 0o755
-		}
+	if r.fence != "" { // a private file stays private, and none is writable by others
+		mode = mode&0o755 | 0o600
 	}
 	r.files[name], r.size = file{data, mode, followed}, r.size+int64(len(data))
 	return err
@@ -137,6 +148,9 @@ func (c content) writeTo(dir string, durable bool) error {
 	parallel.For(len(names), 16, func(i int) { // waits for the disk overlap
 		name, f := names[i], c[names[i]]
 		if errs[i] = root.MkdirAll(path.Dir(name), 0o755); errs[i] != nil {
+			return
+		} else if f.mode.IsDir() {
+			errs[i] = root.MkdirAll(name, 0o755)
 			return
 		} else if f.isLink() {
 			errs[i] = root.Symlink(string(f.data), name)
@@ -226,7 +240,7 @@ func diff(name string, old, next content) string {
 		was, had := old[p]
 		is, has := next[p]
 		from, to := "a/"+name+"/"+text.Line(p), "b/"+name+"/"+text.Line(p)
-		if has && !is.isLink() && (is.mode^was.mode)&0o100 != 0 {
+		if has && is.mode.IsRegular() && (is.mode^was.mode)&0o100 != 0 {
 			fmt.Fprintf(&b, "%s: executable is now %t\n", to, is.mode&0o100 != 0)
 		}
 		if !had {
@@ -237,6 +251,7 @@ func diff(name string, old, next content) string {
 		_, wasBinary := media.Type(p, was.data)
 		_, isBinary := media.Type(p, is.data)
 		switch {
+		case is.mode.IsDir() && !had, was.mode.IsDir() && !has:
 		case had == has && bytes.Equal(was.data, is.data):
 		case wasBinary || isBinary || len(was.data)+len(is.data) > largest || len(was.data)+len(is.data) == 0:
 			fmt.Fprintf(&b, "--- %s\n+++ %s\nNot shown: %d bytes become %d\n", from, to, len(was.data), len(is.data))

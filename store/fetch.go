@@ -25,6 +25,7 @@ import (
 	"github.com/skills/skills/internal/text"
 	"github.com/skills/skills/internal/volume"
 	"github.com/skills/skills/internal/walk"
+	"github.com/skills/skills/wellknown"
 )
 
 // maxCheckout is the most that a git repository may take on disk, at depth one.
@@ -32,21 +33,25 @@ const maxCheckout = 1 << 30
 
 // A checkout is a source's files on disk.
 type checkout struct {
-	dir    string // without links
-	commit string
+	dir     string // without links
+	commit  string
+	digests map[string]string // from a well-known index, by folder
 }
 
 // A fetcher fetches each source once, into a scratch folder.
 type fetcher struct {
 	*Store
-	temp string
-	done map[source]checkout
+	temp    string
+	done    map[source]checkout
+	indexes map[string]*wellknown.Index
 }
 
 func (f *fetcher) close() { _ = os.RemoveAll(f.temp) }
 
 func (f *fetcher) fetch(ctx context.Context, src source) (c checkout, err error) {
-	src.folder, src.skill = "", ""
+	if src.folder = ""; src.kind != kindWellKnown { // which is fetched skill by skill
+		src.skill = ""
+	}
 	if c, ok := f.done[src]; ok {
 		return c, nil
 	}
@@ -56,7 +61,7 @@ func (f *fetcher) fetch(ctx context.Context, src source) (c checkout, err error)
 		if f.temp, err = os.MkdirTemp("", "skills"); err != nil {
 			return c, err
 		}
-		f.done = map[source]checkout{}
+		f.done, f.indexes = map[source]checkout{}, map[string]*wellknown.Index{}
 	}
 	// The folder's name is that of a skill at its top that has no other.
 	base, _, _ := strings.Cut(filepath.ToSlash(src.public()), "?")
@@ -80,8 +85,10 @@ func (f *fetcher) fetch(ctx context.Context, src source) (c checkout, err error)
 		} else if data, err = volume.Disk.ReadFile(filepath.ToSlash(src.address), download.Limit); err == nil {
 			err = unpack(data, c.dir)
 		}
+	case kindWellKnown:
+		c.digests, err = f.discover(ctx, src, c.dir, progress)
 	case kindDownload:
-		if data, err = download.Get(ctx, f.opts.Client, src.address, progress); err == nil {
+		if data, _, err = download.Get(ctx, f.opts.Client, src.address, progress); err == nil {
 			err = unpack(data, c.dir)
 		}
 	default:
@@ -94,6 +101,40 @@ func (f *fetcher) fetch(ctx context.Context, src source) (c checkout, err error)
 		f.done[src] = c
 	}
 	return c, err
+}
+
+// discover downloads the skills of a well-known index to dir, or the one that src names.
+func (f *fetcher) discover(ctx context.Context, src source, dir string, progress func(int64)) (digests map[string]string, err error) {
+	index := f.indexes[src.address]
+	if index == nil {
+		if index, err = wellknown.Discover(ctx, f.opts.Client, src.address); err != nil {
+			return nil, err
+		}
+		f.indexes[src.address] = index
+	}
+	digests = map[string]string{}
+	var names []string
+	var size int64
+	for _, e := range index.Skills {
+		if names = append(names, e.Name); src.skill != "" && spec.Slug(src.skill) != e.Name {
+			continue
+		}
+		files, err := index.Download(ctx, e)
+		if err == nil {
+			err = os.CopyFS(filepath.Join(dir, e.Name), files)
+		}
+		digests[e.Name], size = e.Digest, size+sizeOf(filepath.Join(dir, e.Name))
+		if progress(size); err == nil && size > maxCheckout {
+			err = fmt.Errorf("%w: its skills take over 1 GiB", skills.ErrTooLarge)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	if len(digests) == 0 {
+		return nil, fmt.Errorf("%w: it has no such skill. It has: %s", skills.ErrNotFound, cmp.Or(text.Some(names, 50), "none"))
+	}
+	return digests, nil
 }
 
 // unpack writes an archive, or a SKILL.md by itself, to dir.

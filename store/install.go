@@ -19,6 +19,7 @@ import (
 	"github.com/skills/skills/internal/text"
 	"github.com/skills/skills/internal/volume"
 	"github.com/skills/skills/internal/walk"
+	"github.com/skills/skills/wellknown"
 )
 
 // InstallOptions says what an install may do. Every skill is fetched and checked
@@ -53,6 +54,7 @@ type candidate struct {
 //
 //   - a folder, or a .zip, .skill or .tar.gz file;
 //   - the URL of such an archive, or of a SKILL.md;
+//   - the URL of a site that has a well-known index of skills;
 //   - a git repository: owner/repo on GitHub, gitlab:owner/repo, or a URL. A
 //     subfolder and then #ref may follow.
 //
@@ -65,6 +67,13 @@ func (s *Store) Install(ctx context.Context, from string, opts InstallOptions) (
 	f := &fetcher{Store: s}
 	defer f.close()
 	found, err := f.candidates(ctx, src, &report)
+	if errors.Is(err, wellknown.ErrNoIndex) { // then the URL may be that of a file
+		noIndex := err
+		src.kind = kindDownload
+		if found, err = f.candidates(ctx, src, &report); err != nil {
+			err = fmt.Errorf("%w; and as a download: %w", noIndex, err)
+		}
+	}
 	if err != nil {
 		return report, wrap("install", src.public(), err)
 	}
@@ -147,6 +156,9 @@ func (f *fetcher) candidates(ctx context.Context, src source, report *Report) ([
 	} else if err != nil {
 		return nil, err
 	}
+	if index := f.indexes[src.address]; index != nil && src.skill == "" {
+		report.Skipped = append(report.Skipped, index.Skipped...)
+	}
 	skip := func(p, why string) {
 		rel, _ := within(p)
 		report.Skipped = append(report.Skipped, text.Line(rel+": "+strings.ReplaceAll(why, c.dir, ".")))
@@ -166,6 +178,9 @@ func (f *fetcher) candidates(ctx context.Context, src source, report *Report) ([
 			name = spec.Slug(own)
 		}
 		rel, inside := within(info.Dir)
+		if _, listed := c.digests[rel]; listed {
+			name = rel // as its index names it
+		}
 		if names = append(names, name); src.skill != "" && !slices.ContainsFunc([]string{name, own, info.Name}, func(n string) bool { return catalog.Fold(n) == catalog.Fold(src.skill) }) {
 			continue
 		}
@@ -182,20 +197,22 @@ func (f *fetcher) candidates(ctx context.Context, src source, report *Report) ([
 			skip(info.Location, "it is marked internal; add @"+name+" to install it")
 			continue
 		}
-		files, err := readFolder(info.Dir, c.dir)
+		files, err := readFolder(info.Dir, c.dir, f.dir, f.opts.LockFile)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
-		for _, file := range files {
-			total += len(file.data)
+		for p, file := range files {
+			if total += len(file.data); file.mode.IsDir() && c.commit != "" { // git has no other empty folder
+				skip(filepath.Join(info.Dir, p), "it is a submodule, which is not fetched")
+			}
 		}
 		if total > maxCheckout {
 			return nil, fmt.Errorf("%w: its skills take over 1 GiB", skills.ErrTooLarge)
 		}
 		e := f.entry(src)
 		e.ComputedHash, e.ContentDigest, e.Commit = computedHash(files), files.digest(false), c.commit
-		if e.SkillPath = path.Join(rel, walk.FileName); src.kind == kindLocal && rel == "." {
-			e.SkillPath = ""
+		if e.WellKnownDigest = c.digests[rel]; src.kind != kindWellKnown && (src.kind != kindLocal || rel != ".") {
+			e.SkillPath = path.Join(rel, walk.FileName)
 		}
 		found = append(found, candidate{name: name, files: files, entry: e})
 	}
@@ -264,7 +281,7 @@ func (now state) yields(c candidate) error {
 		return nil
 	case now.lock == nil:
 		return fmt.Errorf("%w: the folder was not installed", ErrConflict)
-	case old.Source != c.entry.Source:
+	case old.Source != c.entry.Source || old.SourceType == kindWellKnown && old.SourceURL != c.entry.SourceURL:
 		return fmt.Errorf("%w: the folder was installed from %s", ErrConflict, old.Source)
 	case !now.untouched():
 		return fmt.Errorf("%w: the folder was edited since it was installed", ErrConflict)

@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -90,6 +91,32 @@ func TestInstallFolder(t *testing.T) {
 	Contains(t, second(s.Install(t.Context(), dir+"/src@coffee", none)).Error(), "kite-flying, tea")
 }
 
+func TestSourceThatHoldsTheStore(t *testing.T) {
+	s, dir := project(t, Files{"SKILL.md": Skill("tea")})
+	for range 2 {
+		Must(s.Install(t.Context(), dir, none))
+		Equal(t, snapshot(s.Dir()+"/tea"), Files{"SKILL.md": Skill("tea")})
+	}
+	Must(s.InstallFrozen(t.Context(), none))
+}
+
+func TestStoresShareALockFile(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("a folder cannot be locked here")
+	}
+	dir := Tree(t, nil)
+	var wg sync.WaitGroup
+	for i := range 8 {
+		name := fmt.Sprint("s", i)
+		Write(t, dir, Files{name + "/SKILL.md": Skill(name)})
+		wg.Go(func() {
+			Must(Must(store.Open(dir+"/to-"+name, store.Options{LockFile: dir + "/skills-lock.json"})).Install(t.Context(), dir+"/"+name, none))
+		})
+	}
+	wg.Wait()
+	Equal(t, strings.Count(snapshot(dir)["skills-lock.json"], "computedHash"), 8)
+}
+
 func TestInstallRefuses(t *testing.T) {
 	s, dir := project(t, Files{
 		"private": "secret", "outside/SKILL.md": Skill("outside"),
@@ -122,6 +149,7 @@ func TestNothingIsReplacedOrLost(t *testing.T) {
 	s, dir := project(t, Files{"one/SKILL.md": Skill("tea") + "One.", "two/SKILL.md": Skill("tea") + "Two."})
 	ctx, live := t.Context(), s.Dir()+"/tea"
 	Write(t, live, mine)
+	OK(t, os.Mkdir(live+"/empty", 0o755))
 	is(t, second(s.Install(ctx, dir+"/one", none)), store.ErrConflict)
 	is(t, s.Remove(ctx, "tea", false), store.ErrConflict)
 	Must(s.Install(ctx, dir+"/one", store.InstallOptions{Force: true}))
@@ -146,6 +174,7 @@ func TestNothingIsReplacedOrLost(t *testing.T) {
 	Equal(t, []string{snapshot(live)["notes.md"], locked(dir, "tea")["source"]}, []string{"Edited meanwhile.", "./one"})
 	Must(s.Rollback(ctx, "tea", 1))
 	Equal(t, []any{snapshot(live), locked(dir, "tea")}, []any{mine, map[string]string{}})
+	Must(os.Stat(live + "/empty"))
 	var log []string
 	for _, v := range Must(s.Log(ctx, "tea")) {
 		log = append(log, fmt.Sprint(v.Number, " ", v.Origin, " ", v.ApprovedBy, ": ", v.Reason))

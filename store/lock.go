@@ -10,9 +10,11 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/gofrs/flock"
 	"golang.org/x/text/collate"
 	"golang.org/x/text/language"
 
@@ -23,9 +25,10 @@ import (
 const lockName = "skills-lock.json"
 
 // A lockFile is skills-lock.json, as the skills CLI writes it. Entries stay raw,
-// so that keys which this release does not know survive.
+// so that keys which this release does not know survive. It never changes.
 type lockFile struct {
 	top, skills map[string]json.RawMessage
+	data        []byte // what they were read from
 }
 
 // An entry is what is known here of a skill in the lock file. The last two keys are this module's own.
@@ -81,7 +84,7 @@ func computedHash(files content) string {
 	collate.New(language.English).SortStrings(paths)
 	sum := sha256.New()
 	for _, p := range paths {
-		if f := files[p]; !f.isLink() && !f.followed && !strings.Contains("/"+p, "/node_modules/") && !strings.Contains("/"+p, "/.git/") {
+		if f := files[p]; f.mode.IsRegular() && !f.followed && !strings.Contains("/"+p, "/node_modules/") && !strings.Contains("/"+p, "/.git/") {
 			sum.Write([]byte(p))
 			sum.Write(f.data)
 		}
@@ -94,6 +97,10 @@ func (s *Store) readLock() (*lockFile, error) {
 	data, err := os.ReadFile(s.opts.LockFile)
 	if errors.Is(err, fs.ErrNotExist) {
 		return lock, nil
+	}
+	// An install asks once for each of its skills.
+	if last := s.lastLock.Load(); err == nil && last != nil && bytes.Equal(last.data, data) {
+		return last, nil
 	}
 	var typed struct {
 		Version int
@@ -108,22 +115,66 @@ func (s *Store) readLock() (*lockFile, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", s.opts.LockFile, err)
 	}
+	for name, raw := range lock.skills {
+		lock.skills[name] = indented(raw)
+	}
+	lock.data = data
+	s.lastLock.Store(lock)
 	return lock, nil
 }
 
+// indented returns an entry as it stands in the file, or nil for none.
+func indented(raw json.RawMessage) json.RawMessage {
+	var b bytes.Buffer
+	_ = json.Indent(&b, bytes.TrimSpace(raw), "    ", "  ") // it has been read as JSON
+	return b.Bytes()
+}
+
 // writeLock sets the entry of name, or for nil removes it. It leaves a file alone that would say the same.
-func (s *Store) writeLock(lock *lockFile, name string, raw json.RawMessage) error {
-	var was, is bytes.Buffer
-	_, _ = json.Compact(&was, lock.skills[name]), json.Compact(&is, raw) // nil stays empty
-	if bytes.Equal(was.Bytes(), is.Bytes()) {
-		return nil
+func (s *Store) writeLock(name string, raw json.RawMessage) error {
+	if raw == nil {
+		if _, err := os.Stat(s.opts.LockFile); errors.Is(err, fs.ErrNotExist) {
+			return nil
+		}
 	}
-	if lock.skills[name] = raw; raw == nil {
+	dir := filepath.Dir(s.opts.LockFile)
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	// Several stores may share the file. Locking its folder leaves nothing behind, but not every system can.
+	if guard := flock.New(dir, flock.SetFlag(os.O_RDONLY)); guard.Lock() == nil {
+		defer func() { _ = guard.Close() }()
+	}
+	old, err := s.readLock()
+	if raw = indented(raw); err != nil || bytes.Equal(old.skills[name], raw) {
+		return err
+	}
+	lock := &lockFile{top: old.top, skills: maps.Clone(old.skills)}
+	if lock.skills[name] = raw; len(raw) == 0 {
 		delete(lock.skills, name)
 	}
-	known := struct {
-		Version int                        `json:"version"`
-		Skills  map[string]json.RawMessage `json:"skills"`
-	}{1, lock.skills}
-	return atomicfile.WriteJSON(s.opts.LockFile, withUnknown(known, lock.top, []string{"version", "skills"}))
+	// Entries are joined as they are, since encoding all again for each of many skills takes too long.
+	var entries []byte
+	for i, name := range slices.Sorted(maps.Keys(lock.skills)) {
+		key, _ := json.Marshal(name) // a string
+		if i > 0 {
+			entries = append(entries, ',')
+		}
+		entries = fmt.Appendf(entries, "\n    %s: %s", key, []byte(lock.skills[name]))
+	}
+	if len(entries) > 0 {
+		entries = append(entries, "\n  "...)
+	}
+	frame, err := jsonfile.Encode(withUnknown(struct {
+		Version int      `json:"version"`
+		Skills  struct{} `json:"skills"`
+	}{Version: 1}, old.top, []string{"version", "skills"}))
+	if err != nil {
+		return err
+	}
+	if lock.data = bytes.Replace(frame, []byte("{}"), slices.Concat([]byte("{"), entries, []byte("}")), 1); lock.top == nil {
+		lock.top = map[string]json.RawMessage{}
+	}
+	s.lastLock.Store(lock)
+	return atomicfile.WriteBytes(s.opts.LockFile, lock.data)
 }

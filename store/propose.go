@@ -161,7 +161,7 @@ func (e Edit) applyTo(files content) (content, error) {
 		return nil, refuse("there is no such skill to edit. To add to one that is still a proposal, name that proposal")
 	case e.Action == Archive:
 		return nil, nil
-	case !fs.ValidPath(name) || !filepath.IsLocal(name) || strings.Contains("/"+name, "/.") || strings.ContainsAny(name, ":\x00") || old.isLink():
+	case !fs.ValidPath(name) || !filepath.IsLocal(name) || strings.Contains("/"+name, "/.") || strings.ContainsAny(name, ":\x00") || !old.mode.IsRegular():
 		return nil, refuse("%q is not a visible file within the skill", e.Path)
 	}
 	files = maps.Clone(files)
@@ -170,8 +170,10 @@ func (e Edit) applyTo(files content) (content, error) {
 		if strings.EqualFold(path.Base(name), walk.FileName) {
 			return nil, refuse("a SKILL.md is changed by patch, which keeps the rest of it")
 		}
-		for other := range files {
-			if a, b := strings.ToLower(other+"/"), strings.ToLower(name+"/"); other != name && (strings.HasPrefix(a, b) || strings.HasPrefix(b, a)) {
+		for other, f := range files {
+			if f.mode.IsDir() && strings.HasPrefix(name, other+"/") {
+				delete(files, other) // no longer empty
+			} else if a, b := strings.ToLower(other+"/"), strings.ToLower(name+"/"); other != name && (strings.HasPrefix(a, b) || strings.HasPrefix(b, a)) {
 				return nil, refuse("%s clashes with %s", name, other)
 			}
 		}
@@ -181,7 +183,7 @@ func (e Edit) applyTo(files content) (content, error) {
 			crlf := strings.NewReplacer("\r\n", "\r\n", "\n", "\r\n")
 			e.Old, e.New = crlf.Replace(e.Old), crlf.Replace(e.New)
 		}
-		if n := bytes.Count(old.data, []byte(e.Old)); !exists || e.Old == "" || n != 1 {
+		if at := bytes.Index(old.data, []byte(e.Old)); !exists || e.Old == "" || at < 0 || at != bytes.LastIndex(old.data, []byte(e.Old)) {
 			return nil, refuse("the old text must occur exactly once in %s. Read the file, and quote more of it", name)
 		}
 		files[name] = file{data: bytes.Replace(old.data, []byte(e.Old), []byte(e.New), 1), mode: old.mode}

@@ -105,7 +105,8 @@ func TestWhatAnAgentMayDo(t *testing.T) {
 		{strings.Replace(createTea, `"tea"`, `"kite"`, 1), "stands for the skill pack:kite"}, {strings.Replace(createTea, `"tea"`, `".store"`, 1), "not the name"},
 		{write("../.store/history/tea.json", "{}"), "not a visible file"}, {write(".env", ""), "not a visible file"}, {write("skill.md", "x"), "by patch"},
 		{write("refs", "x"), "clashes"}, {patch("tea", "name: tea", "name: mine"), "must be tea"}, {patch("tea", "e", "x"), "exactly once"},
-		{patch("tea", "---\nSteep", "Steep"), "damage the header"}, {`"action": "burn", "name": "tea"`, "must be create"},
+		{patch("tea", "---\nSteep", "Steep"), "damage the header"}, {`"action": "write_file", "name": "tea", "path": "refs/a.md"`, `needs "content"`},
+		{`"action": "burn", "name": "tea"`, "must be create"},
 	} {
 		got := manage(step[0])
 		Contains(t, got, step[1], "!"+dir)

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"errors"
 	"fmt"
 	"net/url"
 	"os"
@@ -13,11 +12,12 @@ import (
 
 // The kinds of source, as the lock file calls them. The skills CLI has no name for a download.
 const (
-	kindLocal    = "local"
-	kindGit      = "git"
-	kindGitHub   = "github"
-	kindGitLab   = "gitlab"
-	kindDownload = "url"
+	kindLocal     = "local"
+	kindGit       = "git"
+	kindGitHub    = "github"
+	kindGitLab    = "gitlab"
+	kindWellKnown = "well-known"
+	kindDownload  = "url"
 )
 
 // A source is where skills come from.
@@ -46,7 +46,9 @@ func parseSource(s string) (src source, err error) {
 	}
 	if _, err := os.Stat(s); err == nil {
 		src.kind = kindLocal
-		src.address, err = filepath.Abs(s)
+		if src.address, err = filepath.Abs(s); err == nil { // as the lock file's path is, for the one relative to it
+			src.address, err = filepath.EvalSymlinks(src.address)
+		}
 		return src, err
 	}
 	if s, src.ref, _ = strings.Cut(s, "#"); src.skill == "" && src.ref != "" {
@@ -68,7 +70,10 @@ func parseSource(s string) (src source, err error) {
 		src.kind = map[bool]string{true: kindGitLab, false: kindGitHub}[m[1] == kindGitLab]
 		src.address, src.folder = "https://"+src.kind+".com/"+m[2]+".git", m[3]
 	} else if web {
-		src.kind, src.address, src.ref = kindDownload, s, ""
+		src.kind, src.address, src.ref = kindWellKnown, s, ""
+		if path, _, _ := strings.Cut(s, "?"); isFileName(path) {
+			src.kind = kindDownload
+		}
 	} else {
 		return src, fmt.Errorf("%q is neither a file or folder that exists, a URL, nor owner/repo", s)
 	}
@@ -118,6 +123,10 @@ func (s *Store) entry(src source) entry {
 		}
 	case kindGitHub:
 		e.Source = strings.TrimSuffix(strings.TrimPrefix(e.Source, "https://github.com/"), ".git")
+	case kindWellKnown:
+		if u, err := url.Parse(e.Source); err == nil {
+			e.Source, e.SourceURL = u.Hostname(), e.Source
+		}
 	default:
 		e.SourceURL = e.Source
 	}
@@ -142,9 +151,9 @@ func (s *Store) source(name string, e entry) (source, error) {
 		if !strings.Contains(src.address, ":") {
 			src.address = "https://" + e.SourceType + ".com/" + src.address + ".git"
 		}
-	case kindGit, kindDownload:
+	case kindGit, kindDownload, kindWellKnown:
 	default:
-		return src, errors.New("its source is of a type that cannot be fetched here: " + e.SourceType)
+		return src, fmt.Errorf("its sourceType in %s is %q, which cannot be fetched here", s.opts.LockFile, e.SourceType)
 	}
 	return src, checkName(name)
 }

@@ -22,6 +22,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/skills/skills"
@@ -61,9 +62,10 @@ type Options struct {
 
 // A Store manages one skills folder. It is safe for concurrent use, also by several processes.
 type Store struct {
-	dir     string
-	opts    Options
-	origins sync.Map // a file's path to its parsed: see Origin
+	dir      string
+	opts     Options
+	lastLock atomic.Pointer[lockFile]
+	origins  sync.Map // a file's path to its parsed: see Origin
 }
 
 // Open returns the store of a skills folder. It writes nothing, and dir need not exist yet.
@@ -84,6 +86,8 @@ func Open(dir string, opts Options) (*Store, error) {
 	if opts.LockFile, err = filepath.Abs(opts.LockFile); err != nil {
 		return nil, err
 	}
+	lock, _ := volume.Disk.Resolve(filepath.ToSlash(opts.LockFile), nil) // as far as it exists
+	opts.LockFile = filepath.FromSlash(lock)
 	if opts.User == "" {
 		if u, err := user.Current(); err == nil {
 			opts.User = u.Username

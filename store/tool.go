@@ -47,17 +47,22 @@ func (s *Store) Tool(opts ToolOptions) conversation.Tool {
 			"proposal", "string", "The ID of your pending proposal for this skill, to add this change to it."),
 		Run: func(ctx context.Context, c *conversation.Conversation, raw json.RawMessage) (conversation.Result, error) {
 			var args struct {
-				Action                                             Action
-				Name, Reason, Description, Content, Path, Proposal string
-				Old                                                string `json:"old_string"`
-				New                                                string `json:"new_string"`
+				Action                                    Action
+				Name, Reason, Description, Path, Proposal string
+				Content                                   *string
+				Old                                       string  `json:"old_string"`
+				New                                       *string `json:"new_string"`
 			}
 			if err := toolargs.Decode(raw, &args); err != nil {
 				return conversation.Result{Text: err.Error(), IsError: true}, nil //nolint:nilerr // the model's mistake
 			}
+			// Taking a forgotten argument for "" would delete text.
+			if args.Action == WriteFile && args.Content == nil || args.Action == Patch && args.New == nil {
+				return conversation.Result{Text: `write_file needs "content", and patch "new_string", even if it is "".`, IsError: true}, nil
+			}
 			e := Edit{
 				Action: args.Action, Name: args.Name, Reason: args.Reason, Author: cmp.Or(opts.Author, "agent"), Amends: args.Proposal,
-				Description: args.Description, Content: args.Content, Path: args.Path, Old: args.Old, New: args.New,
+				Description: args.Description, Content: *cmp.Or(args.Content, new(string)), Path: args.Path, Old: args.Old, New: *cmp.Or(args.New, new(string)),
 			}
 			var p Proposal
 			var applied bool
@@ -66,7 +71,7 @@ func (s *Store) Tool(opts ToolOptions) conversation.Tool {
 				p, applied, err = s.propose(ctx, e, opts.AutoApply)
 			}
 			switch {
-			case errors.Is(err, ErrRefused), errors.Is(err, ErrConflict), errors.Is(err, skills.ErrTooLarge):
+			case errors.Is(err, ErrRefused), errors.Is(err, skills.ErrTooLarge):
 				return conversation.Result{Text: text.Inline(err.Error()), IsError: true}, nil
 			case err != nil:
 				return conversation.Result{}, err

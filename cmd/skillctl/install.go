@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
+	"os"
 	"strings"
 	"time"
 
@@ -22,6 +24,7 @@ func (a *app) managing(cmd *cobra.Command, run func(s *store.Store, args []strin
 	cmd.Flags().StringVar(&dir, "to", "", "the skills `DIR` (default: the project's .agents/skills)")
 	cmd.Flags().BoolVarP(&global, "global", "g", false, "use the user's ~/.agents/skills")
 	cmd.Flags().StringVar(&opts.LockFile, "lock", "", "the lock `FILE`, if not the folder's own")
+	tokenHost := cmd.Flags().String("token-host", "", "send $"+tokenVariable+" as a bearer token to this `HOST[:PORT]`, and no other")
 	cmd.MarkFlagsMutuallyExclusive("to", "global")
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		switch {
@@ -37,6 +40,9 @@ func (a *app) managing(cmd *cobra.Command, run func(s *store.Store, args []strin
 		}
 		if err != nil {
 			return err
+		}
+		if *tokenHost != "" {
+			opts.Client = &http.Client{Transport: bearer{*tokenHost, os.Getenv(tokenVariable)}}
 		}
 		var last time.Time
 		opts.Progress = func(source string, bytes int64) {
@@ -58,6 +64,17 @@ func (a *app) managing(cmd *cobra.Command, run func(s *store.Store, args []strin
 		return err
 	}
 	return cmd
+}
+
+// A bearer adds a token to the requests for one host.
+type bearer struct{ host, token string }
+
+func (b bearer) RoundTrip(req *http.Request) (*http.Response, error) {
+	if req.URL.Host == b.host {
+		req = req.Clone(req.Context())
+		req.Header.Set("Authorization", "Bearer "+b.token)
+	}
+	return http.DefaultTransport.RoundTrip(req)
 }
 
 func installFlags(cmd *cobra.Command) *store.InstallOptions {

@@ -7,8 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -35,6 +37,7 @@ func main() {
 type app struct {
 	roots, plugins []string
 	json           bool
+	logger         *slog.Logger // set by a command that logs
 }
 
 func newCommand() *cobra.Command {
@@ -60,6 +63,7 @@ func newCommand() *cobra.Command {
 	group("Inspect", a.list(), a.prompt(), a.show(), a.read(), a.search(), a.stats(), a.doctor(), a.watch())
 	group("Write", a.newSkill(), a.validate(), a.lint(), a.pack(), a.eval())
 	group("Manage", a.install(), a.update(), a.remove(), a.review(), a.log(), a.rollback(), a.run())
+	group("Share", a.serve(), a.export())
 	return cmd
 }
 
@@ -81,12 +85,12 @@ func (a *app) registry(ctx context.Context, opts skills.Options) (*skills.Regist
 func (a *app) using(run func(cmd *cobra.Command, r *skills.Registry, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		// The library waits for a missing root to appear; here it is a typing mistake.
-		for _, dir := range append(a.roots, a.plugins...) {
+		for _, dir := range slices.Concat(a.roots, a.plugins) {
 			if _, err := os.Stat(dir); err != nil {
 				return err
 			}
 		}
-		r, err := a.registry(cmd.Context(), skills.Options{})
+		r, err := a.registry(cmd.Context(), skills.Options{Logger: a.logger})
 		if err != nil {
 			return err
 		}

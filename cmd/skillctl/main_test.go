@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -25,10 +26,12 @@ func TestScripts(t *testing.T) {
 				edit := store.Edit{Action: store.Create, Name: args[1], Author: "agent", Reason: "It flew.", Description: "Flies.", Content: "Run."}
 				ts.Setenv("ID", testkit.Must(s.Propose(t.Context(), edit)).ID)
 			},
-			// await FILE PATTERN waits for a background command to write something.
+			// await FILE PATTERN waits for a background command to write something, and sets $MATCH.
 			"await": func(ts *testscript.TestScript, _ bool, args []string) {
 				testkit.Eventually(ts, func() string {
-					if data, _ := os.ReadFile(ts.MkAbs(args[0])); !regexp.MustCompile(args[1]).Match(data) {
+					data, _ := os.ReadFile(ts.MkAbs(args[0])) // it may not exist yet
+					match := regexp.MustCompile(args[1]).Find(data)
+					if ts.Setenv("MATCH", string(match)); match == nil {
 						return "it holds: " + string(data)
 					}
 					return ""
@@ -39,7 +42,20 @@ func TestScripts(t *testing.T) {
 			home := filepath.Join(env.WorkDir, "home")
 			env.Setenv("HOME", home)
 			env.Setenv("USERPROFILE", home)
+			if clients := os.Getenv("SKILLS_CLIENTS"); clients != "" {
+				env.Setenv("PATH", env.Getenv("PATH")+string(os.PathListSeparator)+clients)
+			}
+			for _, name := range []string{"DO_NOT_TRACK", "DISABLE_TELEMETRY", "NO_COLOR"} {
+				env.Setenv(name, "1")
+			}
+			env.Setenv("MCP_INSPECTOR_SECRET_STORE", "memory")
 			return nil
+		},
+		Condition: func(name string) (bool, error) {
+			if name != "clients" {
+				return false, errors.New("unknown condition " + name)
+			}
+			return os.Getenv("SKILLS_CLIENTS") != "", nil
 		},
 	})
 }

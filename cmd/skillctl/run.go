@@ -19,6 +19,11 @@ type exitCode int
 
 func (c exitCode) Error() string { return fmt.Sprint("exit code ", int(c)) }
 
+func isTerminal(f *os.File) bool {
+	info, err := f.Stat()
+	return err != nil || info.Mode()&os.ModeCharDevice != 0
+}
+
 func (a *app) run() *cobra.Command {
 	var opts script.Options
 	var sandbox script.Sandbox
@@ -33,7 +38,7 @@ func (a *app) run() *cobra.Command {
 			if opts.Runner = sandbox; unsandboxed {
 				opts.Runner = script.Unsandboxed{Env: sandbox.Env}
 			}
-			if info, err := os.Stdin.Stat(); err == nil && info.Mode()&os.ModeCharDevice == 0 { // never the terminal
+			if !isTerminal(os.Stdin) {
 				opts.Stdin = os.Stdin
 			}
 			if opts.Work == "" {
@@ -52,10 +57,14 @@ func (a *app) run() *cobra.Command {
 			} else if err != nil {
 				return err
 			}
-			err = a.print(cmd, result, func(w io.Writer) {
-				fmt.Fprint(w, result.Stdout)
+			if a.json || isTerminal(os.Stdout) {
+				err = a.print(cmd, result, func(w io.Writer) { fmt.Fprint(w, result.Stdout) })
+			} else { // a file or a pipe gets the bytes
+				_, err = io.WriteString(cmd.OutOrStdout(), result.Stdout)
+			}
+			if !a.json {
 				cmd.PrintErr(text.Terminal(result.Stderr))
-			})
+			}
 			if result.TimedOut {
 				return fmt.Errorf("the script was ended after %v", opts.Timeout)
 			} else if result.ExitCode != 0 {

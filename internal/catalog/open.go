@@ -117,3 +117,6 @@ func (e skipError) Is(target error) bool {
 		target == diag.ErrTooLarge && (e.Kind == diag.LargeFile || e.Kind == diag.LargeHeader) ||
 		target == diag.ErrOutside && e.Kind == diag.LinkOutside
 }
+
+// IsDamage reports whether err is about a SKILL.md that is there but cannot be loaded, as during a save.
+func IsDamage(err error) bool { return errors.As(err, new(skipError)) }

@@ -23,6 +23,7 @@ type Skill struct {
 	Dir, File string // its folder and SKILL.md, without links
 	Via       string // its folder as discovery came upon it
 	PluginDir string // "" outside a plugin
+	Relative  bool   // refuse absolute paths, which would tell where the skill is
 	// Owner reports whether dir is a skill's folder and, if so, why the file at
 	// target, within it, must not be served. It may be nil.
 	Owner func(dir, target string) (owned bool, refusal error)
@@ -44,7 +45,7 @@ func (t Target) Rel() string {
 // exists is told only where it could be served.
 func (s *Skill) Locate(ref string) (Target, error) {
 	if path.IsAbs(ref) || filepath.IsAbs(ref) {
-		if s.Volume.FS() != nil {
+		if s.Volume.FS() != nil || s.Relative {
 			return Target{}, diag.ErrOutside
 		}
 		return s.locate(filepath.ToSlash(filepath.Clean(ref)))

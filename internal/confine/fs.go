@@ -1,12 +1,15 @@
 package confine
 
 import (
+	"encoding/binary"
 	"errors"
+	"hash/fnv"
 	"io"
 	"io/fs"
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/skills/skills/internal/diag"
 	"github.com/skills/skills/internal/treefs"
@@ -54,6 +57,20 @@ func (s *Skill) list(dir string, linked bool) ([]child, error) {
 	return children, err
 }
 
+// Stamp returns a number that changes with any file that may be served, outside
+// dependency folders, without reading one. settled is false if it may miss a change.
+func (s *Skill) Stamp() (stamp uint64, settled bool) {
+	sum, now := fnv.New64a(), time.Now()
+	settled = true
+	more := s.walk(s.Dir, 100_000, func(rel, path string) bool {
+		st, err := s.Volume.Stat(path)
+		sum.Write(binary.BigEndian.AppendUint64([]byte(rel), st.Stamp))
+		settled = settled && err == nil && st.Settled(now)
+		return true
+	})
+	return sum.Sum64(), settled && !more
+}
+
 // Unlisted returns the names in a folder of the skill that listing it leaves out.
 func (s *Skill) Unlisted(name string, listed []fs.DirEntry) (names []string) {
 	t, err := s.Locate(name)
@@ -73,6 +90,18 @@ func (s *Skill) Unlisted(name string, listed []fs.DirEntry) (names []string) {
 // Files returns up to limit files below dir, shallowest first, without the
 // skill's SKILL.md and dependency folders. more reports that there may be others.
 func (s *Skill) Files(dir string, limit int) (files []string, more bool) {
+	more = s.walk(dir, 10*limit, func(rel, path string) bool {
+		if path != s.File {
+			files = append(files, rel)
+		}
+		return len(files) <= limit
+	})
+	return files[:min(len(files), limit)], more
+}
+
+// walk visits the files below dir, shallowest first and outside dependency
+// folders, until visit returns false. It reports whether it left any out.
+func (s *Skill) walk(dir string, maxFolders int, visit func(rel, path string) bool) (more bool) {
 	type folder struct {
 		rel, path string
 		linked    bool
@@ -84,19 +113,19 @@ func (s *Skill) Files(dir string, limit int) (files []string, more bool) {
 		more = more || errors.Is(err, diag.ErrTooLarge)
 		for _, c := range children {
 			switch {
-			case c.IsDir() && walk.IsDependency(c.Name()), c.path == s.File:
-			case c.IsDir() && len(queue) > 10*limit:
+			case !c.IsDir():
+				if !visit(f.rel+c.Name(), c.path) {
+					return true
+				}
+			case walk.IsDependency(c.Name()):
+			case len(queue) > maxFolders:
 				more = true
-			case c.IsDir():
-				queue = append(queue, folder{f.rel + c.Name() + "/", c.path, f.linked || c.path != volume.Join(f.path, c.Name())})
-			case len(files) == limit:
-				return files, true
 			default:
-				files = append(files, f.rel+c.Name())
+				queue = append(queue, folder{f.rel + c.Name() + "/", c.path, f.linked || c.path != volume.Join(f.path, c.Name())})
 			}
 		}
 	}
-	return files, more
+	return more
 }
 
 // Open implements fs.FS over the skill's folder. What is refused does not exist.

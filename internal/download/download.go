@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"time"
 
 	"github.com/skills/skills/internal/diag"
@@ -17,11 +18,12 @@ import (
 // Limit is the most bytes of one download.
 const Limit = 100 << 20
 
-// Get returns the body at url. client and progress may be nil. A 404 is ErrNotFound.
-func Get(ctx context.Context, client *http.Client, url string, progress func(bytes int64)) ([]byte, error) {
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+// Get returns the body at address, and where redirects led. client and progress
+// may be nil. A 404 is ErrNotFound.
+func Get(ctx context.Context, client *http.Client, address string, progress func(bytes int64)) ([]byte, *url.URL, error) {
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	// A digest covers the bytes as they are stored, which Go would otherwise unzip.
 	req.Header.Set("Accept-Encoding", "identity")
@@ -36,20 +38,21 @@ func Get(ctx context.Context, client *http.Client, url string, progress func(byt
 	}
 	resp, err := c.Do(req)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	defer resp.Body.Close()
 	switch {
 	case resp.StatusCode == http.StatusNotFound:
-		return nil, fmt.Errorf("%s: %w", req.URL.Path, diag.ErrNotFound)
+		return nil, nil, fmt.Errorf("%s: %w", req.URL.Path, diag.ErrNotFound)
 	case resp.StatusCode != http.StatusOK:
-		return nil, fmt.Errorf("%s: the server answered %d", req.URL.Path, resp.StatusCode)
+		return nil, nil, fmt.Errorf("%s: the server answered %d", req.URL.Path, resp.StatusCode)
 	case progress == nil:
-		return volume.ReadAll(resp.Body, resp.ContentLength, Limit)
+		progress = func(int64) {}
 	}
 	body := &meter{Reader: resp.Body, progress: progress, last: time.Now()}
-	defer func() { progress(body.n) }()
-	return volume.ReadAll(body, resp.ContentLength, Limit)
+	data, err := volume.ReadAll(body, resp.ContentLength, Limit)
+	progress(body.n)
+	return data, resp.Request.URL, err
 }
 
 type meter struct {

@@ -95,7 +95,7 @@ func (h *Header) Repaired(name string) []Field {
 			}
 		}
 		f := Field{key, e.source}
-		if read, ok := readAlone(f); !ok || decided && read != v {
+		if read, ok := readAlone(f); !ok || decided && read != v || e.underIndented() {
 			if !decided {
 				v = h.restructure(e, v)
 			}
@@ -169,6 +169,20 @@ func asComments(s string) string {
 	return b.String()
 }
 
+// underIndented reports quoted text with an unindented line. The library lets it pass, and others do not.
+func (e *entry) underIndented() bool {
+	if e.value == "" || e.value[0] != '"' && e.value[0] != '\'' {
+		return false
+	}
+	_, rest, _ := strings.Cut(e.value, "\n")
+	for line := range strings.Lines(rest) {
+		if line[0] != ' ' && strings.TrimSpace(line) != "" {
+			return true
+		}
+	}
+	return !strings.Contains(e.value[1:], e.value[:1]) // it closes below what looked like a key
+}
+
 // readAlone returns what a strict reader makes of f: its text trimmed, or nil for a list or map.
 func readAlone(f Field) (v any, ok bool) {
 	var m map[string]any
@@ -225,6 +239,11 @@ func (h *Header) Strict(s string) string {
 	}
 	if err != nil {
 		return err.Error()
+	}
+	for _, e := range h.entries {
+		if e.underIndented() {
+			return "the quoted text of " + e.key + " goes on without indentation, which YAML 1.2 forbids"
+		}
 	}
 	for i, want := range []any{h.Name, h.Description, h.ManualOnly, !h.ModelOnly} {
 		got, set := m[canonical[i]]

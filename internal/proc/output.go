@@ -2,7 +2,6 @@ package proc
 
 import (
 	"fmt"
-	"strings"
 )
 
 // An Output keeps the head and tail of what is written to it.
@@ -32,5 +31,5 @@ func (o *Output) String() string {
 	if lost := o.total - int64(len(o.head)+len(tail)); lost > 0 {
 		gap = fmt.Sprintf("\n[%d bytes left out]\n", lost)
 	}
-	return strings.ToValidUTF8(string(o.head)+gap+string(tail), "\uFFFD")
+	return string(o.head) + gap + string(tail)
 }

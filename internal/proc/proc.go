@@ -2,6 +2,8 @@
 package proc
 
 import (
+	"io"
+	"os"
 	"os/exec"
 	"time"
 )
@@ -9,6 +11,19 @@ import (
 // Run runs cmd, which must come from exec.CommandContext. When the context ends,
 // or the command does, every process in its group is killed.
 func Run(cmd *exec.Cmd) error {
+	if _, isFile := cmd.Stdin.(*os.File); cmd.Stdin != nil && !isFile {
+		// Wait would wait for a reader that blocks, whatever the context says.
+		r, w, err := os.Pipe()
+		if err != nil {
+			return err
+		}
+		defer r.Close()
+		go func(input io.Reader) {
+			defer w.Close()
+			_, _ = io.Copy(w, input) // the command need not read it all
+		}(cmd.Stdin)
+		cmd.Stdin = r
+	}
 	group(cmd)
 	cmd.Cancel = func() error { return kill(cmd.Process) }
 	cmd.WaitDelay = 500 * time.Millisecond // a child may still hold the output open

@@ -1,0 +1,196 @@
+package main
+
+import (
+	"bufio"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/skills/skills"
+	. "github.com/skills/skills/internal/testkit"
+	"github.com/skills/skills/wellknown"
+)
+
+// serveHere runs skillctl serve in this process, on loopback, until the test ends.
+func serveHere(t testing.TB, dir string) (url string) {
+	log, w := io.Pipe()
+	cmd := newCommand()
+	cmd.SetArgs([]string{"serve", "--root", dir, "--http", "127.0.0.1:0"})
+	cmd.SetErr(w)
+	var wg sync.WaitGroup
+	wg.Go(func() { w.CloseWithError(cmd.ExecuteContext(t.Context())) })
+	t.Cleanup(wg.Wait)
+	for lines := bufio.NewScanner(log); url == "" && lines.Scan(); {
+		url = regexp.MustCompile(`http://[\d.:]+`).FindString(lines.Text())
+	}
+	wg.Go(func() { _, _ = io.Copy(io.Discard, log) })
+	return url
+}
+
+var client = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 256}, Timeout: time.Minute}
+
+// fetch makes one request, which must succeed: a GET, or with a method an MCP call.
+func fetch(w io.Writer, url, method, params string) error {
+	req := Must(http.NewRequest(http.MethodGet, url, nil))
+	if method != "" {
+		req = Must(http.NewRequest(http.MethodPost, url, strings.NewReader(fmt.Sprintf(`{"jsonrpc": "2.0", "id": 1, "method": %q, "params": %s}`, method, params))))
+		req.Header = http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}}
+	}
+	resp, err := client.Do(req)
+	if err != nil {
+		return err
+	}
+	defer resp.Body.Close()
+	start := make([]byte, 40)
+	n, _ := io.ReadFull(resp.Body, start)
+	if resp.StatusCode != http.StatusOK || strings.Contains(string(start), `"error"`) {
+		return fmt.Errorf("%s %s: %s %s", url, params, resp.Status, start)
+	}
+	Must(w.Write(start[:n]))
+	_, err = io.Copy(w, resp.Body)
+	return err
+}
+
+func entries(url string) ([]wellknown.Entry, error) {
+	var b strings.Builder
+	var index struct{ Skills []wellknown.Entry }
+	if err := fetch(&b, url+wellknown.Prefix+"index.json", "", ""); err != nil {
+		return nil, err
+	}
+	err := json.Unmarshal([]byte(b.String()), &index)
+	return index.Skills, err
+}
+
+// hammer has each client make its requests, and returns their rate and 99th percentile.
+func hammer(t testing.TB, clients, requests int, request func() error) (perSecond float64, p99 time.Duration) {
+	times := make([]time.Duration, clients*requests)
+	start := time.Now()
+	var wg sync.WaitGroup
+	for part := range slices.Chunk(times, requests) {
+		wg.Go(func() {
+			for i := range part {
+				begun := time.Now()
+				if err := request(); err != nil {
+					t.Error(err)
+					return
+				}
+				part[i] = time.Since(begun)
+			}
+		})
+	}
+	wg.Wait()
+	slices.Sort(times)
+	return float64(len(times)) / time.Since(start).Seconds(), times[len(times)*99/100]
+}
+
+// duringEdits has 200 clients fetch and check skills while they are edited in
+// place. It returns the heap after each round.
+func duringEdits(t testing.TB, n, rounds, requests int) (heaps []float64) {
+	dir := Generate(t, n, 8300)
+	url := serveHere(t, dir)
+	defer client.CloseIdleConnections()
+	done := make(chan struct{})
+	var wg sync.WaitGroup
+	defer wg.Wait()
+	defer close(done)
+	wg.Go(func() {
+		for tick, i := time.Tick(20*time.Millisecond), 0; ; i++ {
+			select {
+			case <-done:
+				return
+			case <-tick:
+			}
+			name := fmt.Sprintf("skill-%06d", i%10)
+			Must(0, os.WriteFile(dir+"/"+name+"/"+[]string{"SKILL.md", "notes.md"}[i/10%2], []byte(Skill(name)+fmt.Sprint(i)), 0o644))
+		}
+	})
+	for range rounds {
+		all := Must(entries(url))
+		hammer(t, 200, requests, func() error {
+			e := all[rand.IntN([]int{10, len(all)}[rand.IntN(2)])]
+			switch rand.IntN(20) {
+			case 0:
+				return fetch(io.Discard, url+wellknown.Prefix+"index.json", "", "")
+			case 1, 2:
+				return fetch(io.Discard, url+"/mcp", "resources/read", `{"uri": "skill://`+all[rand.IntN(10)].Name+`/SKILL.md"}`)
+			}
+			sum := sha256.New()
+			if err := fetch(sum, url+wellknown.Prefix+e.URL, "", ""); err != nil || fmt.Sprintf("sha256:%x", sum.Sum(nil)) == e.Digest {
+				return err
+			}
+			return fmt.Errorf("%s does not match its digest", e.URL)
+		})
+		runtime.GC()
+		runtime.GC()
+		var m runtime.MemStats
+		runtime.ReadMemStats(&m)
+		heaps = append(heaps, float64(m.HeapAlloc)/1e6)
+	}
+	return heaps
+}
+
+func TestServeDuringEdits(t *testing.T) { duringEdits(t, 20, 2, 5) }
+
+// BenchmarkServeDuringEdits makes 200,000 requests; run it with -benchtime=1x.
+func BenchmarkServeDuringEdits(b *testing.B) {
+	for b.Loop() {
+		heaps := duringEdits(b, 10_000, 10, 100)
+		b.ReportMetric(heaps[0], "MB-first-round")
+		b.ReportMetric(heaps[len(heaps)-1], "MB-last-round")
+	}
+}
+
+// BenchmarkServe has 16 clients ask skillctl serve, and then http.FileServer on its export, for the same bytes.
+func BenchmarkServe(b *testing.B) {
+	dir, site := Generate(b, 10_000, 8300), b.TempDir()
+	all := Must(wellknown.Export(b.Context(), Load(b, skills.Dir(dir)), site, wellknown.Options{}))
+	files := httptest.NewServer(http.FileServer(http.Dir(site)))
+	defer files.Close()
+	ours := serveHere(b, dir)
+	defer client.CloseIdleConnections()
+	Must(entries(ours))
+	skill := func(url string) error {
+		return fetch(io.Discard, url+wellknown.Prefix+all[rand.IntN(len(all))].URL, "", "")
+	}
+	index := func(url string) error { return fetch(io.Discard, url+wellknown.Prefix+"index.json", "", "") }
+	call := func(method, params string) func(string) error {
+		return func(url string) error {
+			return fetch(io.Discard, url+"/mcp", method, strings.ReplaceAll(params, "NAME", all[rand.IntN(len(all))].Name))
+		}
+	}
+	for _, c := range []struct {
+		name         string
+		requests     int
+		ours, theirs func(url string) error
+	}{
+		{"skill", 1000, skill, skill},
+		{"index", 100, index, index},
+		{"mcp-read", 500, call("resources/read", `{"uri": "skill://NAME/SKILL.md"}`), skill},
+		{"mcp-list", 20, call("skills/list", `{"cursor": "skills-after:NAME"}`), nil},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			for b.Loop() {
+				rate, p99 := hammer(b, 16, c.requests, func() error { return c.ours(ours) })
+				b.ReportMetric(rate, "req/s")
+				b.ReportMetric(p99.Seconds()*1e3, "ms-p99")
+				if c.theirs != nil {
+					theirs, p99 := hammer(b, 16, c.requests, func() error { return c.theirs(files.URL) })
+					b.ReportMetric(rate/theirs, "x-FileServer")
+					b.ReportMetric(p99.Seconds()*1e3, "ms-p99-FileServer")
+				}
+			}
+		})
+	}
+}

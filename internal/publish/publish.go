@@ -1,0 +1,270 @@
+// Package publish keeps the portable form of a registry's skills, with their
+// digests, for the servers.
+//
+// A digest must match the bytes served for it whatever is edited meanwhile, so an
+// edition of a skill holds both. It is made again only when a file's stamp changes.
+package publish
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/skills/skills"
+	"github.com/skills/skills/bundle"
+	"github.com/skills/skills/internal/catalog"
+	"github.com/skills/skills/internal/confine"
+)
+
+const (
+	// memory bounds the bytes that are kept. Past it they are read again when asked for.
+	memory = 256 << 20
+	// A replaced edition lingers, for a client that has only just seen its digest.
+	linger, maxLingering = time.Minute, 16
+)
+
+// A Catalog publishes the skills of a registry. T is what a protocol derives from each.
+type Catalog[T any] struct {
+	Registry   *skills.Registry
+	Logger     *slog.Logger // may be nil
+	ManualOnly bool         // publish those too
+	Shorten    bool         // as bundle.Options has it
+	// Derive returns a skill's description in the protocol, and the bytes that it serves.
+	Derive func(*bundle.Bundle) (T, []Blob, error)
+
+	listing atomic.Pointer[Listing[T]]
+	renew   sync.Mutex
+	kept    atomic.Int64
+}
+
+// A Blob is bytes that are served, with their digest.
+type Blob struct {
+	Path   string
+	Digest string
+	Size   int
+	Data   []byte // nil if memory is short: see Catalog.Whole
+}
+
+// NewBlob returns the blob of data.
+func NewBlob(path string, data []byte) Blob {
+	return Blob{path, Digest(data), len(data), append([]byte{}, data...)}
+}
+
+// Digest returns the digest of data as both protocols write it.
+func Digest(data []byte) string { return fmt.Sprintf("sha256:%x", sha256.Sum256(data)) }
+
+// An Edition is one state of a skill. It never changes.
+type Edition[T any] struct {
+	Value T
+	Blobs []Blob
+
+	size  int64 // of the bytes that it keeps
+	ended time.Time
+}
+
+// A Slot is a skill's place in the catalog, under its published name.
+type Slot[T any] struct {
+	Name string
+	Info skills.Info
+
+	*history[T]
+}
+
+type history[T any] struct {
+	mu       sync.Mutex
+	editions []*Edition[T] // the newest last
+	stamp    uint64        // of the newest, or 0 if it must be checked
+	checked  time.Time
+	failing  time.Time // since when
+	failure  string    // as last logged
+}
+
+// A Listing is the slots of one version of the registry, by name.
+type Listing[T any] struct {
+	Version string
+	Slots   []Slot[T]
+}
+
+// After returns the slots whose names follow name.
+func (l *Listing[T]) After(name string) []Slot[T] {
+	i, found := l.search(name)
+	if found {
+		i++
+	}
+	return l.Slots[i:]
+}
+
+func (l *Listing[T]) search(name string) (int, bool) {
+	return slices.BinarySearchFunc(l.Slots, name, func(s Slot[T], name string) int { return strings.Compare(s.Name, name) })
+}
+
+// List returns the skills that the registry has now.
+func (c *Catalog[T]) List() *Listing[T] {
+	if l := c.listing.Load(); l != nil && l.Version == c.Registry.Version() {
+		return l
+	}
+	c.renew.Lock()
+	defer c.renew.Unlock()
+	old, next := c.listing.Load(), &Listing[T]{Version: c.Registry.Version()}
+	if old == nil {
+		old = &Listing[T]{}
+	} else if old.Version == next.Version {
+		return old
+	}
+	infos := c.Registry.List()
+	names := bundle.Names(infos)
+	stays := make([]bool, len(old.Slots))
+	for _, info := range infos {
+		slot := Slot[T]{names[info.ID], info, &history[T]{}}
+		if i, ok := old.search(slot.Name); ok && old.Slots[i].Info.ID == info.ID {
+			slot.history, stays[i] = old.Slots[i].history, true
+		}
+		next.Slots = append(next.Slots, slot)
+	}
+	for i, slot := range old.Slots {
+		if !stays[i] {
+			slot.mu.Lock()
+			c.drop(slot, len(slot.editions))
+			slot.mu.Unlock()
+		}
+	}
+	slices.SortFunc(next.Slots, func(a, b Slot[T]) int { return strings.Compare(a.Name, b.Name) })
+	c.listing.Store(next)
+	return next
+}
+
+// Find returns the slot of a published name, if the view offers that skill now.
+func (c *Catalog[T]) Find(name string) (Slot[T], bool) {
+	l := c.listing.Load()
+	for tries := 0; tries < 2; tries, l = tries+1, nil {
+		if l == nil { // asking a filtered view for its version costs a pass over all its skills
+			l = c.List()
+		}
+		if i, ok := l.search(name); ok {
+			if info, err := c.Registry.Lookup(l.Slots[i].Info.ID); err == nil && info.ID == l.Slots[i].Info.ID {
+				return l.Slots[i], c.ManualOnly || !info.ManualOnly
+			}
+		}
+	}
+	return Slot[T]{}, false
+}
+
+func (c *Catalog[T]) drop(slot Slot[T], n int) {
+	for _, e := range slot.editions[:n] {
+		c.kept.Add(-e.size)
+	}
+	slot.editions = slices.Delete(slot.editions, 0, n)
+}
+
+// Editions returns those that a slot has, newest first, and when its files were last checked.
+func (s Slot[T]) Editions() (editions []*Edition[T], checked time.Time) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, e := range slices.Backward(s.editions) {
+		if e.ended.IsZero() || time.Since(e.ended) < linger {
+			editions = append(editions, e)
+		}
+	}
+	return editions, s.checked
+}
+
+// Current returns the edition of a skill as its files are now, or nil if it
+// cannot be served. That is logged once, and takes no other skill with it.
+func (c *Catalog[T]) Current(slot Slot[T]) *Edition[T] { return c.current(slot, false) }
+
+// Whole is Current with the data of every blob.
+func (c *Catalog[T]) Whole(slot Slot[T]) *Edition[T] { return c.current(slot, true) }
+
+func (c *Catalog[T]) current(slot Slot[T], whole bool) *Edition[T] {
+	slot.mu.Lock()
+	defer slot.mu.Unlock()
+	now := time.Now()
+	for len(slot.editions) > maxLingering || len(slot.editions) > 1 && now.Sub(slot.editions[0].ended) > linger {
+		c.drop(slot, 1)
+	}
+	e, passing, err := c.check(slot, whole, now)
+	// With no edition to fall back on, give a save in progress a moment to finish.
+	for pause := time.Millisecond; passing && len(slot.editions) == 0 && slot.failing.IsZero() && pause < catalog.Grace/2; pause *= 2 {
+		time.Sleep(pause)
+		e, passing, err = c.check(slot, whole, now)
+	}
+	if err == nil {
+		slot.checked, slot.failing, slot.failure = now, time.Time{}, ""
+		return e
+	}
+	if slot.failing.IsZero() {
+		slot.failing = now
+	}
+	if n := len(slot.editions); passing && n > 0 && slot.editions[n-1].size > 0 && now.Sub(slot.failing) < catalog.Grace {
+		return slot.editions[n-1] // it may be in the middle of a save
+	}
+	c.drop(slot, len(slot.editions))
+	if level := slog.LevelWarn; slot.failure != err.Error() && c.Logger != nil {
+		if errors.Is(err, skills.ErrManualOnly) {
+			level = slog.LevelInfo
+		}
+		c.Logger.Log(context.Background(), level, "a skill is not served", "skill", slot.Info.ID, "cause", err.Error())
+	}
+	slot.failure = err.Error()
+	return nil
+}
+
+// check returns the newest edition, after making one if the files have changed.
+// passing says that an error may be gone in a moment.
+func (c *Catalog[T]) check(slot Slot[T], whole bool, now time.Time) (e *Edition[T], passing bool, err error) {
+	open := c.Registry.Open
+	if c.ManualOnly {
+		open = c.Registry.OpenAsUser
+	}
+	s, err := open(slot.Info.ID)
+	if err != nil {
+		return nil, catalog.IsDamage(err), err
+	}
+	stamp, settled := s.FS().(*confine.Skill).Stamp()
+	var last *Edition[T]
+	if n := len(slot.editions); n > 0 {
+		if last = slot.editions[n-1]; stamp == slot.stamp && (!whole || last.size > 0) {
+			return last, false, nil
+		}
+	}
+	// For Claude Code, the header says manual-only even where only Codex's sidecar did.
+	b, err := bundle.New(s, bundle.Options{Name: slot.Name, Target: bundle.ClaudeCode, Shorten: c.Shorten})
+	if e = (&Edition[T]{}); err == nil {
+		e.Value, e.Blobs, err = c.Derive(b)
+	}
+	if err != nil {
+		return nil, !errors.Is(err, skills.ErrTooLarge) && !errors.Is(err, fs.ErrPermission), err
+	}
+	if slot.stamp = stamp; !settled {
+		slot.stamp = 0
+	}
+	if last != nil && slices.EqualFunc(last.Blobs, e.Blobs, func(a, b Blob) bool { return a.Path == b.Path && a.Digest == b.Digest }) {
+		if last.size > 0 {
+			return last, false, nil
+		}
+		return e, false, nil
+	} else if last != nil {
+		slot.editions[len(slot.editions)-1] = &Edition[T]{last.Value, last.Blobs, last.size, now}
+	}
+	kept := *e
+	for _, blob := range e.Blobs {
+		kept.size += int64(blob.Size)
+	}
+	if c.kept.Add(kept.size) > memory {
+		c.kept.Add(-kept.size)
+		kept.size, kept.Blobs = 0, slices.Clone(e.Blobs)
+		for i := range kept.Blobs {
+			kept.Blobs[i].Data = nil
+		}
+	}
+	slot.editions = append(slot.editions, &kept)
+	return e, false, nil
+}

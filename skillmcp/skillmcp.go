@@ -1,0 +1,101 @@
+// Package skillmcp adds a registry's skills to a server of the official MCP Go SDK:
+// the Skills extension, and two plain tools for clients without it.
+package skillmcp
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"log/slog"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/skills/skills"
+	"github.com/skills/skills/conversation"
+	"github.com/skills/skills/internal/publish"
+)
+
+// Extension is the identifier of the Skills extension.
+const Extension = "io.modelcontextprotocol/skills"
+
+// Options says what to serve.
+type Options struct {
+	// Logger is told once of each skill that cannot be served. Nil discards.
+	Logger *slog.Logger
+	// ManualOnly offers those skills through the extension too, with the flag in their
+	// header. By default they are left out, since a client may not honour it.
+	ManualOnly bool
+	// NoTools leaves out skills_list and skill_view.
+	NoTools bool
+}
+
+// Attach serves the skills of r, which may be a filtered view, on server: in their
+// portable form, under skill:// URIs, and with no path of this machine. Call it
+// before the server accepts a session. The server's own resources and tools stay.
+//
+// Pass notify to [skills.Registry.Watch], so that clients hear of changes. Over
+// HTTP, protocol 2026-07-28 needs mcp.StreamableHTTPOptions{Stateless: true}.
+func Attach(server *mcp.Server, r *skills.Registry, opts Options) (notify func(skills.Change), err error) {
+	r = r.Remote()
+	x := extension{&publish.Catalog[entry]{Registry: r, Logger: opts.Logger, ManualOnly: opts.ManualOnly, Shorten: true, Derive: derive}}
+	err = errors.Join(
+		mcp.AddReceivingCustomMethod(server, "skills/list", x.list),
+		mcp.AddReceivingCustomMethod(server, "skills/get", x.get),
+		mcp.AddReceivingCustomMethod(server, "resources/directory/read", x.directory))
+	if err != nil {
+		return nil, err
+	}
+	server.AddReceivingMiddleware(x.middleware)
+	if !opts.NoTools {
+		addTools(server, r)
+	}
+	// Adding the template again is how the SDK is told that the resources have changed.
+	notify = func(skills.Change) {
+		server.AddResourceTemplate(&mcp.ResourceTemplate{Name: "skill", Description: "A file of a skill.", URITemplate: scheme + "{+path}"}, x.read)
+	}
+	notify(skills.Change{})
+	return notify, nil
+}
+
+// middleware declares the extension, and lists each SKILL.md after the server's own resources.
+func (x extension) middleware(next mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
+		if list, ok := req.(*mcp.ListResourcesRequest); ok {
+			return x.resources(ctx, next, method, list)
+		}
+		result, err := next(ctx, method, req)
+		var capabilities *mcp.ServerCapabilities
+		switch result := result.(type) {
+		case *mcp.InitializeResult:
+			if result != nil {
+				capabilities = result.Capabilities
+			}
+		case *mcp.DiscoverResult:
+			if result != nil {
+				capabilities = result.Capabilities
+			}
+		}
+		if capabilities != nil {
+			capabilities.AddExtension(Extension, map[string]any{"directoryRead": true})
+		}
+		return result, err
+	}
+}
+
+func addTools(server *mcp.Server, r *skills.Registry) {
+	// The server cannot know what is still in a client's context, so each call is a
+	// conversation of its own. Resuming an empty one spares it writing an index.
+	fresh := func() *conversation.Conversation {
+		return conversation.New(r, conversation.Options{State: conversation.State{Version: 1}})
+	}
+	for _, t := range fresh().Tools() {
+		tool := &mcp.Tool{Name: t.Name, Description: t.Description, InputSchema: t.InputSchema, Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true}}
+		server.AddTool(tool, func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			result, err := fresh().Call(ctx, t.Name, json.RawMessage(req.Params.Arguments))
+			if err != nil {
+				return nil, err
+			}
+			return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: result.Text}}, IsError: result.IsError}, nil
+		})
+	}
+}
