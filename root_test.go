@@ -50,6 +50,7 @@ func TestWalk(t *testing.T) {
 		"loop in a skill":     {at(Files{"s/kite/again": "-> .."}, "s/kite"), "kite", ""},
 		"loop in a category":  {at(Files{"s/toys/again": "-> ..", "s/up": "-> .."}, "s/toys/kite", "other"), "kite", "link-loop link-loop"},
 		"mutual links":        {at(Files{"s/a/b": "-> ../b", "s/b/a": "-> ../a"}, "s/a/kite"), "kite", ""},
+		"link to a file":      {at(Files{"s/README.md": "-> ../notes.md", "notes.md": "x"}, "s/kite"), "kite", ""},
 		"link to itself":      {at(Files{"s/self": "-> self"}, "s/kite"), "kite", "broken-link"},
 		"linked SKILL.md":     {at(Files{"s/a/SKILL.md": "-> ../../x/kite/SKILL.md", "s/b/SKILL.md": "-> ../a/SKILL.md"}, "x/kite"), "kite", ""},
 		"linked Markdown":     {Files{"s/a/SKILL.md": "-> ../a.md", "s/a.md": Skill("a")}, "a", ""},
@@ -279,7 +280,7 @@ func TestDiscoveryReadsOnlyHeaders(t *testing.T) {
 		before: func(name string) error { opened.Store(name, true); return nil },
 	}
 	r := Load(t, skills.FS(spy))
-	Equal(t, spy.take(), map[string]int{"kite/SKILL.md": 4096})
+	Equal(t, spy.take(), map[string]int{"kite/SKILL.md": 1024})
 	if _, ok := opened.Load("kite/references"); ok {
 		t.Error("discovery entered a skill")
 	}

@@ -4,23 +4,15 @@ package bundle
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"path"
-	"runtime"
 	"slices"
 	"strings"
-	"unicode/utf8"
-
-	"go.yaml.in/yaml/v3"
 
 	"github.com/skills/skills"
-	"github.com/skills/skills/internal/catalog"
 	"github.com/skills/skills/internal/confine"
-	"github.com/skills/skills/internal/header"
-	"github.com/skills/skills/internal/parallel"
 	"github.com/skills/skills/internal/spec"
 	"github.com/skills/skills/internal/text"
 	"github.com/skills/skills/internal/treefs"
@@ -169,118 +161,6 @@ func (b *Bundle) put(name string, data []byte) {
 	b.made[name], b.Files = data, append(b.Files, File{Path: name, Size: int64(len(data))})
 }
 
-// rewrite adds the SKILL.md, whose source is data.
-func (b *Bundle) rewrite(s *skills.Skill, data []byte, opts Options) error {
-	source := text.Decode(data)
-	h := header.Parse(source)
-	if h.Fatal {
-		return errors.New(h.Notes[0].Text())
-	}
-	manual := s.ManualOnly || h.ManualOnly
-	sidecar, err := fs.ReadFile(b.source, catalog.SidecarFile)
-	side, _ := header.ParseSidecar(text.Decode(sidecar)) // restrictive if damaged
-	switch {
-	case !manual:
-	case opts.Strict:
-		return fmt.Errorf("%w, which this form cannot say: the model would get it", skills.ErrManualOnly)
-	case opts.Target == Codex && err != nil:
-		b.put(catalog.SidecarFile, []byte("policy:\n  allow_implicit_invocation: false\n"))
-		b.note("added %s, which is how Codex keeps a skill manual-only", catalog.SidecarFile)
-	case opts.Target == Codex && !side.ManualOnly:
-		return fmt.Errorf("%w: set policy.allow_implicit_invocation to false in %s for Codex", skills.ErrManualOnly, catalog.SidecarFile)
-	case opts.Target == ClaudeCode:
-		h.ManualOnly = true
-	}
-	problem := h.Strict(source)
-	if len(source) != len(data) {
-		problem = "it has a byte order mark"
-	}
-	if short := text.Clip(h.Description, spec.MaxDescription); opts.Shorten && !opts.Strict && short != h.Description {
-		h.Description, b.Description, problem = short, short, "its description is too long"
-	}
-	var fields []header.Field
-	if problem != "" || h.Name != b.Name || opts.Strict {
-		h.Name = b.Name
-		fields = h.Repaired(b.Name)
-	}
-	if problem != "" {
-		b.note("the header was rewritten: %s", problem)
-	}
-	if opts.Strict {
-		notes := len(b.Notes)
-		if fields = b.restrict(s, h, fields); len(b.Notes) == notes && problem == "" && s.Header["name"] == b.Name {
-			fields = nil
-		}
-	}
-	if fields != nil {
-		data = []byte(h.Write(source, fields))
-	}
-	b.put(walk.FileName, data)
-	return nil
-}
-
-// restrict keeps fields to the specification's keys, types and lengths.
-func (b *Bundle) restrict(s *skills.Skill, h *header.Header, fields []header.Field) []header.Field {
-	flat := func(v any) string {
-		if s, ok := v.(string); ok {
-			return s
-		}
-		data, _ := json.Marshal(v) // a header's values all are JSON's
-		return string(data)
-	}
-	meta := map[string]string{}
-	nested, isMap := s.Header["metadata"].(map[string]any)
-	var moved []string
-	for key, v := range nested {
-		if meta[key] = cmp.Or(s.Metadata[key], flat(v)); meta[key] != v {
-			moved = append(moved, "metadata."+key)
-		}
-	}
-	var rules []string
-	for _, rule := range h.Tools("allowed-tools") { // as written: the skill's own have this machine's paths
-		rules = append(rules, skills.ToolRule(rule).String())
-	}
-	b.Description = text.Clip(s.Description, spec.MaxDescription)
-	want := map[string]string{
-		"description": b.Description, "license": s.License,
-		"compatibility": text.Clip(s.Compatibility, spec.MaxCompatibility), "allowed-tools": strings.Join(rules, " "),
-	}
-	var kept []header.Field
-	for _, f := range fields {
-		value, isText := s.Header[f.Key].(string)
-		limit := map[string]int{"description": spec.MaxDescription, "compatibility": spec.MaxCompatibility}[f.Key]
-		var alone map[string]string
-		if limit > 0 && yaml.Unmarshal([]byte(f.Source), &alone) == nil {
-			value = alone[f.Key] // a strict reader counts a block's last line break
-		}
-		switch to, textual := want[f.Key]; {
-		case textual && s.Header[f.Key] != nil && (!isText || limit > 0 && utf8.RuneCountInString(value) > limit):
-			kept = append(kept, header.Set(f.Key, to))
-			b.note("%s was made text within the specification's length", f.Key)
-		case f.Key == "metadata" && isMap:
-		case !spec.IsField(f.Key) || f.Key == "metadata":
-			key := f.Key
-			for _, taken := meta[key]; taken; _, taken = meta[key] {
-				key = "x-" + key
-			}
-			// A number keeps its spelling: version 1.0 is not version 1.
-			meta[key], moved = flat(s.Header[f.Key]), append(moved, f.Key)
-			if _, isNumber := s.Header[f.Key].(float64); isNumber {
-				meta[key] = cmp.Or(h.Text(f.Key), meta[key])
-			}
-		default:
-			kept = append(kept, f)
-		}
-	}
-	if len(moved) > 0 {
-		b.note("kept only as text in metadata: %s", strings.Join(slices.Sorted(slices.Values(moved)), ", "))
-	}
-	if len(meta) > 0 {
-		kept = append(kept, header.Set("metadata", meta))
-	}
-	return kept
-}
-
 // ReadFile returns one of b.Files.
 func (b *Bundle) ReadFile(name string) ([]byte, error) {
 	if data, ok := b.made[name]; ok {
@@ -310,52 +190,4 @@ func (b *Bundle) mount(tree *treefs.FS, dir string) {
 		// The paths come from one folder, so none clashes.
 		_ = tree.Add(path.Join(dir, f.Path), f.Size, f.Executable, func() ([]byte, error) { return b.ReadFile(f.Path) })
 	}
-}
-
-// Names returns a name of ASCII for each skill, by ID, that is valid everywhere
-// and differs from the others. A name that is already valid is kept; "plugin:skill"
-// becomes "plugin-skill".
-func Names(infos []skills.Info) map[string]string {
-	names, taken := make(map[string]string, len(infos)), map[string]int{}
-	for _, info := range infos {
-		names[info.ID] = spec.Slug(info.ID)
-		taken[names[info.ID]]++
-	}
-	for id, name := range names {
-		if taken[name] > 1 && name != id {
-			names[id] = spec.Distinct(name, id)
-		}
-	}
-	return names
-}
-
-// Catalog returns the skills of r, as they are now, in their strict form and a
-// folder each, for a loader that fails on anything else. The diagnostics say
-// which skills are left out (errors) and what was changed in the others.
-func Catalog(r *skills.Registry) (fs.FS, []skills.Diagnostic) {
-	infos := r.List()
-	names := Names(infos)
-	bundles, errs := make([]*Bundle, len(infos)), make([]error, len(infos))
-	parallel.For(len(infos), runtime.GOMAXPROCS(0), func(i int) {
-		s, err := r.Open(infos[i].ID)
-		if errs[i] = err; err == nil {
-			bundles[i], errs[i] = New(s, Options{Name: names[infos[i].ID], Strict: true})
-		}
-	})
-	tree := treefs.New()
-	var diagnostics []skills.Diagnostic
-	for i, info := range infos {
-		d := skills.Diagnostic{Skill: info.Name, Path: info.Location}
-		if errs[i] != nil {
-			d.Severity, d.Code, d.Message, d.Fix = skills.SeverityError, "not-portable", errs[i].Error(), "Correct the skill, or filter it out."
-			diagnostics = append(diagnostics, d)
-			continue
-		}
-		bundles[i].mount(tree, bundles[i].Name)
-		for _, note := range bundles[i].Notes {
-			d.Severity, d.Code, d.Message, d.Fix = skills.SeverityInfo, "made-portable", note, "None is needed."
-			diagnostics = append(diagnostics, d)
-		}
-	}
-	return tree, diagnostics
 }

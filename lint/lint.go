@@ -137,7 +137,7 @@ func prerequisites(ctx context.Context, tree *local.Tree, checked []*skill) {
 
 // competing reports descriptions that share over half of their words.
 func competing(checked []*skill) {
-	const maxRivals = 64 // for each word, so that a generated collection takes linear time
+	const maxRivals = 8 // for each word, so that a generated collection takes linear time
 	count := map[uint32]int{}
 	for _, s := range checked {
 		for _, t := range s.terms {

@@ -90,7 +90,7 @@ func TestRunners(t *testing.T) {
 			Equal(t, run("seq 100000", script.Options{MaxOutput: 14}).Stdout, "1\n2\n3\n4\n[588881 bytes left out]\n100000\n")
 
 			silent, _ := io.Pipe()
-			defer silent.Close()
+			defer func() { OK(t, silent.Close()) }()
 			Equal(t, run(`printf '\x89\r\n'`, script.Options{Stdin: silent}).Stdout, "\x89\r\n")
 
 			marker := fmt.Sprint("600.", os.Getpid())

@@ -4,7 +4,6 @@ package skillmcp
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"log/slog"
 
@@ -91,7 +90,7 @@ func addTools(server *mcp.Server, r *skills.Registry) {
 	for _, t := range fresh().Tools() {
 		tool := &mcp.Tool{Name: t.Name, Description: t.Description, InputSchema: t.InputSchema, Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true}}
 		server.AddTool(tool, func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-			result, err := fresh().Call(ctx, t.Name, json.RawMessage(req.Params.Arguments))
+			result, err := fresh().Call(ctx, t.Name, req.Params.Arguments)
 			if err != nil {
 				return nil, err
 			}

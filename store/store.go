@@ -10,23 +10,17 @@ package store
 
 import (
 	"cmp"
-	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"net/http"
 	"os"
 	"os/user"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/skills/skills"
-	"github.com/skills/skills/internal/jsonfile"
 	"github.com/skills/skills/internal/roots"
 	"github.com/skills/skills/internal/volume"
 )
@@ -125,203 +119,9 @@ func (s *Store) path(parts ...string) string {
 	return filepath.Join(append([]string{s.dir, ".store"}, parts...)...)
 }
 
-// An Origin says who wrote a skill.
-type Origin string
-
-// The origins.
-const (
-	OriginPerson Origin = "person" // also whatever the store has no record of
-	OriginAgent  Origin = "agent"
-	OriginSource Origin = "source" // installed
-)
-
-// A Version is one state of a skill.
-type Version struct {
-	Number int       `json:"number"` // from 1
-	Time   time.Time `json:"time"`
-	Origin Origin    `json:"origin"`
-	Author string    `json:"author,omitempty"` // the agent's name, or the source
-	// ApprovedBy is "" for an edit made by hand, and for an agent's that needed no review.
-	ApprovedBy string `json:"approvedBy,omitempty"`
-	Reason     string `json:"reason"`
-	// Digest covers the paths, contents and execute bits of all files. It is "" where the skill was removed.
-	Digest string `json:"digest,omitempty"`
-	// Lock is the skill's entry in the lock file, which a rollback puts back.
-	Lock json.RawMessage `json:"lock,omitempty"`
-}
-
-// format is the version of every record in .store.
-const format = 1
-
-type history struct {
-	Format   int       `json:"format"`
-	Versions []Version `json:"versions"`
-}
-
-func (h history) last() Version {
-	if len(h.Versions) == 0 {
-		return Version{}
-	}
-	return h.Versions[len(h.Versions)-1]
-}
-
-// readRecord decodes a record into v, whose Format it checks. A missing one leaves v as it is.
-func readRecord(path string, v any) (found bool, err error) {
-	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return false, nil
-	}
-	var head struct{ Format int }
-	if err == nil {
-		err = jsonfile.Decode(data, &head)
-	}
-	if err == nil && head.Format != format {
-		err = fmt.Errorf("it has format %d, and this release reads %d", head.Format, format)
-	}
-	if err = cmp.Or(err, jsonfile.Decode(data, v)); err != nil {
-		return false, fmt.Errorf("%s: %w", path, err)
-	}
-	return true, nil
-}
-
-func (s *Store) history(name string) (history, error) {
-	h := history{Format: format}
-	_, err := readRecord(s.path("history", name+".json"), &h)
-	return h, err
-}
-
-// checkName accepts only what is one visible folder's name on every system.
-func checkName(name string) error {
-	if !filepath.IsLocal(name) || name[0] == '.' || len(name) > 200 || strings.ContainsAny(name, "/\\:\x00") {
-		return fmt.Errorf("%w: %q is not the name of a skill's folder", ErrRefused, name)
-	}
-	return nil
-}
-
-// Log returns the versions of the skill in the folder called name, oldest first.
-// It fails with [skills.ErrNotFound] if the store has never written it.
-func (s *Store) Log(ctx context.Context, name string) (versions []Version, err error) {
-	if err = checkName(name); err == nil {
-		err = s.reading(ctx, func() error {
-			h, err := s.history(name)
-			versions = h.Versions
-			return err
-		})
-	}
-	if err == nil && versions == nil {
-		err = fmt.Errorf("%w: the store has not written it", skills.ErrNotFound)
-	}
-	return versions, wrap("log", name, err)
-}
-
-// Rollback makes an earlier version the current one, as a new version. number 0
-// is the one before the present state. Edits by hand are kept as a version first.
-func (s *Store) Rollback(ctx context.Context, name string, number int) (v Version, err error) {
-	if _, err := s.Log(ctx, name); err != nil {
-		return v, wrap("roll back", name, errors.Unwrap(err))
-	}
-	err = s.writing(ctx, func() error {
-		now, err := s.look(name)
-		if err != nil {
-			return err
-		}
-		versions := now.history.Versions
-		if number == 0 {
-			if number = len(versions); now.history.last().Digest == now.digest {
-				number--
-			}
-		}
-		if number < 1 || number > len(versions) {
-			return fmt.Errorf("%w: there is no such earlier version; the last is %d", skills.ErrNotFound, len(versions))
-		}
-		v = versions[number-1]
-		files, err := s.recall(v.Digest)
-		if err == nil {
-			v.ApprovedBy, v.Reason = s.opts.User, fmt.Sprint("rolled back to version ", number)
-			v, err = s.commit(now, files, v, "")
-		}
-		return err
-	})
-	return v, wrap("roll back", name, err)
-}
-
-// Remove takes a skill out of the folder and the lock file. [Store.Rollback]
-// brings it back. Without force it fails with [ErrConflict] for one that the
-// store did not write, or that was edited since.
-func (s *Store) Remove(ctx context.Context, name string, force bool) error {
-	if err := checkName(name); err != nil {
-		return wrap("remove", name, err)
-	}
-	return wrap("remove", name, s.writing(ctx, func() error {
-		now, err := s.look(name)
-		switch {
-		case err != nil:
-			return err
-		case now.files == nil && now.lock == nil:
-			return fmt.Errorf("%w in %s", skills.ErrNotFound, s.dir)
-		case !force && !now.untouched():
-			return ErrConflict
-		}
-		_, err = s.commit(now, nil, Version{Origin: OriginPerson, ApprovedBy: s.opts.User, Reason: "removed"}, "")
-		return err
-	}))
-}
-
 func wrap(op, name string, err error) error {
 	if err == nil {
 		return nil
 	}
 	return fmt.Errorf("%s %s: %w", op, name, err)
-}
-
-// Origin returns who wrote a skill, by the store's records and never by the
-// skill's own files. It is quick enough for [skills.Registry.Filter]. A skill in
-// another folder is [OriginPerson], or [OriginSource] in a plugin; one whose
-// record cannot be read is [OriginAgent], the least trusted.
-func (s *Store) Origin(info skills.Info) Origin {
-	rel, ok := volume.Rel(filepath.ToSlash(s.dir), filepath.ToSlash(info.Dir))
-	if !ok && info.Plugin != "" {
-		return OriginSource
-	} else if !ok {
-		return OriginPerson
-	}
-	name, _, _ := strings.Cut(rel, "/")
-	// In the order of writing, so that a change in flight is seen in one of them.
-	pending := remember(s, s.path("journal.json"), func(path string) (j journal, err error) {
-		_, err = readRecord(path, &j)
-		return j, err
-	})
-	recorded := remember(s, s.path("history", name+".json"), func(string) (history, error) { return s.history(name) })
-	locked := remember(s, s.opts.LockFile, func(string) (*lockFile, error) { return s.readLock() })
-	origins := []Origin{recorded.value.last().Origin}
-	if pending.value.Name == name {
-		origins = append(origins, pending.value.Version.Origin)
-	}
-	switch {
-	case recorded.err != nil || slices.Contains(origins, OriginAgent):
-		return OriginAgent
-	case slices.Contains(origins, OriginSource) || locked.err == nil && locked.value.skills[name] != nil:
-		return OriginSource
-	}
-	return OriginPerson
-}
-
-type parsed[T any] struct {
-	stamp uint64
-	value T
-	err   error
-}
-
-// remember reads a file again only when it has changed.
-func remember[T any](s *Store, path string, read func(string) (T, error)) parsed[T] {
-	st, err := volume.Disk.Stat(filepath.ToSlash(path))
-	old, _ := s.origins.Load(path)
-	if p, ok := old.(parsed[T]); ok && p.stamp == st.Stamp {
-		return p
-	}
-	p := parsed[T]{stamp: st.Stamp}
-	if p.value, p.err = read(path); volume.Missing(err) && p.err == nil || st.Settled(time.Now()) {
-		s.origins.Store(path, p)
-	}
-	return p
 }

@@ -24,10 +24,10 @@ import (
 )
 
 // serveHere runs skillctl serve in this process, on loopback, until the test ends.
-func serveHere(t testing.TB, dir string) (url string) {
+func serveHere(t testing.TB, roots ...string) (url string) {
 	log, w := io.Pipe()
 	cmd := newCommand()
-	cmd.SetArgs([]string{"serve", "--root", dir, "--http", "127.0.0.1:0"})
+	cmd.SetArgs(append([]string{"serve", "--http", "127.0.0.1:0"}, roots...))
 	cmd.SetErr(w)
 	var wg sync.WaitGroup
 	wg.Go(func() { w.CloseWithError(cmd.ExecuteContext(t.Context())) })
@@ -99,7 +99,7 @@ func hammer(t testing.TB, clients, requests int, request func() error) (perSecon
 // place. It returns the heap after each round.
 func duringEdits(t testing.TB, n, rounds, requests int) (heaps []float64) {
 	dir := Generate(t, n, 8300)
-	url := serveHere(t, dir)
+	url := serveHere(t, "--root", dir)
 	defer client.CloseIdleConnections()
 	done := make(chan struct{})
 	var wg sync.WaitGroup
@@ -158,7 +158,7 @@ func BenchmarkServe(b *testing.B) {
 	all := Must(wellknown.Export(b.Context(), Load(b, skills.Dir(dir)), site, wellknown.Options{}))
 	files := httptest.NewServer(http.FileServer(http.Dir(site)))
 	defer files.Close()
-	ours := serveHere(b, dir)
+	ours := serveHere(b, "--root", dir)
 	defer client.CloseIdleConnections()
 	Must(entries(ours))
 	skill := func(url string) error {

@@ -7,7 +7,6 @@
 package header
 
 import (
-	"bytes"
 	"errors"
 	"io"
 	"strconv"
@@ -21,8 +20,9 @@ import (
 )
 
 const (
-	// Chunk is how much Read asks for at a time.
-	Chunk = 4 << 10
+	// Chunk is the most that Read asks for at a time.
+	Chunk  = 4 << 10
+	glance = 1 << 10
 	// Limit is how far into a file its header may reach.
 	Limit = 64 << 10
 
@@ -60,8 +60,9 @@ func Parse(s string) *Header {
 
 // A Reader reads one header after another in the same memory.
 type Reader struct {
-	Buf    [Limit]byte
-	header Header
+	Buf     [Limit]byte
+	header  Header
+	decoder text.Decoder
 }
 
 // Read reads from f into r.Buf until it has the header, which is good until the
@@ -69,23 +70,20 @@ type Reader struct {
 func (r *Reader) Read(f io.Reader, size int64) (h *Header, n int, err error) {
 	h = &r.header
 	for {
-		want := Chunk
-		if rest := size - int64(n); rest > 0 && rest < Chunk {
+		room := Chunk - n%Chunk
+		if n == 0 && size > Chunk { // nearly every header ends this soon, and copying more is a tenth of the work
+			room = glance
+		}
+		want := room
+		if rest := size - int64(n); rest > 0 && rest < int64(room) {
 			want = int(rest)
 		}
-		m, err := io.ReadAtLeast(f, r.Buf[n:n+Chunk], want)
+		m, err := io.ReadAtLeast(f, r.Buf[n:n+room], want)
 		n += m
 		if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
 			return nil, n, err
 		}
-		data := r.Buf[:n]
-		// Most headers are far shorter than a chunk: decode no more than that.
-		if i := bytes.Index(data, []byte("\n---")); i >= 0 && n == m && data[0] == '-' {
-			if end := i + 2 + bytes.IndexByte(data[i+1:], '\n'); h.parse(text.Borrow(data[:end]), false, false) {
-				return h, n, nil
-			}
-		}
-		if h.parse(text.Borrow(data), m < Chunk || n == Limit, n == Limit) {
+		if h.parse(r.decoder.Decode(r.Buf[:n]), m < room || n == Limit, n == Limit) {
 			return h, n, nil
 		}
 	}

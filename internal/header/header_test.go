@@ -27,7 +27,7 @@ func FuzzRead(f *testing.F) {
 	reader := new(header.Reader)
 	f.Fuzz(func(t *testing.T, s string, at uint8, pad bool) {
 		if i := min(int(at), len(s)); pad { // move the rest to the end of a chunk
-			s = s[:i] + strings.Repeat("x", header.Chunk-i-8) + s[i:]
+			s = s[:i] + strings.Repeat("x", header.Chunk>>(at%2*2)-i-8) + s[i:] + strings.Repeat("\n", header.Chunk)
 		}
 		decoded := text.Decode([]byte(s))
 		whole := header.Parse(decoded)

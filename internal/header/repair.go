@@ -79,8 +79,8 @@ func (h *Header) Repaired(name string) []Field {
 	for i := range h.entries {
 		e := &h.entries[i]
 		key := e.key
-		v, real := values[key]
-		if !real || last[key] != i {
+		v, isKey := values[key]
+		if !isKey || last[key] != i {
 			continue
 		}
 		if j := slices.IndexFunc(canonical[:], func(c string) bool { return h.find(c) == e }); j >= 0 {

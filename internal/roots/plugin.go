@@ -13,6 +13,7 @@ import (
 
 	"github.com/skills/skills/internal/diag"
 	"github.com/skills/skills/internal/jsonfile"
+	"github.com/skills/skills/internal/parallel"
 	"github.com/skills/skills/internal/text"
 	"github.com/skills/skills/internal/volume"
 	"github.com/skills/skills/internal/walk"
@@ -62,15 +63,22 @@ func Plugin(dir string) *Plan {
 		return p
 	}
 	market, file := p.marketplace(top)
-	listed, remote := false, 0
-	for _, entry := range market.Plugins {
-		rel, local := entry.localPath(market.Metadata.PluginRoot)
-		if !local {
-			remote++
-		} else if dir := p.inside(top, top, rel, file); dir != "" {
-			listed = listed || dir == top
-			p.plugin(dir, top, p.manifest(dir), entry)
+	// Each plugin takes a dozen looks at the disk, so they overlap.
+	parts, dirs := make([]Plan, len(market.Plugins)), make([]string, len(market.Plugins))
+	parallel.For(len(parts), volume.Disk.Workers(), func(i int) {
+		entry, part := market.Plugins[i], &parts[i]
+		if rel, local := entry.localPath(market.Metadata.PluginRoot); local {
+			if dirs[i] = part.inside(top, top, rel, file); dirs[i] != "" {
+				part.plugin(dirs[i], top, part.manifest(dirs[i]), entry)
+			}
 		}
+	})
+	listed, remote := slices.Contains(dirs, top), 0
+	for _, part := range parts {
+		if len(part.Paths)+len(part.Notes) == 0 {
+			remote++
+		}
+		p.Sources, p.Paths, p.Notes = append(p.Sources, part.Sources...), append(p.Paths, part.Paths...), append(p.Notes, part.Notes...)
 	}
 	if remote > 0 {
 		p.Notes = append(p.Notes, diag.Remote.In(file, strconv.Itoa(remote)))

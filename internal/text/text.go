@@ -3,78 +3,11 @@
 package text
 
 import (
-	"bytes"
 	"fmt"
 	"strings"
 	"unicode"
 	"unicode/utf8"
-	"unsafe"
-
-	encoding "golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
-
-// Decode returns data as text. A byte order mark selects UTF-8 or UTF-16 and is
-// dropped; without one the bytes are kept as they are.
-func Decode(data []byte) string { return Borrow(bytes.Clone(data)) }
-
-// Borrow is Decode without the copy: data must not change while the result is in use.
-func Borrow(data []byte) string {
-	// These transformers replace what they cannot decode, and never fail.
-	s, _, _ := transform.String(encoding.BOMOverride(transform.Nop), unsafe.String(unsafe.SliceData(data), len(data)))
-	return s
-}
-
-// Cost is a length in fifths of a token, so that the costs of pieces add up
-// without rounding.
-type Cost int
-
-// Token is the cost of one token.
-const Token Cost = 5
-
-// Tokens rounds c up to whole tokens.
-func (c Cost) Tokens() int { return int((c + Token - 1) / Token) }
-
-var byteCost = func() (t [256]uint8) {
-	for b := range t {
-		switch {
-		case b == ' ', 'a' <= b && b <= 'z', 'A' <= b && b <= 'Z':
-			t[b] = 1
-		case b >= 0xF0: // emoji and rare scripts take several tokens a character
-			t[b] = 3 * uint8(Token)
-		case utf8.RuneStart(byte(b)):
-			t[b] = uint8(Token)
-		}
-	}
-	return t
-}()
-
-// Price estimates s: five ASCII letters or spaces to a token, and a token for
-// any other character. Bytes/4 falls far short on Chinese and on punctuation.
-func Price(s string) Cost {
-	n := 0
-	for i := range len(s) {
-		n += int(byteCost[s[i]])
-	}
-	return Cost(n)
-}
-
-// Fit returns the length of the longest start of s that costs at most room.
-func Fit(s string, room Cost) int {
-	if Cost(len(s)) <= room/Token { // no byte costs over a token
-		return len(s)
-	}
-	for i := range len(s) {
-		// Only a character's first byte has a cost, so the cut is never within one.
-		if room -= Cost(byteCost[s[i]]); room < 0 {
-			return i
-		}
-	}
-	return len(s)
-}
-
-// Tokens estimates the tokens of s.
-func Tokens(s string) int { return Price(s).Tokens() }
 
 // Invisible reports whether r, which is not white space, shows nothing to a
 // person while a model or a terminal may act on it.

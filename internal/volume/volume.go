@@ -116,13 +116,20 @@ func MayLink(mode fs.FileMode) bool { return mode&(fs.ModeSymlink|fs.ModeIrregul
 // Resolve follows every link in p. On failure it returns as much as it
 // resolved, followed by the rest. step, if not nil, is told each name looked up.
 func (v *Volume) Resolve(p string, step func(dir, name string)) (string, error) {
+	top := len(filepath.VolumeName(p))
+	return v.resolve(p[:top]+"/", p[top:], step)
+}
+
+// ResolveIn is Resolve for a path below dir, which is known to hold no links.
+func (v *Volume) ResolveIn(dir, rel string) (string, error) { return v.resolve(dir, rel, nil) }
+
+func (v *Volume) resolve(at, p string, step func(dir, name string)) (string, error) {
 	const maxLinks = 40
-	var at string
+	known := at
 	restart := func(abs string) {
 		n := len(filepath.VolumeName(abs))
 		at, p = abs[:n]+"/", abs[n:]
 	}
-	restart(p)
 	for links := 0; p != ""; {
 		var name string
 		name, p, _ = strings.Cut(p, "/")
@@ -140,6 +147,10 @@ func (v *Volume) Resolve(p string, step func(dir, name string)) (string, error) 
 			step(at, name)
 		}
 		next := Join(at, name)
+		if Within(next, known) { // an absolute link often leads back down the same way
+			at = next
+			continue
+		}
 		target, err := v.linkTarget(next)
 		if target != "" {
 			if links++; links > maxLinks {
@@ -177,6 +188,13 @@ func Key(p string) string {
 
 // linkTarget returns where p leads, or "" if it is no link.
 func (v *Volume) linkTarget(p string) (string, error) {
+	if v.fsys == nil && runtime.GOOS != "windows" { // one call tells both
+		target, err := os.Readlink(p)
+		if errors.Is(err, syscall.EINVAL) {
+			return "", nil
+		}
+		return target, err
+	}
 	info, err := v.Lstat(p)
 	if err != nil || !MayLink(info.Mode()) {
 		return "", err

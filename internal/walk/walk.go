@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -179,6 +178,11 @@ func (w *Walker[T]) visit(vol *volume.Volume, src Source, f folder, top bool) (v
 		v.more = &detour{}
 	}
 	entries, err := vol.ReadDir(f.dir, w.Entries)
+	if err != nil && f.via != f.dir {
+		if info, e := vol.Lstat(f.dir); e == nil && !info.IsDir() {
+			return visit[T]{} // a link to a file
+		}
+	}
 	switch {
 	case errors.Is(err, diag.ErrTooLarge):
 		v.more.Notes = append(v.more.Notes, diag.TooMany.In(f.dir, strconv.Itoa(w.Entries)))
@@ -228,92 +232,38 @@ func (w *Walker[T]) try(vol *volume.Volume, src Source, f folder, name string, v
 	}
 }
 
-// follow resolves a linked SKILL.md. It may lead to another SKILL.md, whose
-// folder then counts as the skill's, or to Markdown in the same skills folder.
-// Anything else could put a private file in a prompt.
-func (w *Walker[T]) follow(src Source, at Place) (Place, *diag.Note) {
-	target, err := w.Volume.Resolve(at.File, nil)
-	rel, inside := volume.Rel(src.Dir, target)
-	if !inside {
-		rel, inside = volume.Rel(at.Dir, target)
-	}
-	var note diag.Note
-	switch {
-	case err != nil:
-		note = diag.BrokenLink.At(0, err.Error())
-	case !w.allowed(src, target):
-		note = diag.LinkOutside.At(0, src.fenceName())
-	case strings.EqualFold(path.Base(target), FileName):
-		return Place{at.Via, volume.Parent(target), target}, nil
-	case inside && strings.EqualFold(path.Ext(target), ".md") &&
-		!strings.Contains(strings.ReplaceAll("/"+rel, "/..", "/"), "/."): // hidden, though not a ConfigMap's ..data
-		return Place{at.Via, at.Dir, target}, nil
-	default:
-		note = diag.LinkOutside.At(0, "the Markdown files of its skills folder")
-	}
-	return at, &note
-}
-
 func (w *Walker[T]) children(src Source, dir string, entries []fs.DirEntry, d *detour) []folder {
-	children := make([]folder, 0, len(entries))
+	var names, links []string
 	for _, e := range entries {
-		name := e.Name()
-		if name[0] == '.' || IsDependency(name) && !w.holdsSkill(volume.Join(dir, name)) {
-			continue
-		}
-		via := volume.Join(dir, name)
-		if !volume.MayLink(e.Type()) {
-			if e.IsDir() {
-				children = append(children, folder{via, via})
-			}
-			continue
-		}
-		if strings.EqualFold(name, FileName) {
-			continue
-		}
-		d.Paths = append(d.Paths, via)
-		target, err := w.Volume.Resolve(via, nil)
-		var info fs.FileInfo
-		if err == nil {
-			info, err = w.Volume.Lstat(target)
-		}
-		switch {
-		case err != nil:
-			d.Notes = append(d.Notes, diag.BrokenLink.In(via, diag.Cause(err).Error()))
-		case !info.IsDir():
-		case volume.Within(target, dir):
-			d.Notes = append(d.Notes, diag.LinkLoop.In(via, ""))
-		case !w.allowed(src, target):
-			d.Notes = append(d.Notes, diag.LinkOutside.In(via, src.fenceName()))
-		default:
-			children = append(children, folder{via, target})
+		switch name := e.Name(); {
+		case name[0] == '.', IsDependency(name) && !w.holdsSkill(volume.Join(dir, name)):
+		case e.IsDir() && !volume.MayLink(e.Type()):
+			names = append(names, name)
+		case volume.MayLink(e.Type()) && !strings.EqualFold(name, FileName):
+			links = append(links, name)
 		}
 	}
-	slices.SortFunc(children, func(a, b folder) int { return strings.Compare(a.via[len(dir):], b.via[len(dir):]) })
-	slices.SortFunc(d.Notes, func(a, b diag.Note) int { return strings.Compare(a.Path, b.Path) })
-	slices.Sort(d.Paths)
-	return children
+	slices.Sort(names)
+	slices.Sort(links)
+	children := make([]folder, len(names)+len(links))
+	for i, name := range names {
+		via := volume.Join(dir, name)
+		children[i] = folder{via, via}
+	}
+	linked, notes := children[len(names):], make([]diag.Note, len(links))
+	parallel.For(len(links), w.Volume.Workers(), func(i int) { linked[i], notes[i] = w.link(src, dir, links[i]) })
+	for i, f := range linked {
+		if d.Paths = append(d.Paths, f.via); notes[i].Kind != nil {
+			d.Notes = append(d.Notes, notes[i])
+		}
+	}
+	return slices.DeleteFunc(children, func(f folder) bool { return f.dir == "" })
 }
 
 // holdsSkill tells a skill about venv from a folder called venv.
 func (w *Walker[T]) holdsSkill(dir string) bool {
 	_, err := w.Volume.Stat(volume.Join(dir, FileName))
 	return err == nil
-}
-
-func (w *Walker[T]) allowed(src Source, target string) bool { return src.Allows(target, w.Roots) }
-
-// Allows reports whether a link of src may lead to target, given the other roots.
-func (src Source) Allows(target string, roots []string) bool {
-	return src.Fence == "" || volume.Within(src.Fence, target) ||
-		slices.ContainsFunc(roots, func(root string) bool { return volume.Within(root, target) })
-}
-
-func (src Source) fenceName() string {
-	if src.Plugin != "" {
-		return "the plugin"
-	}
-	return "the project"
 }
 
 // IsDependency reports whether a folder of this name holds installed packages or caches.

@@ -1,0 +1,59 @@
+package bundle
+
+import (
+	"io/fs"
+	"runtime"
+
+	"github.com/skills/skills"
+	"github.com/skills/skills/internal/parallel"
+	"github.com/skills/skills/internal/spec"
+	"github.com/skills/skills/internal/treefs"
+)
+
+// Names returns a name of ASCII for each skill, by ID, that is valid everywhere
+// and differs from the others. A name that is already valid is kept; "plugin:skill"
+// becomes "plugin-skill".
+func Names(infos []skills.Info) map[string]string {
+	names, taken := make(map[string]string, len(infos)), map[string]int{}
+	for _, info := range infos {
+		names[info.ID] = spec.Slug(info.ID)
+		taken[names[info.ID]]++
+	}
+	for id, name := range names {
+		if taken[name] > 1 && name != id {
+			names[id] = spec.Distinct(name, id)
+		}
+	}
+	return names
+}
+
+// Catalog returns the skills of r, as they are now, in their strict form and a
+// folder each, for a loader that fails on anything else. The diagnostics say
+// which skills are left out (errors) and what was changed in the others.
+func Catalog(r *skills.Registry) (fs.FS, []skills.Diagnostic) {
+	infos := r.List()
+	names := Names(infos)
+	bundles, errs := make([]*Bundle, len(infos)), make([]error, len(infos))
+	parallel.For(len(infos), runtime.GOMAXPROCS(0), func(i int) {
+		s, err := r.Open(infos[i].ID)
+		if errs[i] = err; err == nil {
+			bundles[i], errs[i] = New(s, Options{Name: names[infos[i].ID], Strict: true})
+		}
+	})
+	tree := treefs.New()
+	var diagnostics []skills.Diagnostic
+	for i, info := range infos {
+		d := skills.Diagnostic{Skill: info.Name, Path: info.Location}
+		if errs[i] != nil {
+			d.Severity, d.Code, d.Message, d.Fix = skills.SeverityError, "not-portable", errs[i].Error(), "Correct the skill, or filter it out."
+			diagnostics = append(diagnostics, d)
+			continue
+		}
+		bundles[i].mount(tree, bundles[i].Name)
+		for _, note := range bundles[i].Notes {
+			d.Severity, d.Code, d.Message, d.Fix = skills.SeverityInfo, "made-portable", note, "None is needed."
+			diagnostics = append(diagnostics, d)
+		}
+	}
+	return tree, diagnostics
+}
