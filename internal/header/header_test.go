@@ -60,6 +60,7 @@ func agree(t *testing.T, value string) (compared bool) {
 		strings.ContainsAny(value, "!&") && d.Style&^yaml.TaggedStyle == 0 || d.Anchor != "" || d.Style&yaml.TaggedStyle != 0 || // prose, not tags
 		strings.HasPrefix(strings.TrimSpace(value), "!") || text.Line(d.Value) == "" ||
 		strings.ContainsAny(value, "\r\u0085\u2028\u2029\ufeff") || // line breaks only in YAML 1.1
+		strings.Contains(value, "\n?") || // text that was not indented, and no key without a name
 		strings.Contains(value, "\n...") || strings.Contains(value, "\nname") || strings.Contains(value, "\ndescription")
 	if d.Kind != yaml.ScalarNode || d.Tag == "!!null" || strings.TrimSpace(d.Value) == "" || differsOnPurpose {
 		return false

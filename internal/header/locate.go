@@ -3,6 +3,7 @@ package header
 import (
 	"encoding/json"
 	"strings"
+	"unicode"
 
 	"github.com/adrg/frontmatter"
 	"go.yaml.in/yaml/v3"
@@ -244,7 +245,7 @@ func (h *Header) foreign(s string, last bool) bool {
 	var fields map[string]any
 	// The TOML library's memory grows with the square of a key's depth.
 	const maxNesting = 500
-	opening, next := cutLine(s, len(s)-len(strings.TrimLeft(s, " \t\r\n")))
+	opening, next := cutLine(s, len(s)-len(strings.TrimLeftFunc(s, unicode.IsSpace)))
 	block, _, _ := strings.Cut(s[next:], "\n"+opening[:3])
 	if strings.Count(block, ".")+strings.Count(block, "{")+strings.Count(block, "[") > maxNesting {
 		h.fail(diag.BadHeader.At(1, "it has over 500 dots and brackets"))
