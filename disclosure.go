@@ -229,12 +229,13 @@ func (r *Registry) read(name, ref string) (*Resource, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	if file.Top != files.Dir {
-		if owner := snap.At(files.Volume, file.Top); owner != nil {
+	if file.Path != e.File {
+		if owner := cmp.Or(snap.At(files.Volume, file.Path), snap.At(files.Volume, file.Top)); owner != nil && owner.Dir() != files.Dir {
 			res.Owner = snap.ID(owner)
 		}
 	}
-	if res.Path, res.Data, res.MediaType = confine.Clean(res.Path), file.Data, "inode/directory"; !file.IsDir {
+	res.Path, res.Data, res.MediaType = confine.Clean(res.Path), file.Data, "inode/directory"
+	if !file.IsDir {
 		res.MediaType, res.Binary = media.Type(res.Path, res.Data)
 	}
 	if res.Fragment == "" || res.Binary {
@@ -285,7 +286,13 @@ func (r *Registry) unmap(e *catalog.Entry, ref string) string {
 // confine returns the files that e may serve in this view. opened says that the
 // caller has been let in to e's own SKILL.md.
 func (r *Registry) confine(snap *catalog.Snapshot, e *catalog.Entry, opened bool) *confine.Skill {
-	files := &confine.Skill{Volume: e.Source.Volume, Dir: e.Dir(), File: e.File, Via: e.Via(), PluginDir: e.Source.PluginDir, Relative: r.remote}
+	files := &confine.Skill{Volume: e.Source.Volume, Dir: e.Dir(), File: e.File, Via: e.Via(), PluginDir: e.Source.PluginDir}
+	if r.remote {
+		files.Remote = func(ref string) bool {
+			f, err := snap.Open(e)
+			return err == nil && confine.Mentions(r.placeholders(e).Expand(f.Body()), ref)
+		}
+	}
 	if snap == nil {
 		return files
 	}
@@ -299,10 +306,10 @@ func (r *Registry) confine(snap *catalog.Snapshot, e *catalog.Entry, opened bool
 			}
 		}
 		var err error
-		if volume.Key(target) == volume.Key(owner.File) && (owner != e || !opened) {
+		if volume.Same(target, owner.File) && (owner != e || !opened) {
 			_, err = r.readSkill(snap, owner, snap.ID(owner), false)
 		}
-		return dir == owner.Dir(), err
+		return volume.Same(dir, owner.Dir()), err
 	}
 	return files
 }

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"testing/fstest"
 
+	"github.com/google/go-cmp/cmp/cmpopts"
 	"github.com/skills/skills"
 	. "github.com/skills/skills/internal/testkit"
 )
@@ -184,4 +185,49 @@ func TestResources(t *testing.T) {
 	if _, err := r.Read("kite", "big.txt"); !errors.Is(err, skills.ErrTooLarge) {
 		t.Errorf("a file over the limit gave %v", err)
 	}
+}
+
+func TestLinkedSkillFileKeepsItsOwner(t *testing.T) {
+	dir := Tree(t, Files{"p/skills/a/SKILL.md": Skill("a"), "p/skills/b.md": Skill("b"), "p/skills/b/SKILL.md": "-> ../b.md"})
+	r := Load(t, skills.Plugin(dir+"/p"))
+	Equal(t, Must(r.Read("p:a", "../b.md")).Owner, "p:b")
+	for _, ref := range []string{"../b/SKILL.md", "../b.md"} {
+		_, err := r.Filter(func(info skills.Info) bool { return info.Name == "p:a" }).Read("p:a", ref)
+		Equal(t, err, skills.ErrOutside, cmpopts.EquateErrors())
+	}
+
+	dir = Tree(t, Files{"a.md": Skill("a"), "SKILL.md": "-> a.md"})
+	s, diagnostics, err := skills.Parse(os.DirFS(dir), ".")
+	OK(t, err)
+	Equal(t, s.Name, "a")
+	Equal(t, len(diagnostics), 0)
+}
+
+// caseless ignores letter case, as the disks of macOS and Windows do.
+type caseless struct{ files fstest.MapFS }
+
+func (c caseless) Open(name string) (fs.File, error) { return c.files.Open(strings.ToLower(name)) }
+
+func TestLetterCaseOpensNothingMore(t *testing.T) {
+	r := Load(t, skills.FS(caseless{fstest.MapFS{
+		"skill.md": {Data: []byte(Skill("top"))}, "b/skill.md": {Data: []byte(Skill("b", "disable-model-invocation: true"))},
+		"b/x.md": {Data: []byte("X")}, "b/.npmrc": {Data: []byte("secret")},
+	}}))
+	Equal(t, Must(r.Read("top", "B/x.md")).Owner, "b")
+	_, hidden := r.Filter(func(info skills.Info) bool { return info.Name == "top" }).Read("top", "B/x.md")
+	_, withheld := r.Read("top", "B/.npmrc")
+	_, manual := r.Read("b", "Skill.md")
+	Equal(t, []error{hidden, withheld, manual}, []error{skills.ErrOutside, skills.ErrOutside, skills.ErrManualOnly}, cmpopts.EquateErrors())
+}
+
+func TestRemoteKeepsAPluginsOtherFiles(t *testing.T) {
+	r := Load(t, skills.Plugin(Tree(t, Files{
+		"p/skills/a/SKILL.md": Skill("a"), "p/skills/a/linked.md": "-> ../../notes.md", "p/notes.md": "Notes",
+		"p/skills/b/SKILL.md": Skill("b"), "p/skills/b/x.md": "X",
+	})+"/p"))
+	Must(r.Read("p:a", "../../notes.md"))
+	Must(r.Remote().Read("p:a", "linked.md"))
+	Must(r.Remote().Read("p:a", "../b/x.md"))
+	_, err := r.Remote().Read("p:a", "../../notes.md")
+	Equal(t, err, skills.ErrOutside, cmpopts.EquateErrors())
 }

@@ -152,7 +152,8 @@ func (r *Registry) Filter(keep func(Info) bool) *Registry {
 
 // Remote returns a live view for a model on another machine. Its prompts have no
 // path of this one and do not check requirements against it, and its
-// [Registry.Read] takes only relative paths.
+// [Registry.Read] takes only relative paths. Of a plugin's files outside its
+// skills, it serves only those that the skill's body names.
 func (r *Registry) Remote() *Registry { return &Registry{shared: r.shared, keep: r.keep, remote: true} }
 
 func (r *Registry) shows(snap *catalog.Snapshot, e *catalog.Entry) bool {

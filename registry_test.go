@@ -115,3 +115,9 @@ func TestOnlyHeadersStayInMemory(t *testing.T) {
 		t.Errorf("%.0f bytes a skill beyond its name and description", got)
 	}
 }
+
+func TestEndingAddedByAnEditor(t *testing.T) {
+	r, _ := Registry(t, Files{"a/SKILL.md.txt": Skill("a"), "b/SKILL.md": Skill("b"), "b/SKILL.md.txt": "A copy"})
+	Equal(t, len(r.Diagnostics()), 1)
+	Contains(t, r.Diagnostics()[0].String(), "SKILL.md.txt", "has added .txt")
+}

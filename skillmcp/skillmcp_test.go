@@ -152,7 +152,7 @@ func TestPagesAndReloads(t *testing.T) {
 func TestToolsRevealNothingOfTheHost(t *testing.T) {
 	dir := Tree(t, Files{
 		"skills/kite/SKILL.md": Skill("kite", "required_environment_variables: [UNSET_ON_THE_SERVER]") + "Run ${CLAUDE_SKILL_DIR}/a and ${CLAUDE_PLUGIN_ROOT}/b.md.",
-		"b.md":                 "Shared.", "skills/kite/a": "",
+		"b.md":                 "Shared.", "skills/kite/a": "", "b.m": "Private.",
 	})
 	s := connect(t, Load(t, skills.Plugin(dir)), skillmcp.Options{})
 	call := func(tool, args string) string {
@@ -164,5 +164,8 @@ func TestToolsRevealNothingOfTheHost(t *testing.T) {
 	}
 	Contains(t, call("skill_view", `{"name": "kite", "path": "../../b.md"}`), "Shared.")
 	Contains(t, call("skill_view", fmt.Sprintf(`{"name": "kite", "path": %q}`, dir+"/b.md")), "true ", "!Shared.")
+	for _, path := range []string{"../../b.m", "../.."} {
+		Contains(t, call("skill_view", `{"name": "kite", "path": "`+path+`"}`), "true ", "!Private.")
+	}
 	Contains(t, call("skills_list", `{"query": "kite"}`), "About kite.")
 }

@@ -109,8 +109,8 @@ func newEntry(src *Source, at walk.Place, h *header.Header) *Entry {
 	e := &Entry{File: at.File, Source: src, ManualOnly: h.ManualOnly, ModelOnly: h.ModelOnly, closed: h.Closed, Skipped: h.Fatal}
 	if at.Dir != volume.Parent(at.File) {
 		e.edit().dir = at.Dir
-	} else if name := at.File[len(at.File)-len(walk.FileName):]; name != walk.FileName && !h.Fatal {
-		e.note(diag.FileCase.At(0, path.Base(at.File)))
+	} else if name := path.Base(at.File); name != walk.FileName && strings.EqualFold(name, walk.FileName) && !h.Fatal {
+		e.note(diag.FileCase.At(0, name))
 	}
 	if at.Via != at.Dir {
 		e.edit().via = at.Via

@@ -172,12 +172,12 @@ func (e *Entry) readSidecar(vol *volume.Volume, now time.Time) (side header.Side
 		data, err = vol.ReadFile(file, maxSidecar)
 	}
 	e.settled = e.settled && err == nil && st.Settled(now)
-	if side.ManualOnly = true; err == nil {
+	side.ManualOnly = true // if it cannot be read
+	if err == nil {
 		side, err = header.ParseSidecar(text.Decode(data))
 	}
 	if err != nil {
-		note := diag.BadSidecar.In(file, err.Error())
-		e.note(note)
+		e.note(diag.BadSidecar.In(file, err.Error()))
 	}
 	e.ManualOnly = e.ManualOnly || side.ManualOnly
 	return side

@@ -33,13 +33,7 @@ type place struct {
 func newSnapshot(c *Config, scans []*Scan, allowed []string) *Snapshot {
 	s := &Snapshot{Scans: scans, All: merge(scans), config: c, allowed: allowed}
 	s.aliases = sync.OnceValue(s.buildAliases)
-	s.owners = sync.OnceValue(func() map[place]*Entry {
-		m := make(map[place]*Entry, len(s.All))
-		for _, e := range slices.Backward(s.All) {
-			m[place{e.Source.Volume, volume.Key(e.Dir())}] = e
-		}
-		return m
-	})
+	s.owners = sync.OnceValue(s.buildOwners)
 
 	ranked := make([]*Entry, 0, len(s.All))
 	for _, e := range s.All {
@@ -136,9 +130,27 @@ func (s *Snapshot) Exact(id string) *Entry {
 	return s.losers[id]
 }
 
-// At returns the skill, loaded or not, whose folder is dir, or nil.
-func (s *Snapshot) At(vol *volume.Volume, dir string) *Entry {
-	return s.owners()[place{vol, volume.Key(dir)}]
+// buildOwners maps each skill's folder, and its SKILL.md if that lies elsewhere,
+// to the skill. An exact spelling wins over a folded one.
+func (s *Snapshot) buildOwners() map[place]*Entry {
+	m := make(map[place]*Entry, len(s.All))
+	for _, spell := range []func(string) string{volume.Key, func(p string) string { return p }} {
+		for _, e := range slices.Backward(s.All) {
+			m[place{e.Source.Volume, spell(e.Dir())}] = e
+			if e.Rare().dir != "" {
+				m[place{e.Source.Volume, spell(e.File)}] = e
+			}
+		}
+	}
+	return m
+}
+
+// At returns the skill, loaded or not, whose folder or linked SKILL.md is at path, or nil.
+func (s *Snapshot) At(vol *volume.Volume, path string) *Entry {
+	if e := s.owners()[place{vol, path}]; e != nil {
+		return e
+	}
+	return s.owners()[place{vol, volume.Key(path)}]
 }
 
 // Holder returns the innermost skill on disk whose folder holds path, or nil.

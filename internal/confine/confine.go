@@ -10,6 +10,8 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/skills/skills/internal/diag"
 	"github.com/skills/skills/internal/text"
@@ -23,7 +25,10 @@ type Skill struct {
 	Dir, File string // its folder and SKILL.md, without links
 	Via       string // its folder as discovery came upon it
 	PluginDir string // "" outside a plugin
-	Relative  bool   // refuse absolute paths, which would tell where the skill is
+	// Remote, if not nil, refuses absolute paths, which would tell where the skill
+	// is. The plugin's other files are then served only through a link, or if
+	// Remote reports that the skill's text has that path.
+	Remote func(ref string) bool
 	// Owner reports whether dir is a skill's folder and, if so, why the file at
 	// target, within it, must not be served. It may be nil.
 	Owner func(dir, target string) (owned bool, refusal error)
@@ -45,12 +50,17 @@ func (t Target) Rel() string {
 // exists is told only where it could be served.
 func (s *Skill) Locate(ref string) (Target, error) {
 	if path.IsAbs(ref) || filepath.IsAbs(ref) {
-		if s.Volume.FS() != nil || s.Relative {
+		if s.Volume.FS() != nil || s.Remote != nil {
 			return Target{}, diag.ErrOutside
 		}
 		return s.locate(filepath.ToSlash(filepath.Clean(ref)))
 	}
 	ref = path.Clean(ref)
+	if s.Remote != nil && s.PluginDir != "" && strings.HasPrefix(ref+"/", "../") && !s.Remote(ref) {
+		alone := *s
+		alone.PluginDir = ""
+		s = &alone
+	}
 	t, err := s.locate(volume.Join(s.Dir, ref))
 	if rest, up := strings.CutPrefix(ref, "../"); err != nil && up && s.Via != s.Dir {
 		// A linked skill's siblings may be beside the link, not beside its target.
@@ -119,6 +129,20 @@ func Withheld(rel string) bool {
 		top = false
 	}
 	return false
+}
+
+// Mentions reports whether body has ref as a whole path, and not just the start of one.
+func Mentions(body, ref string) bool {
+	for {
+		var found bool
+		if _, body, found = strings.Cut(body, ref); !found {
+			return false
+		}
+		next, _ := utf8.DecodeRuneInString(strings.TrimPrefix(body, ".")) // a sentence may end there
+		if !unicode.IsLetter(next) && !unicode.IsDigit(next) && !strings.ContainsRune("/._-", next) {
+			return true
+		}
+	}
 }
 
 // Clean returns ref with slashes and without needless elements.

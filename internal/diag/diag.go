@@ -87,6 +87,7 @@ var (
 var (
 	Unreadable  = &Kind{Error, "unreadable", "cannot be read: %s", "Check that it is a regular file or folder that this user may read."}
 	LargeFile   = &Kind{Error, "file-too-large", "the file is over the limit of %s bytes", "Move text into reference files, or raise Limits.FileBytes."}
+	FileEnding  = &Kind{Warning, "file-name-ending", "it is no skill: an editor has added %s to its name", "Rename it to SKILL.md."}
 	FileCase    = &Kind{Warning, "file-name-case", "the file is named %s; other loaders need SKILL.md", "Rename it to SKILL.md."}
 	BadSidecar  = &Kind{Warning, "bad-sidecar", "agents/openai.yaml cannot be read: %s", "Correct the file. While it may restrict invocation, only the user can invoke the skill."}
 	BrokenLink  = &Kind{Error, "broken-link", "the link cannot be followed: %s", "Point it at something that exists, or remove it."}
@@ -94,7 +95,7 @@ var (
 	LinkOutside = &Kind{Error, "link-outside", "the link leads outside %s, and was not followed", "Copy the skill here, or add the link's target as a root."}
 	TooDeep     = &Kind{Warning, "too-deep", "folders below this one were not searched: the limit is %s levels", "Move the skills up, or add this folder as a root."}
 	TooMany     = &Kind{Error, "too-many-entries", "the search stopped here, after %s files and folders", "Point the root at a smaller folder, or raise Limits.Entries."}
-	BadManifest = &Kind{Error, "bad-manifest", "the file was ignored: %s", "Correct the JSON."}
+	BadManifest = &Kind{Error, "bad-manifest", "it cannot be read, so nothing that it describes is loaded: %s", "Correct the JSON."}
 	BadPlugin   = &Kind{Warning, "bad-plugin", "%s", "Correct the entry, or install the plugin again."}
 	Remote      = &Kind{Info, "remote-plugins", "%s of the marketplace's plugins are not in this checkout", "Install the ones that you need."}
 	Disabled    = &Kind{Info, "plugin-disabled", "plugin %s is installed but not enabled", "Set it to true under enabledPlugins."}

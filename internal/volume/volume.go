@@ -17,6 +17,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"unicode"
 
 	"golang.org/x/text/unicode/norm"
 
@@ -178,12 +179,15 @@ func (v *Volume) resolve(at, p string, step func(dir, name string)) (string, err
 	return at, nil
 }
 
-// Key returns a spelling of p that is the same for every path to its file.
+// Key returns a spelling of p without its letter case and Unicode form. Whether
+// those count is up to each file system, on any operating system.
 func Key(p string) string {
-	if runtime.GOOS == "darwin" {
-		return strings.ToLower(norm.NFC.String(p))
-	}
-	return p
+	return strings.Map(func(r rune) rune { return unicode.ToLower(unicode.ToUpper(r)) }, norm.NFC.String(p))
+}
+
+// Same reports whether some file system takes a and b for one path.
+func Same(a, b string) bool {
+	return a == b || strings.EqualFold(norm.NFC.String(a), norm.NFC.String(b))
 }
 
 // linkTarget returns where p leads, or "" if it is no link.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -199,6 +200,11 @@ func (w *Walker[T]) visit(vol *volume.Volume, src Source, f folder, top bool) (v
 	if v.dir == "" && name != "" {
 		if w.try(vol, src, f, name, &v); v.dir != "" && !top {
 			return v
+		}
+	}
+	for _, e := range entries {
+		if ending := path.Ext(e.Name()); name == "" && slices.Contains([]string{".txt", ".rtf", ".md"}, ending) && strings.EqualFold(e.Name(), FileName+ending) {
+			v.more.Notes = append(v.more.Notes, diag.FileEnding.In(volume.Join(f.dir, e.Name()), ending))
 		}
 	}
 	v.more.Folders = []string{f.dir}
