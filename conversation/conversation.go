@@ -22,7 +22,7 @@ import (
 type Options struct {
 	// State resumes a conversation. The zero State starts one.
 	State State
-	// Approve is asked before any of a skill reaches the model: before each load,
+	// Approve is asked before a skill's text reaches the model: before each load,
 	// and before the first read from a skill that is not loaded. An error refuses,
 	// and its text goes to the model. Nil approves all.
 	Approve func(context.Context, Load) error
@@ -56,12 +56,13 @@ type Conversation struct {
 	mu       sync.Mutex
 	state    State
 	approved map[string]string // the digests of skills that may be read, by ID
+	forked   map[string]string // the same, of those that the user has sent to a subagent
 }
 
 // New starts or resumes a conversation. The registry may be a filtered view.
 func New(r *skills.Registry, opts Options) *Conversation {
 	opts.Tools, opts.Vars = slices.Clone(opts.Tools), maps.Clone(opts.Vars)
-	c := &Conversation{registry: r, opts: opts, state: opts.State.clone(), approved: map[string]string{}}
+	c := &Conversation{registry: r, opts: opts, state: opts.State.clone(), approved: map[string]string{}, forked: map[string]string{}}
 	if c.state.Version == 0 {
 		c.state = State{Version: stateVersion, Catalog: c.catalog()}
 	}

@@ -319,6 +319,32 @@ func TestFork(t *testing.T) {
 	}
 }
 
+func TestManualSkillsReadTheirOwnParts(t *testing.T) {
+	const manual = "disable-model-invocation: true"
+	c := start(t, Files{
+		"dig/SKILL.md": Skill("dig", manual, "context: fork"), "dig/map.md": "Under the oak.",
+		"ship/SKILL.md": Skill("ship", manual) + "# Steps\nTag it.",
+	}, conversation.Options{Forks: true})
+	const file, section = `{"name": "dig", "path": "map.md"}`, `{"name": "ship", "path": "SKILL.md#steps"}`
+	Equal(t, []bool{c.view(file).IsError, c.view(section).IsError}, []bool{true, true})
+	c.say("/dig")
+	c.say("/ship")
+	Contains(t, c.view(file).Text+c.view(section).Text, "Under the oak.", "Tag it.")
+	Equal(t, loads(c.load("dig")), "!") // the model still may not start it
+}
+
+func TestUnloadDuringRestore(t *testing.T) {
+	var c talk
+	c = start(t, Files{"a/SKILL.md": Skill("a")}, conversation.Options{Approve: func(context.Context, conversation.Load) error {
+		c.Unload("a")
+		return nil
+	}})
+	c.load("a")
+	c.change(Files{"a/SKILL.md": Skill("a") + "Edited, so that Restore asks again."})
+	Must(c.Restore(t.Context()))
+	Equal(t, len(c.State().Loaded), 0)
+}
+
 func TestApprovalAndEvents(t *testing.T) {
 	var log []string
 	c := start(t, Files{

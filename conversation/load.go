@@ -1,6 +1,7 @@
 package conversation
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -146,6 +147,11 @@ func (in *invocation) delegate() Result {
 		in.emit(EventFork, l)
 	}
 	l := in.loads[len(in.loads)-1]
+	if l.ByUser { // the subagent must be able to read its files
+		in.mu.Lock()
+		in.forked[l.Skill.ID] = l.Skill.Digest
+		in.mu.Unlock()
+	}
 	l.Fork = &Fork{Prompt: prompt.Text, Model: l.Skill.Model, Agent: l.Skill.Agent}
 	if l.Fork.Model == "inherit" {
 		l.Fork.Model = ""
@@ -206,11 +212,11 @@ func (in *invocation) withinCap(before []Loaded) error {
 	if in.opts.MaxTokens <= 0 || sum <= in.opts.MaxTokens {
 		return nil
 	}
-	ids := []string{"none"}
-	for i, l := range before {
-		ids = append(ids[:i], l.ID)
+	var ids []string
+	for _, l := range before {
+		ids = append(ids, l.ID)
 	}
 	return fmt.Errorf(`the skill %s was not loaded: skills would take %d tokens, and the cap is %d. Loaded now: %s. `+
 		`Read only a section that you need: call %s with the path "#*" to see them`,
-		text.Inline(in.loads[len(in.loads)-1].Skill.ID), sum, in.opts.MaxTokens, text.Some(ids, 20), ViewTool)
+		text.Inline(in.loads[len(in.loads)-1].Skill.ID), sum, in.opts.MaxTokens, cmp.Or(text.Some(ids, 20), "none"), ViewTool)
 }

@@ -23,6 +23,7 @@ func (c *Conversation) Unload(names ...string) {
 		c.mu.Lock()
 		c.state.Loaded = slices.DeleteFunc(c.state.Loaded, func(l Loaded) bool { return l.ID == name })
 		delete(c.approved, name)
+		delete(c.forked, name)
 		c.mu.Unlock()
 	}
 }
@@ -70,7 +71,8 @@ func (c *Conversation) Restore(ctx context.Context) (Result, error) {
 		}
 		prompt := c.render(l)
 		tokens := skills.EstimateTokens(prompt)
-		switch l.ByUser = old.ByUser; {
+		l.ByUser = old.ByUser
+		switch {
 		case tokens > room:
 			dropped = append(dropped, old.ID)
 		case s.Digest != old.Digest && c.approve(ctx, l) != nil:
@@ -87,7 +89,9 @@ func (c *Conversation) Restore(ctx context.Context) (Result, error) {
 	slices.Reverse(kept)
 	cat := c.catalog()
 	c.mu.Lock()
-	for _, l := range c.state.Loaded { // what a parallel call has just loaded stays
+	// What a parallel call has just unloaded goes, and what it has loaded stays.
+	kept = slices.DeleteFunc(kept, func(k Loaded) bool { return c.find(k.ID) < 0 })
+	for _, l := range c.state.Loaded {
 		if !slices.Contains(past, l) {
 			kept = append(slices.DeleteFunc(kept, func(k Loaded) bool { return k.ID == l.ID }), l)
 		}

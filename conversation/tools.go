@@ -152,6 +152,9 @@ func (c *Conversation) advise(err error) error {
 // rules as a read: the view, the manual-only flag and [Options.Approve]. The text
 // of the error is for the model.
 func (c *Conversation) Use(ctx context.Context, name string) (*skills.Skill, error) {
+	if s := c.inFork(name); s != nil {
+		return s, nil
+	}
 	s, err := c.open(name)
 	if err != nil {
 		return nil, c.advise(err)
@@ -172,6 +175,20 @@ func (c *Conversation) Use(ctx context.Context, name string) (*skills.Skill, err
 	return s, nil
 }
 
+// inFork returns the skill if the user has sent it, as it is now, to a subagent.
+func (c *Conversation) inFork(name string) *skills.Skill {
+	info, _ := c.registry.Lookup(name) // no skill has the empty ID
+	c.mu.Lock()
+	digest, ok := c.forked[info.ID]
+	c.mu.Unlock()
+	if ok {
+		if s, err := c.registry.OpenAsUser(info.ID); err == nil && s.Digest == digest {
+			return s
+		}
+	}
+	return nil
+}
+
 func (c *Conversation) read(ctx context.Context, name, ref string) Result {
 	admit := func(name string) error {
 		if info, err := c.registry.Lookup(name); err == nil && !info.ManualOnly && c.opts.Approve == nil {
@@ -184,8 +201,8 @@ func (c *Conversation) read(ctx context.Context, name, ref string) Result {
 		return failure(err)
 	}
 	res, err := c.registry.Read(name, ref)
-	if errors.Is(err, skills.ErrManualOnly) && strings.HasPrefix(ref, "#") {
-		res, err = c.readBody(name, ref)
+	if file, fragment, ok := strings.Cut(ref, "#"); ok && errors.Is(err, skills.ErrManualOnly) && (file == "" || file == walk.FileName) {
+		res, err = c.readBody(ctx, name, fragment)
 	}
 	if err == nil && res.Owner != res.Skill {
 		err = admit(res.Owner)
@@ -201,10 +218,10 @@ func (c *Conversation) read(ctx context.Context, name, ref string) Result {
 }
 
 // readBody reads a section or page of a manual-only skill that the user has loaded.
-func (c *Conversation) readBody(name, ref string) (*skills.Resource, error) {
-	s, err := c.open(name)
+func (c *Conversation) readBody(ctx context.Context, name, fragment string) (*skills.Resource, error) {
+	s, err := c.Use(ctx, name)
 	if err != nil {
 		return nil, err
 	}
-	return s.Section(ref[1:])
+	return s.Section(fragment)
 }
