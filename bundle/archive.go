@@ -176,6 +176,11 @@ func (u *unpacker) tar(archive []byte) error {
 	}
 }
 
+const maxPath, maxDepth = 1024, 32
+
+// hasDrive reports whether Windows would take name for a path on a drive.
+func hasDrive(name string) bool { return len(name) > 1 && name[1] == ':' }
+
 var errBomb = fmt.Errorf("%w, and it may unpack to no more than 16 MiB or a hundred times its size", errTooLarge)
 
 func (u *unpacker) add(name string, mode fs.FileMode, size int64, content io.Reader) error {
@@ -183,11 +188,11 @@ func (u *unpacker) add(name string, mode fs.FileMode, size int64, content io.Rea
 	clean := path.Clean(slashed)
 	first, _, _ := strings.Cut(clean, "/")
 	switch u.entries++; {
-	case len(name) > 1024 || strings.Count(clean, "/") > 32:
+	case len(name) > maxPath || strings.Count(clean, "/") > maxDepth:
 		return fmt.Errorf("%w: the path %.60q… is over 1,024 bytes or 32 levels", skills.ErrTooLarge, name)
 	case u.entries > 2*MaxFiles || u.tree.Len() > MaxFiles || size > u.left:
 		return errBomb
-	case !fs.ValidPath(clean) || strings.Contains("/"+slashed+"/", "/../") || strings.Contains(first, ":") || strings.Contains(name, "\x00"):
+	case !fs.ValidPath(clean) || strings.Contains("/"+slashed+"/", "/../") || hasDrive(clean) || strings.Contains(name, "\x00"):
 		return fmt.Errorf("the path %q leads outside it, or is not UTF-8", name)
 	case mode.IsDir() || strings.HasSuffix(slashed, "/"):
 		return nil
@@ -203,7 +208,7 @@ func (u *unpacker) add(name string, mode fs.FileMode, size int64, content io.Rea
 	}
 	u.left -= int64(len(data))
 	// Two names that differ only in case are one file on macOS and Windows.
-	folded := strings.ToLower(clean)
+	folded := volume.Key(clean)
 	if u.folded[folded] || u.tree.AddData(clean, data, mode&0o100 != 0) != nil {
 		return fmt.Errorf("the path %q is there twice", name)
 	}

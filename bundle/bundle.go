@@ -90,6 +90,9 @@ func build(s *skills.Skill, opts Options) (*Bundle, error) {
 	if b.Name != own {
 		b.note("the name %q became %s", own, b.Name)
 	}
+	if b.Name != own && s.Plugin != "" && (len(s.Requires.Skills) > 0 || strings.Contains(s.Body, "../")) {
+		b.note("it refers to other parts of its plugin, by names and paths that do not hold outside it")
+	}
 	entry, err := b.list(opts.Strict)
 	if err != nil {
 		return nil, err
@@ -126,19 +129,24 @@ func (b *Bundle) list(strict bool) (entry string, err error) {
 				b.note("left out %s: it is withheld, leads outside the skill, or is no regular file", path.Join(dir, name))
 			}
 		}
+		taken := map[string]bool{}
 		for _, e := range entries {
 			name := path.Join(dir, e.Name())
+			clash := taken[volume.Key(name)]
+			taken[volume.Key(name)] = true
 			switch {
+			case clash, strings.Contains(name, `\`), hasDrive(name), !fs.ValidPath(name):
+				b.note("left out %s: other systems cannot hold that name", name)
+			case len(b.Name)+len(name) >= maxPath || strings.Count(name, "/") >= maxDepth:
+				b.note("left out %s: its path is too long", name)
 			case e.IsDir() && walk.IsDependency(e.Name()), e.Name() == ".DS_Store", path.Ext(name) == ".pyc":
 				b.note("left out %s: it holds dependencies or a cache", name)
 			case e.IsDir() && name == "evals" && strict:
 				b.note("left out evals: it is for the author")
 			case e.IsDir():
 				queue = append(queue, name)
-			case strings.EqualFold(name, walk.FileName) && entry == "": // SKILL.md sorts first
+			case strings.EqualFold(name, walk.FileName): // of several spellings, SKILL.md sorts first
 				entry = name
-			case strings.EqualFold(name, walk.FileName), strings.Contains(name, `\`), !fs.ValidPath(name):
-				b.note("left out %s: other systems cannot hold that name", name)
 			default:
 				info, err := e.Info()
 				if err != nil {

@@ -162,3 +162,19 @@ func TestCorpus(t *testing.T) {
 		Equal(t, Must(lint.Validate(strict+"/"+e.Name())), nil)
 	}
 }
+
+func TestWhatIsWrittenCanBeRead(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("other systems cannot hold these names")
+	}
+	r, _ := Registry(t, Files{
+		"a/SKILL.md": Skill("a"), "a/key:value.md": "", "a/c:d": "", "a/X.md": "", "a/x.md": "", "a/" + strings.Repeat("d/", 40) + "deep.md": "",
+	})
+	b := Must(bundle.New(Must(r.Open("a")), bundle.Options{}))
+	Contains(t, strings.Join(b.Notes, "\n"), "left out c:d", "left out x.md", "too long")
+	for flat, pattern := range map[bool]string{true: "*", false: "a/*"} {
+		var archive bytes.Buffer
+		OK(t, b.Write(&archive, bundle.ArchiveOptions{Flat: flat}))
+		Equal(t, len(Must(fs.Glob(Must(bundle.Read(archive.Bytes())), pattern))), 3)
+	}
+}

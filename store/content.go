@@ -76,6 +76,9 @@ func readFolder(dir, fence string, except ...string) (content, error) {
 	return r.files, r.folder(filepath.ToSlash(dir), "", false)
 }
 
+// isCache reports whether using a skill makes an entry of this name, which is then no edit.
+func isCache(name string) bool { return name == "__pycache__" || name == ".DS_Store" }
+
 func (r *reader) folder(dir, prefix string, followed bool) error {
 	entries, err := os.ReadDir(dir)
 	if r.entries += len(entries); r.entries > 2*bundle.MaxFiles || len(r.files) > bundle.MaxFiles || strings.Count(prefix, "/") > 32 {
@@ -88,8 +91,7 @@ func (r *reader) folder(dir, prefix string, followed bool) error {
 		if slices.Contains(r.except, filepath.Join(dir, e.Name())) {
 			continue
 		}
-		// Using a skill makes caches, which are no edit.
-		if e.Name() == "__pycache__" || e.Name() == ".DS_Store" || r.fence != "" && strings.EqualFold(e.Name(), ".git") {
+		if isCache(e.Name()) || r.fence != "" && strings.EqualFold(e.Name(), ".git") {
 			continue
 		}
 		if err := r.entry(volume.Join(dir, e.Name()), prefix+e.Name(), followed); err != nil {

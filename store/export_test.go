@@ -2,6 +2,7 @@ package store
 
 import (
 	"errors"
+	"strings"
 	"testing"
 )
 
@@ -23,4 +24,13 @@ func WithoutExchange(t testing.TB) {
 	old := exchange
 	exchange = func(string, string) error { return errors.ErrUnsupported }
 	t.Cleanup(func() { exchange = old })
+}
+
+// ParseSource returns the kind, the address for the lock file, the ref, the folder and the skill.
+func ParseSource(s string) string {
+	src, err := parseSource(s)
+	if err != nil {
+		return "error"
+	}
+	return strings.Join([]string{src.kind, src.public(), src.ref, src.folder, src.skill}, "|")
 }

@@ -49,7 +49,8 @@ type fetcher struct {
 func (f *fetcher) close() { _ = os.RemoveAll(f.temp) }
 
 func (f *fetcher) fetch(ctx context.Context, src source) (c checkout, err error) {
-	if src.folder = ""; src.kind != kindWellKnown { // which is fetched skill by skill
+	src.folder = ""
+	if src.kind != kindWellKnown { // which is fetched skill by skill
 		src.skill = ""
 	}
 	if c, ok := f.done[src]; ok {
@@ -116,7 +117,8 @@ func (f *fetcher) discover(ctx context.Context, src source, dir string, progress
 	var names []string
 	var size int64
 	for _, e := range index.Skills {
-		if names = append(names, e.Name); src.skill != "" && spec.Slug(src.skill) != e.Name {
+		names = append(names, e.Name)
+		if src.skill != "" && spec.Slug(src.skill) != e.Name {
 			continue
 		}
 		files, err := index.Download(ctx, e)
@@ -131,8 +133,10 @@ func (f *fetcher) discover(ctx context.Context, src source, dir string, progress
 			return nil, err
 		}
 	}
-	if len(digests) == 0 {
-		return nil, fmt.Errorf("%w: it has no such skill. It has: %s", skills.ErrNotFound, cmp.Or(text.Some(names, 50), "none"))
+	if names == nil {
+		return nil, fmt.Errorf("%w: its index lists no skill", skills.ErrNotFound)
+	} else if len(digests) == 0 {
+		return nil, fmt.Errorf("%w: it has no such skill. It has: %s", skills.ErrNotFound, text.Some(names, 50))
 	}
 	return digests, nil
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/skills/skills"
 	"github.com/skills/skills/internal/jsonfile"
+	"github.com/skills/skills/internal/volume"
 )
 
 // An Origin says who wrote a skill.
@@ -89,10 +90,31 @@ func checkName(name string) error {
 	return nil
 }
 
+// checkFolder is checkName, and refuses a name that finds a folder only because
+// the file system ignores letter case: the records are under the exact one.
+func (s *Store) checkFolder(name string) error {
+	if err := checkName(name); err != nil {
+		return err
+	}
+	var near string
+	entries, _ := os.ReadDir(s.dir) // it need not exist yet
+	for _, e := range entries {
+		if e.Name() == name {
+			return nil
+		} else if volume.Same(e.Name(), name) {
+			near = e.Name()
+		}
+	}
+	if near != "" {
+		return refuse("the folder is spelt %s", near)
+	}
+	return nil
+}
+
 // Log returns the versions of the skill in the folder called name, oldest first.
 // It fails with [skills.ErrNotFound] if the store has never written it.
 func (s *Store) Log(ctx context.Context, name string) (versions []Version, err error) {
-	if err = checkName(name); err == nil {
+	if err = s.checkFolder(name); err == nil {
 		err = s.reading(ctx, func() error {
 			h, err := s.history(name)
 			versions = h.Versions
@@ -140,7 +162,7 @@ func (s *Store) Rollback(ctx context.Context, name string, number int) (v Versio
 // brings it back. Without force it fails with [ErrConflict] for one that the
 // store did not write, or that was edited since.
 func (s *Store) Remove(ctx context.Context, name string, force bool) error {
-	if err := checkName(name); err != nil {
+	if err := s.checkFolder(name); err != nil {
 		return wrap("remove", name, err)
 	}
 	return wrap("remove", name, s.writing(ctx, func() error {

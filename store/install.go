@@ -23,7 +23,7 @@ import (
 )
 
 // InstallOptions says what an install may do. Every skill is fetched and checked
-// before any is written, so a refusal changes nothing.
+// before any is written. Each is then changed by itself, whole or not at all.
 type InstallOptions struct {
 	// Force replaces a folder that the store did not install, that was edited
 	// since, or that came from another source. It is kept as a version.
@@ -77,11 +77,13 @@ func (s *Store) Install(ctx context.Context, from string, opts InstallOptions) (
 	if err != nil {
 		return report, wrap("install", src.public(), err)
 	}
-	return report, s.apply(ctx, "install", found, opts, &report)
+	err = s.apply(ctx, "install", found, opts, &report)
+	return report, err
 }
 
 // Update fetches the named skills again, or all in the lock file, at the ref that
 // each was installed from. [InstallOptions.Confirm] sees the difference first.
+// Among all, one that its source no longer has is kept, and is in [Report.Skipped].
 func (s *Store) Update(ctx context.Context, names []string, opts InstallOptions) (Report, error) {
 	return s.refetch(ctx, "update", names, false, opts)
 }
@@ -102,12 +104,14 @@ func (s *Store) refetch(ctx context.Context, op string, names []string, frozen b
 	} else if lock.top == nil {
 		return report, fmt.Errorf("%s: %s: %w", op, s.opts.LockFile, skills.ErrNotFound)
 	}
-	if len(names) == 0 {
+	every := len(names) == 0
+	if every {
 		names = slices.Collect(maps.Keys(lock.skills))
 	}
 	f := &fetcher{Store: s}
 	defer f.close()
 	var all []candidate
+	var gone []error
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
 		if lock.skills[name] == nil {
 			return report, wrap(op, name, fmt.Errorf("%w in %s", skills.ErrNotFound, s.opts.LockFile))
@@ -127,7 +131,10 @@ func (s *Store) refetch(ctx context.Context, op string, names []string, frozen b
 		if err == nil && frozen && (!locked.matches(found[0].files) || locked.ComputedHash != found[0].entry.ComputedHash) {
 			err = ErrMismatch
 		}
-		if err != nil {
+		if every && !frozen && errors.Is(err, skills.ErrNotFound) {
+			gone = append(gone, fmt.Errorf("%s stays as it is, until it is removed: %w", name, err))
+			continue
+		} else if err != nil {
 			return report, wrap(op, name, err)
 		}
 		c := found[0]
@@ -137,7 +144,14 @@ func (s *Store) refetch(ctx context.Context, op string, names []string, frozen b
 		}
 		all = append(all, c)
 	}
-	return report, s.apply(ctx, op, all, opts, &report)
+	if all == nil && gone != nil {
+		return report, errors.Join(gone...)
+	}
+	for _, err := range gone {
+		report.Skipped = append(report.Skipped, text.Line(err.Error()))
+	}
+	err = s.apply(ctx, op, all, opts, &report)
+	return report, err
 }
 
 // candidates returns the skills that src names.
@@ -181,7 +195,8 @@ func (f *fetcher) candidates(ctx context.Context, src source, report *Report) ([
 		if _, listed := c.digests[rel]; listed {
 			name = rel // as its index names it
 		}
-		if names = append(names, name); src.skill != "" && !slices.ContainsFunc([]string{name, own, info.Name}, func(n string) bool { return catalog.Fold(n) == catalog.Fold(src.skill) }) {
+		names = append(names, name)
+		if src.skill != "" && !slices.ContainsFunc([]string{name, own, info.Name}, func(n string) bool { return catalog.Fold(n) == catalog.Fold(src.skill) }) {
 			continue
 		}
 		skill, err := tree.Registry.OpenAsUser(info.ID)
@@ -202,7 +217,8 @@ func (f *fetcher) candidates(ctx context.Context, src source, report *Report) ([
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
 		for p, file := range files {
-			if total += len(file.data); file.mode.IsDir() && c.commit != "" { // git has no other empty folder
+			total += len(file.data)
+			if file.mode.IsDir() && c.commit != "" { // git has no other empty folder
 				skip(filepath.Join(info.Dir, p), "it is a submodule, which is not fetched")
 			}
 		}
@@ -211,7 +227,8 @@ func (f *fetcher) candidates(ctx context.Context, src source, report *Report) ([
 		}
 		e := f.entry(src)
 		e.ComputedHash, e.ContentDigest, e.Commit = computedHash(files), files.digest(false), c.commit
-		if e.WellKnownDigest = c.digests[rel]; src.kind != kindWellKnown && (src.kind != kindLocal || rel != ".") {
+		e.WellKnownDigest = c.digests[rel]
+		if src.kind != kindWellKnown && (src.kind != kindLocal || rel != ".") {
 			e.SkillPath = path.Join(rel, walk.FileName)
 		}
 		found = append(found, candidate{name: name, files: files, entry: e})
@@ -232,7 +249,8 @@ func (s *Store) apply(ctx context.Context, op string, all []candidate, opts Inst
 			return wrap(op, c.name, err)
 		}
 		change := Change{Name: c.name, Diff: diff(c.name, now.files, c.files)}
-		if shown[i] = now.digest; change.Diff != "" {
+		shown[i] = now.digest
+		if change.Diff != "" {
 			if _, change.Findings, err = check(ctx, c.name, c.files); err == nil && !opts.AllowRisks {
 				err = change.risk()
 			}

@@ -284,3 +284,35 @@ func TestDownloads(t *testing.T) {
 	hasty := Must(store.Open(dir, store.Options{Timeout: 20 * time.Millisecond}))
 	is(t, second(hasty.Install(t.Context(), server.URL+"/slow.zip", none)), context.DeadlineExceeded)
 }
+
+func TestSourceSpellings(t *testing.T) {
+	for source, want := range map[string]string{
+		"o/r.git":                                  "github|https://github.com/o/r.git|||",
+		"o/r.git/a/b#v1@tea":                       "github|https://github.com/o/r.git|v1|a/b|tea",
+		"gitlab:o/r.git":                           "gitlab|https://gitlab.com/o/r.git|||",
+		"github.com/o/r":                           "github|https://github.com/o/r.git|||",
+		"https://github.com/o/r/tree/main/x#v1":    "github|https://github.com/o/r.git|v1|x|",
+		"git@example.com:o/r.git":                  "git|git@example.com:o/r.git|||",
+		"ssh://git:pw@example.com/r.git":           "git|ssh://git@example.com/r.git|||",
+		"example.com/skills":                       "error",
+		"https://example.com@tea":                  "well-known|https://example.com|||tea",
+		"http://127.0.0.1:8080@tea":                "well-known|http://127.0.0.1:8080|||tea",
+		"https://me:pw@example.com@tea":            "well-known|https://example.com|||tea",
+		"https://me:pw@intranet":                   "well-known|https://intranet|||",
+		"https://example.com/a.zip?v=2&token=abcd": "url|https://example.com/a.zip?v=2|||",
+	} {
+		Equal(t, source+" "+store.ParseSource(source), source+" "+want)
+	}
+}
+
+func TestUpdateKeepsWhatItsSourceDropped(t *testing.T) {
+	s, dir := project(t, Files{"src/a/SKILL.md": Skill("a"), "src/b/SKILL.md": Skill("b")})
+	Must(s.Install(t.Context(), dir+"/src", none))
+	OK(t, os.RemoveAll(dir+"/src/a"))
+	Write(t, dir, Files{"src/b/new.md": "New"})
+	report := Must(s.Update(t.Context(), nil, none))
+	Contains(t, strings.Join(report.Skipped, "\n"), "a stays as it is")
+	Equal(t, []string{snapshot(s.Dir())["a/SKILL.md"], snapshot(s.Dir())["b/new.md"]}, []string{Skill("a"), "New"})
+	is(t, second(s.Update(t.Context(), []string{"a"}, none)), skills.ErrNotFound)
+	is(t, s.Remove(t.Context(), "A", false), store.ErrRefused)
+}

@@ -22,6 +22,7 @@ import (
 	"github.com/skills/skills/internal/confine"
 	"github.com/skills/skills/internal/header"
 	"github.com/skills/skills/internal/spec"
+	"github.com/skills/skills/internal/volume"
 	"github.com/skills/skills/internal/walk"
 )
 
@@ -87,7 +88,7 @@ func (s *Store) Propose(ctx context.Context, e Edit) (Proposal, error) {
 
 // propose also applies the edit, if auto is set and it needs no person.
 func (s *Store) propose(ctx context.Context, e Edit, auto bool) (p Proposal, applied bool, err error) {
-	if err := checkName(e.Name); err != nil {
+	if err := s.checkFolder(e.Name); err != nil {
 		return p, false, err
 	}
 	err = s.writing(ctx, func() error {
@@ -163,6 +164,8 @@ func (e Edit) applyTo(files content) (content, error) {
 		return nil, nil
 	case !fs.ValidPath(name) || !filepath.IsLocal(name) || strings.Contains("/"+name, "/.") || strings.ContainsAny(name, ":\x00") || !old.mode.IsRegular():
 		return nil, refuse("%q is not a visible file within the skill", e.Path)
+	case slices.ContainsFunc(strings.Split(name, "/"), isCache):
+		return nil, refuse("%q is in a cache, which is not kept", e.Path)
 	}
 	files = maps.Clone(files)
 	switch e.Action {
@@ -215,8 +218,7 @@ var harmless = []string{"name", "description", "when_to_use", "argument-hint", "
 // caution checks that files load, and says why a person must look at them, if one must.
 func caution(ctx context.Context, now state, files content) (string, error) {
 	var reasons []string
-	// An agent owns only what is on record as its own, and unchanged.
-	if last := now.history.last(); now.files != nil && (last.Origin != OriginAgent || last.Digest != now.digest || now.history.Versions[0].Origin != OriginAgent) {
+	if now.files != nil && !now.byAgent() {
 		reasons = append(reasons, "a person wrote or edited the skill")
 	}
 	if files == nil {
@@ -244,13 +246,33 @@ func caution(ctx context.Context, now state, files content) (string, error) {
 		reasons = append(reasons, "it changes a file that allowed-tools may let run")
 	}
 	if !reflect.DeepEqual(without(before.Header, append(harmless, "allowed-tools")...), without(after.Header, append(harmless, "allowed-tools")...)) ||
-		!sameFile(now.files[catalog.SidecarFile], files[catalog.SidecarFile]) {
+		!maps.EqualFunc(sidecars(now.files), sidecars(files), sameFile) {
 		reasons = append(reasons, "it changes fields that a harness acts on")
 	}
 	if err := (Change{Findings: findings}).risk(); err != nil {
 		reasons = append(reasons, err.Error())
 	}
 	return strings.Join(reasons, "; "), nil
+}
+
+// byAgent reports whether the folder is as it is on record, and an agent wrote
+// every version since it was last absent.
+func (now state) byAgent() bool {
+	for _, v := range slices.Backward(now.history.Versions) {
+		if v.Digest == "" {
+			break
+		} else if v.Origin != OriginAgent {
+			return false
+		}
+	}
+	return now.history.last().Digest == now.digest
+}
+
+// sidecars returns Codex's file, in every spelling that some system would open.
+func sidecars(files content) content {
+	found := maps.Clone(files)
+	maps.DeleteFunc(found, func(name string, _ file) bool { return !volume.Same(name, catalog.SidecarFile) })
+	return found
 }
 
 func sameFile(a, b file) bool { return bytes.Equal(a.data, b.data) }

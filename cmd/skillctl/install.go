@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/skills/skills/internal/download"
 	"github.com/skills/skills/lint"
 	"github.com/skills/skills/store"
 )
@@ -42,6 +43,9 @@ func (a *app) managing(cmd *cobra.Command, run func(s *store.Store, args []strin
 			return err
 		}
 		if *tokenHost != "" {
+			if os.Getenv(tokenVariable) == "" || strings.Contains(*tokenHost, "/") {
+				return fmt.Errorf("--token-host takes HOST or HOST:PORT, without a scheme, and a token in $%s", tokenVariable)
+			}
 			opts.Client = &http.Client{Transport: bearer{*tokenHost, os.Getenv(tokenVariable)}}
 		}
 		var last time.Time
@@ -55,7 +59,10 @@ func (a *app) managing(cmd *cobra.Command, run func(s *store.Store, args []strin
 		if err == nil {
 			err = run(s, args)
 		}
+		var denied *download.Unauthorized
 		switch {
+		case errors.As(err, &denied):
+			return fmt.Errorf("%w\nPut it in $%s, and pass --token-host %s", denied, tokenVariable, denied.Host)
 		case errors.Is(err, store.ErrRisky):
 			return fmt.Errorf("%w\nRead the skill; --allow-risks then overrides this", err)
 		case errors.Is(err, store.ErrConflict):
@@ -91,7 +98,7 @@ func (a *app) installed(cmd *cobra.Command, verb string, report store.Report, er
 	}
 	for _, c := range report.Changes {
 		for _, d := range c.Findings {
-			if lint.IsSecurity(d) {
+			if lint.IsSecurity(d) || d.Code == "name-mismatch" { // it will load under another name
 				say(cmd, "%s/%s", c.Name, d)
 			}
 		}

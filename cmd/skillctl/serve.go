@@ -8,6 +8,8 @@ import (
 	"log/slog"
 	"net/http"
 	"os"
+	"slices"
+	"strings"
 	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -40,6 +42,9 @@ func (a *app) serve() *cobra.Command {
 			"An address other than loopback needs a bearer token in $" + tokenVariable + ", or --public.",
 		PreRun: a.logging,
 		RunE: a.using(func(cmd *cobra.Command, r *skills.Registry, _ []string) error {
+			if i := slices.IndexFunc(opts.Hosts, func(h string) bool { return strings.Contains(h, "/") }); i >= 0 {
+				return fmt.Errorf("--host takes a name such as example.com, not %s", opts.Hosts[i])
+			}
 			server := mcp.NewServer(&mcp.Implementation{Name: "skillctl", Version: "1"}, &mcp.ServerOptions{
 				Instructions: "This server has skills: instructions for particular tasks. Before such a task, search with skills_list and load what fits with skill_view.",
 				Capabilities: &mcp.ServerCapabilities{},

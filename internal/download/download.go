@@ -18,6 +18,11 @@ import (
 // Limit is the most bytes of one download.
 const Limit = 100 << 20
 
+// Unauthorized is the error for a 401.
+type Unauthorized struct{ Host string }
+
+func (e *Unauthorized) Error() string { return e.Host + " answered 401: it needs a valid token" }
+
 // Get returns the body at address, and where redirects led. client and progress
 // may be nil. A 404 is ErrNotFound.
 func Get(ctx context.Context, client *http.Client, address string, progress func(bytes int64)) ([]byte, *url.URL, error) {
@@ -43,9 +48,11 @@ func Get(ctx context.Context, client *http.Client, address string, progress func
 	defer resp.Body.Close()
 	switch {
 	case resp.StatusCode == http.StatusNotFound:
-		return nil, nil, fmt.Errorf("%s: %w", req.URL.Path, diag.ErrNotFound)
+		return nil, nil, fmt.Errorf("%s: %w", cmp.Or(req.URL.Path, "/"), diag.ErrNotFound)
+	case resp.StatusCode == http.StatusUnauthorized:
+		return nil, nil, &Unauthorized{resp.Request.URL.Host}
 	case resp.StatusCode != http.StatusOK:
-		return nil, nil, fmt.Errorf("%s: the server answered %d", req.URL.Path, resp.StatusCode)
+		return nil, nil, fmt.Errorf("%s: the server answered %d", cmp.Or(req.URL.Path, "/"), resp.StatusCode)
 	case progress == nil:
 		progress = func(int64) {}
 	}

@@ -6,7 +6,6 @@
 package publish
 
 import (
-	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -70,6 +69,8 @@ type Edition[T any] struct {
 	ended time.Time
 }
 
+func (e *Edition[T]) hasData() bool { return e.size > 0 }
+
 // A Slot is a skill's place in the catalog, under its published name.
 type Slot[T any] struct {
 	Name string
@@ -85,6 +86,7 @@ type history[T any] struct {
 	checked  time.Time
 	failing  time.Time // since when
 	failure  string    // as last logged
+	notes    []string  // likewise
 }
 
 // A Listing is the slots of one version of the registry, by name.
@@ -203,15 +205,16 @@ func (c *Catalog[T]) current(slot Slot[T], whole bool) *Edition[T] {
 	if slot.failing.IsZero() {
 		slot.failing = now
 	}
-	if n := len(slot.editions); passing && n > 0 && slot.editions[n-1].size > 0 && now.Sub(slot.failing) < catalog.Grace {
+	if n := len(slot.editions); passing && n > 0 && slot.editions[n-1].hasData() && now.Sub(slot.failing) < catalog.Grace {
 		return slot.editions[n-1] // it may be in the middle of a save
 	}
 	c.drop(slot, len(slot.editions))
-	if level := slog.LevelWarn; slot.failure != err.Error() && c.Logger != nil {
-		if errors.Is(err, skills.ErrManualOnly) {
-			level = slog.LevelInfo
-		}
-		c.Logger.Log(context.Background(), level, "a skill is not served", "skill", slot.Info.ID, "cause", err.Error())
+	switch {
+	case slot.failure == err.Error() || c.Logger == nil:
+	case errors.Is(err, skills.ErrManualOnly):
+		c.Logger.Info("a skill is not served", "skill", slot.Info.ID, "cause", "it is manual-only, and those are not being published")
+	default:
+		c.Logger.Warn("a skill is not served", "skill", slot.Info.ID, "cause", err.Error())
 	}
 	slot.failure = err.Error()
 	return nil
@@ -229,11 +232,8 @@ func (c *Catalog[T]) check(slot Slot[T], whole bool, now time.Time) (e *Edition[
 		return nil, catalog.IsDamage(err), err
 	}
 	stamp, settled := s.FS().(*confine.Skill).Stamp()
-	var last *Edition[T]
-	if n := len(slot.editions); n > 0 {
-		if last = slot.editions[n-1]; stamp == slot.stamp && (!whole || last.size > 0) {
-			return last, false, nil
-		}
+	if n := len(slot.editions); n > 0 && stamp == slot.stamp && (!whole || slot.editions[n-1].hasData()) {
+		return slot.editions[n-1], false, nil
 	}
 	// For Claude Code, the header says manual-only even where only Codex's sidecar did.
 	b, err := bundle.New(s, bundle.Options{Name: slot.Name, Target: bundle.ClaudeCode, Shorten: c.Shorten})
@@ -243,14 +243,27 @@ func (c *Catalog[T]) check(slot Slot[T], whole bool, now time.Time) (e *Edition[
 	if err != nil {
 		return nil, !errors.Is(err, skills.ErrTooLarge) && !errors.Is(err, fs.ErrPermission), err
 	}
-	if slot.stamp = stamp; !settled {
+	if c.Logger != nil && !slices.Equal(b.Notes, slot.notes) && b.Notes != nil {
+		c.Logger.Info("a skill is served with changes", "skill", slot.Info.ID, "changes", strings.Join(b.Notes, "; "))
+	}
+	slot.stamp, slot.notes = stamp, b.Notes
+	if !settled {
 		slot.stamp = 0
 	}
+	return c.retain(slot, e, now), false, nil
+}
+
+// retain makes e the slot's newest edition, unless it equals that, and returns one with all its data.
+func (c *Catalog[T]) retain(slot Slot[T], e *Edition[T], now time.Time) *Edition[T] {
+	var last *Edition[T]
+	if n := len(slot.editions); n > 0 {
+		last = slot.editions[n-1]
+	}
 	if last != nil && slices.EqualFunc(last.Blobs, e.Blobs, func(a, b Blob) bool { return a.Path == b.Path && a.Digest == b.Digest }) {
-		if last.size > 0 {
-			return last, false, nil
+		if last.hasData() {
+			return last
 		}
-		return e, false, nil
+		return e
 	} else if last != nil {
 		slot.editions[len(slot.editions)-1] = &Edition[T]{last.Value, last.Blobs, last.size, now}
 	}
@@ -266,5 +279,5 @@ func (c *Catalog[T]) check(slot Slot[T], whole bool, now time.Time) (e *Edition[
 		}
 	}
 	slot.editions = append(slot.editions, &kept)
-	return e, false, nil
+	return e
 }
