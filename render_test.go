@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp/cmpopts"
 	"github.com/skills/skills"
 	. "github.com/skills/skills/internal/testkit"
 )
@@ -111,4 +112,11 @@ func FuzzRender(f *testing.F) {
 			t.Errorf("the block is not closed exactly once:\n%s", out)
 		}
 	})
+}
+
+func TestTooMuchMarkupIsReadByPages(t *testing.T) {
+	r, _ := Registry(t, Files{"a/SKILL.md": Skill("a"), "a/x.md": strings.Repeat("# h\n", 500_001)})
+	Contains(t, Must(r.Read("a", "x.md#page=2")).Prompt(), "This is page 2")
+	_, err := r.Read("a", "x.md#h")
+	Equal(t, err, skills.ErrTooLarge, cmpopts.EquateErrors())
 }

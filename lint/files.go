@@ -166,6 +166,9 @@ func trace(members []*member) {
 
 // links reports relative links that lead nowhere. One may start from the file's folder or the skill's.
 func (f *file) links(here, top string, target bundle.Target) {
+	if outline.Dense(f.text) {
+		f.report(0, "not-loaded", "its links were not checked: "+outline.TooDense)
+	}
 	for _, link := range outline.Links(f.text) {
 		to := link.To
 		for _, base := range [...]string{"{baseDir}/", "${CLAUDE_SKILL_DIR}/"} {

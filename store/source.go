@@ -66,28 +66,29 @@ func parseSource(s string) (src source, err error) {
 	if strings.HasPrefix(s, "github.com/") || strings.HasPrefix(s, "gitlab.com/") {
 		s = "https://" + s
 	}
-	web := strings.HasPrefix(s, "https://") || strings.HasPrefix(s, "http://")
-	if m := gitHubURL.FindStringSubmatch(s); m != nil {
-		src.kind, src.address, src.folder = kindGitHub, "https://github.com/"+m[1]+".git", m[3]
-		src.ref = cmp.Or(src.ref, m[2])
-	} else if m := gitLabURL.FindStringSubmatch(s); m != nil && (m[2] != "" || !isFileName(s)) {
-		src.kind, src.address, src.folder = kindGitLab, m[1]+m[2]+".git", m[4]
-		src.ref = cmp.Or(src.ref, m[3])
-	} else if m := shorthand.FindStringSubmatch(s); m != nil && !isFileName(s) {
-		src.kind = cmp.Or(m[1], kindGitHub)
-		if owner, _, _ := strings.Cut(m[2], "/"); src.kind == kindGitHub && strings.Contains(owner, ".") {
+	hub, lab, short := gitHubURL.FindStringSubmatch(s), gitLabURL.FindStringSubmatch(s), shorthand.FindStringSubmatch(s)
+	switch {
+	case hub != nil:
+		src.kind, src.address, src.folder = kindGitHub, "https://github.com/"+hub[1]+".git", hub[3]
+		src.ref = cmp.Or(src.ref, hub[2])
+	case lab != nil && (lab[2] != "" || !isFileName(s)):
+		src.kind, src.address, src.folder = kindGitLab, lab[1]+lab[2]+".git", lab[4]
+		src.ref = cmp.Or(src.ref, lab[3])
+	case short != nil && !isFileName(s):
+		src.kind = cmp.Or(short[1], kindGitHub)
+		if owner, _, _ := strings.Cut(short[2], "/"); src.kind == kindGitHub && strings.Contains(owner, ".") {
 			return src, fmt.Errorf("%q does not exist here, and no owner on GitHub has a dot. For a site, start with https://", s)
 		}
-		src.address, src.folder = "https://"+src.kind+".com/"+m[2]+".git", strings.TrimPrefix(m[3], "/")
-	} else if gitURL.MatchString(s) {
+		src.address, src.folder = "https://"+src.kind+".com/"+short[2]+".git", strings.TrimPrefix(short[3], "/")
+	case gitURL.MatchString(s):
 		src.kind = kindGit
 		src.address, src.folder = cutFolder(s)
-	} else if web {
+	case strings.HasPrefix(s, "https://"), strings.HasPrefix(s, "http://"):
 		src.kind, src.address, src.ref = kindWellKnown, s, ""
 		if path, _, _ := strings.Cut(s, "?"); isFileName(path) {
 			src.kind = kindDownload
 		}
-	} else {
+	default:
 		return src, fmt.Errorf("%q is neither a file or folder that exists, a URL, nor owner/repo", s)
 	}
 	return src, nil

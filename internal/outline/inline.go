@@ -17,7 +17,7 @@ var codeSpans = parser.NewParser(
 // Code returns a function that tells whether an offset of markdown is in a code span or block.
 func Code(markdown string) func(offset int) bool {
 	var spans []source.Segment
-	_ = ast.Walk(codeSpans.Parse(source.NewReader(Tame(markdown))), func(n ast.Node, entering bool) (ast.WalkStatus, error) { // never fails
+	_ = ast.Walk(codeSpans.Parse(source.NewReader(tame(markdown))), func(n ast.Node, entering bool) (ast.WalkStatus, error) { // never fails
 		if t, ok := n.(*ast.Text); ok && entering && n.Parent().Kind() == ast.KindCodeSpan {
 			spans = append(spans, t.Segment)
 		} else if entering && (n.Kind() == ast.KindCodeBlock || n.Kind() == ast.KindFencedCodeBlock) {
@@ -47,7 +47,7 @@ func Links(markdown string) (found []Link) {
 	if !strings.Contains(markdown, "](") && !strings.Contains(markdown, "]:") {
 		return nil
 	}
-	_ = ast.Walk(links.Parse(source.NewReader(Tame(markdown))), func(n ast.Node, entering bool) (ast.WalkStatus, error) { // never fails
+	_ = ast.Walk(links.Parse(source.NewReader(tame(markdown))), func(n ast.Node, entering bool) (ast.WalkStatus, error) { // never fails
 		var to []byte
 		switch n := n.(type) {
 		case *ast.Link:

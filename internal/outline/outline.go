@@ -34,7 +34,7 @@ var inline = parser.NewParser(
 // Sections returns the sections of a Markdown text, in order. A header between
 // --- lines at its top is not Markdown, and has none.
 func Sections(markdown string) []Section {
-	src := Tame(markdown)
+	src := tame(markdown)
 	var sections []Section
 	var open []int // the sections that have not ended
 	taken := map[string]int{}
@@ -61,10 +61,29 @@ func Sections(markdown string) []Section {
 	return sections
 }
 
-// Tame returns markdown for the parser, with every offset kept. It blanks a
+// TooDense says why a text for which Dense holds has no sections, code or links.
+const TooDense = "it has over 500,000 lines and marks of Markdown, which is too many to parse"
+
+// Dense reports whether markdown could make the parser take hundreds of megabytes.
+func Dense(markdown string) bool {
+	const most = 500_000
+	if len(markdown) <= most {
+		return false
+	}
+	marks := 0
+	for _, mark := range "\n>-+*.)[`" {
+		marks += strings.Count(markdown, string(mark))
+	}
+	return marks > most
+}
+
+// tame returns markdown for the parser, with every offset kept. It blanks a
 // header at the top, and flattens a line with so many links or levels that the
 // parser's time would grow with the square of its length.
-func Tame(markdown string) []byte {
+func tame(markdown string) []byte {
+	if Dense(markdown) {
+		return nil
+	}
 	const deepest = 100
 	src := []byte(markdown)
 	if rest, ok := strings.CutPrefix(markdown, "---"); ok {

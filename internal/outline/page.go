@@ -44,6 +44,8 @@ func Select(path, s string, markdown bool, fragment string, size int) (*Part, er
 		case ok:
 			start, p.Text, p.ref = section.Start, s[section.Start:section.End], p.ref+section.Anchor+"&"
 			p.sections = slices.DeleteFunc(p.sections, func(s Section) bool { return s.Start <= start || s.Start >= section.End })
+		case markdown && Dense(s):
+			return nil, fmt.Errorf("%w: %s. Read it with #page=1", diag.ErrTooLarge, TooDense)
 		case len(p.sections) == 0:
 			return nil, fmt.Errorf("%w: the file has no sections. Read it without #", diag.ErrNotFound)
 		case heading == "*" || heading == "outline":

@@ -19,7 +19,10 @@ import (
 	"github.com/skills/skills/internal/walk"
 )
 
-const maxManifest = 16 << 20
+const (
+	maxManifest = 16 << 20  // bytes
+	maxEntries  = 1_000_000 // in one folder
+)
 
 // A manifest is a plugin.json, or a plugin's entry in a marketplace.
 type manifest struct {
@@ -58,7 +61,7 @@ func Plugin(dir string) *Plan {
 		p.Err, p.Absent = err, []string{dir}
 		return p
 	}
-	if _, p.Err = volume.Disk.ReadDir(top, maxManifest); p.Err != nil {
+	if _, p.Err = volume.Disk.ReadDir(top, maxEntries); p.Err != nil {
 		p.Notes = append(p.Notes, diag.Unreadable.In(top, p.Err.Error()))
 		return p
 	}
@@ -185,7 +188,7 @@ func (p *Plan) plugin(dir, fence string, own, entry manifest) {
 
 func (p *Plan) isSkill(dir string) bool {
 	p.Paths = append(p.Paths, volume.Join(dir, walk.FileName))
-	entries, _ := volume.Disk.ReadDir(dir, maxManifest)
+	entries, _ := volume.Disk.ReadDir(dir, maxEntries)
 	return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return strings.EqualFold(e.Name(), walk.FileName) })
 }
 
