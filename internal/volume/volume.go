@@ -18,6 +18,7 @@ import (
 	"strings"
 	"syscall"
 	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 
@@ -182,12 +183,27 @@ func (v *Volume) resolve(at, p string, step func(dir, name string)) (string, err
 // Key returns a spelling of p without its letter case and Unicode form. Whether
 // those count is up to each file system, on any operating system.
 func Key(p string) string {
+	if isASCII(p) {
+		return strings.ToLower(p)
+	}
 	return strings.Map(func(r rune) rune { return unicode.ToLower(unicode.ToUpper(r)) }, norm.NFC.String(p))
 }
 
 // Same reports whether some file system takes a and b for one path.
 func Same(a, b string) bool {
-	return a == b || strings.EqualFold(norm.NFC.String(a), norm.NFC.String(b))
+	if isASCII(a) && isASCII(b) {
+		return len(a) == len(b) && strings.EqualFold(a, b)
+	}
+	return Key(a) == Key(b)
+}
+
+func isASCII(s string) bool {
+	for i := range len(s) {
+		if s[i] >= utf8.RuneSelf {
+			return false
+		}
+	}
+	return true
 }
 
 // linkTarget returns where p leads, or "" if it is no link.
