@@ -170,35 +170,31 @@ type view struct {
 
 func (r *Registry) view() *view {
 	snap := r.snapshot.Load()
-	entries := snap.Winners
 	v := r.cached.Load()
+	if v != nil && v.snap == snap && (r.keep == nil || r.stillShows(v)) {
+		return v
+	}
+	entries := snap.Winners
 	if r.keep != nil {
-		// Follow the cached list for as long as it agrees, so that nothing is allocated.
-		entries = nil
-		if v != nil {
-			entries = v.entries[:0]
-		}
-		copied := false
-		for _, e := range snap.Winners {
-			switch n := len(entries); {
-			case !r.shows(snap, e):
-			case !copied && v != nil && n < len(v.entries) && v.entries[n] == e:
-				entries = entries[:n+1]
-			case !copied:
-				entries, copied = append(slices.Clip(entries), e), true
-			default:
-				entries = append(entries, e)
-			}
-		}
-		if copied {
-			v = nil
-		}
+		entries = slices.DeleteFunc(slices.Clone(entries), func(e *catalog.Entry) bool { return !r.shows(snap, e) })
 	}
-	if v == nil || v.snap != snap || len(v.entries) != len(entries) {
-		v = r.newView(snap, entries)
-		r.cached.Store(v)
-	}
+	v = r.newView(snap, entries)
+	r.cached.Store(v)
 	return v
+}
+
+// stillShows reports whether the filter, whose answers may change, picks just the skills of v.
+func (r *Registry) stillShows(v *view) bool {
+	rest := v.entries
+	for _, e := range v.snap.Winners {
+		listed := len(rest) > 0 && rest[0] == e
+		if listed != r.shows(v.snap, e) {
+			return false
+		} else if listed {
+			rest = rest[1:]
+		}
+	}
+	return true
 }
 
 func (r *Registry) newView(snap *catalog.Snapshot, entries []*catalog.Entry) *view {

@@ -106,7 +106,8 @@ func (r *Resource) Prompt() string {
 		if part == nil {
 			part, _ = outline.Select(r.Path, r.text(), r.MediaType == media.Markdown, "", cmp.Or(r.pageTokens, defaultPage)) // a first page always exists
 		}
-		if content = strings.TrimSuffix(text.Contain(part.Shown()), "\n") + "\n"; part.Pages > 1 {
+		content = strings.TrimSuffix(text.Contain(part.Shown()), "\n") + "\n"
+		if part.Pages > 1 {
 			content += "\n" + part.Notice()
 		}
 	}

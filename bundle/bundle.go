@@ -80,7 +80,8 @@ func build(s *skills.Skill, opts Options) (*Bundle, error) {
 	b := &Bundle{Name: opts.Name, Description: s.Description, maxArchive: limits.archive, source: s.FS(), made: map[string][]byte{}}
 	own := strings.TrimPrefix(s.Name, s.Plugin+":")
 	if b.Name == "" {
-		if b.Name = own; opts.Strict || spec.NameProblem(own) != "" {
+		b.Name = own
+		if opts.Strict || spec.NameProblem(own) != "" {
 			b.Name = spec.Slug(own)
 		}
 	}

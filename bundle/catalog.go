@@ -36,7 +36,8 @@ func Catalog(r *skills.Registry) (fs.FS, []skills.Diagnostic) {
 	bundles, errs := make([]*Bundle, len(infos)), make([]error, len(infos))
 	parallel.For(len(infos), runtime.GOMAXPROCS(0), func(i int) {
 		s, err := r.Open(infos[i].ID)
-		if errs[i] = err; err == nil {
+		errs[i] = err
+		if err == nil {
 			bundles[i], errs[i] = New(s, Options{Name: names[infos[i].ID], Strict: true})
 		}
 	})

@@ -64,7 +64,8 @@ func (b *Bundle) rewrite(s *skills.Skill, data []byte, opts Options) error {
 	}
 	if opts.Strict {
 		notes := len(b.Notes)
-		if fields = b.restrict(s, h, fields); len(b.Notes) == notes && problem == "" && s.Header["name"] == b.Name {
+		fields = b.restrict(s, h, fields)
+		if len(b.Notes) == notes && problem == "" && s.Header["name"] == b.Name {
 			fields = nil
 		}
 	}

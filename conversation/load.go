@@ -181,7 +181,8 @@ func (in *invocation) commit(force bool) (r Result) {
 			if !asked {
 				continue
 			}
-			if records[i], part = in.state.Loaded[at], repeated(l); l.ByUser {
+			records[i], part = in.state.Loaded[at], repeated(l)
+			if l.ByUser {
 				part.Loads = []Load{l} // the user's command grants its tools again
 			}
 		} else {

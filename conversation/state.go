@@ -139,7 +139,8 @@ func (c *Conversation) announce() Result {
 		}
 		sum, named := old.Named[info.Name]
 		delete(gone, info.Name)
-		if told[info.Name] = named; named && sum != describe(info) || !named && !unnamed[checksum(info.Name)] {
+		told[info.Name] = named
+		if named && sum != describe(info) || !named && !unnamed[checksum(info.Name)] {
 			if changed++; changed <= most {
 				list, told[info.Name] = list+entry(info), true
 			}

@@ -89,7 +89,8 @@ func list(_ context.Context, c *Conversation, raw json.RawMessage) (Result, erro
 	var b strings.Builder
 	if strings.TrimSpace(args.Query) != "" {
 		for _, m := range c.registry.Search(args.Query, matches) {
-			if b.WriteString(entry(m.Info)); !m.Strong() {
+			b.WriteString(entry(m.Info))
+			if !m.Strong() {
 				b.WriteString(" (weak match)")
 			}
 		}

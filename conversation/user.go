@@ -88,7 +88,8 @@ func (c *Conversation) commands(message string) (names []string, args string) {
 		} else if !explicit && !c.skipped(name) {
 			break
 		}
-		if args = strings.TrimSpace(args[end:]); !slices.Contains(names, name) {
+		args = strings.TrimSpace(args[end:])
+		if !slices.Contains(names, name) {
 			names = append(names, name)
 		}
 	}

@@ -96,12 +96,14 @@ func measure(results []Result, withSkill bool, dialect Dialect) *measures[statis
 
 func summarize[Delta float64 | string](results []Result, dialect Dialect, failure error, delta func(d float64, decimals int) Delta) (b benchmarkFile[Delta]) {
 	with, without := measure(results, true, dialect), measure(results, false, dialect)
-	if b.Summary.With, b.Summary.Without = with, without; with != nil && without != nil {
+	b.Summary.With, b.Summary.Without = with, without
+	if with != nil && without != nil {
 		b.Summary.Delta = &measures[Delta]{
 			delta(with.PassRate.Mean-without.PassRate.Mean, 2), delta(with.Seconds.Mean-without.Seconds.Mean, 1), delta(with.Tokens.Mean-without.Tokens.Mean, 0),
 		}
 	}
-	if b.Notes = []string{"Tokens are estimated from the prompt and the answer."}; failure != nil {
+	b.Notes = []string{"Tokens are estimated from the prompt and the answer."}
+	if failure != nil {
 		b.Notes = append(b.Notes, "Incomplete: "+failure.Error())
 	}
 	return b

@@ -82,7 +82,8 @@ func (o Options) each(ctx context.Context, n int, run func(i int) error) error {
 		err := run(i)
 		mu.Lock()
 		defer mu.Unlock()
-		if done++; err != nil {
+		done++
+		if err != nil {
 			first, failed = cmp.Or(first, err), failed+1
 		}
 		if o.Progress != nil {
@@ -109,7 +110,8 @@ func Rank(r *skills.Registry, name string, queries []Query) []Ranking {
 	for i, q := range queries {
 		rankings[i].Query = q
 		for place, m := range r.Search(q.Query, 10) {
-			if rankings[i].Top = cmp.Or(rankings[i].Top, m.Name); m.Name == name {
+			rankings[i].Top = cmp.Or(rankings[i].Top, m.Name)
+			if m.Name == name {
 				rankings[i].Rank = place + 1
 			}
 		}

@@ -103,7 +103,8 @@ func ParseSuite(data []byte) (*Suite, error) {
 			c.Checks = []string{c.Expected}
 		}
 		for _, name := range e.Files {
-			if c.Files = append(c.Files, confine.Clean(name)); !fs.ValidPath(confine.Clean(name)) {
+			c.Files = append(c.Files, confine.Clean(name))
+			if !fs.ValidPath(confine.Clean(name)) {
 				return nil, fmt.Errorf("eval %d names the file %q, which is not within the skill", i+1, name)
 			}
 		}

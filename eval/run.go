@@ -77,7 +77,8 @@ func Run(ctx context.Context, m Model, skill *skills.Skill, suite *Suite, dir st
 		if suite.Dialect == Assertions && r.Case.Name != "" {
 			folder += "-" + spec.Slug(r.Case.Name)
 		}
-		if folder = filepath.Join(dir, folder, r.configuration()); suite.Dialect == Expectations || runs > 1 {
+		folder = filepath.Join(dir, folder, r.configuration())
+		if suite.Dialect == Expectations || runs > 1 {
 			folder = filepath.Join(folder, fmt.Sprint("run-", r.Run))
 		}
 		if err := j.run(ctx, r, folder); err != nil {

@@ -44,7 +44,8 @@ type Summary struct {
 }
 
 func (s *Summary) count(passed bool) {
-	if s.Total++; passed {
+	s.Total++
+	if passed {
 		s.Passed++
 	}
 	s.Failed, s.PassRate = s.Total-s.Passed, round(float64(s.Passed)/float64(s.Total))
@@ -75,7 +76,8 @@ func Triggers(ctx context.Context, m Model, skill skills.Info, queries []Query, 
 		}
 		mu.Lock()
 		defer mu.Unlock()
-		if results[i/runs].Runs++; chose(answer, skill.Name) {
+		results[i/runs].Runs++
+		if chose(answer, skill.Name) {
 			results[i/runs].Triggers++
 		}
 		return nil
@@ -154,7 +156,8 @@ func Optimize(ctx context.Context, m Model, skill *skills.Skill, queries []Query
 		if err != nil {
 			return o, err
 		}
-		if o.Attempts = append(o.Attempts, a); a.Test.Summary.Passed > best {
+		o.Attempts = append(o.Attempts, a)
+		if a.Test.Summary.Passed > best {
 			o.Best, best = info.Description, a.Test.Summary.Passed
 		}
 		if a.Train.Summary.Failed == 0 || len(o.Attempts) >= cmp.Or(opts.Iterations, 5) {

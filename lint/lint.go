@@ -153,7 +153,8 @@ func competing(checked []*skill) {
 		for _, t := range rarest[:(len(rarest)+1)/2] {
 			for _, j := range holders[t] {
 				if tried[j] != i+1 {
-					if tried[j] = i + 1; overlap(s.terms, checked[j].terms) > best && !(s.standsOut(checked[j]) && checked[j].standsOut(s)) {
+					tried[j] = i + 1
+					if overlap(s.terms, checked[j].terms) > best && !(s.standsOut(checked[j]) && checked[j].standsOut(s)) {
 						best, rival = overlap(s.terms, checked[j].terms), j
 					}
 				}

@@ -110,11 +110,13 @@ func (f *file) hidden() {
 			continue
 		}
 		r, size := utf8.DecodeRuneInString(f.text[i:])
-		if i += size; !text.Invisible(r) {
+		i += size
+		if !text.Invisible(r) {
 			run = 0
 			continue
 		}
-		if run++; r == 0x200B || r == 0x2060 || r == 0xFEFF || r >= 0xE0100 {
+		run++
+		if r == 0x200B || r == 0x2060 || r == 0xFEFF || r >= 0xE0100 {
 			total++
 		}
 		if tag := 0xE0000 <= r && r <= 0xE007F; tag || r == 0x202D || r == 0x202E || run == longRun || total == many {

@@ -65,7 +65,8 @@ func Validate(dir string) ([]skills.Diagnostic, error) {
 	f.plainYAML(fields)
 	values := map[string]*yaml.Node{}
 	for pair := range slices.Chunk(fields.Content, 2) {
-		if values[pair[0].Value] = pair[1]; !spec.IsField(pair[0].Value) {
+		values[pair[0].Value] = pair[1]
+		if !spec.IsField(pair[0].Value) {
 			f.report(pair[0].Line, "unknown-field", fmt.Sprintf("%s is not a field of the specification", pair[0].Value))
 		}
 	}

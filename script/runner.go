@@ -66,7 +66,8 @@ func (s Sandbox) Run(ctx context.Context, job Job) (int, error) {
 		if err != nil {
 			return 0, err
 		}
-		if grants[path] = "--ro-bind"; i < len(s.Writable) {
+		grants[path] = "--ro-bind"
+		if i < len(s.Writable) {
 			grants[path] = "--bind"
 		}
 	}

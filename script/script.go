@@ -106,7 +106,8 @@ func run(ctx context.Context, skill *skills.Skill, script string, args []string,
 	}
 	defer func() { _ = os.RemoveAll(temp) }()
 	job.Skill = filepath.Join(temp, "skill")
-	if job.Work, err = filepath.Abs(opts.Work); opts.Work == "" {
+	job.Work, err = filepath.Abs(opts.Work)
+	if opts.Work == "" {
 		job.Work = filepath.Join(temp, "work")
 		err = os.Mkdir(job.Work, 0o700)
 	} else if err == nil {

@@ -220,7 +220,8 @@ func (s *Store) recall(digest string) (content, error) {
 			return nil, err
 		}
 		data, err := volume.ReadAll(r, int64(f.UncompressedSize64), left)
-		if r.Close(); err != nil {
+		r.Close()
+		if err != nil {
 			return nil, err
 		}
 		c[f.Name], left = file{data: data, mode: f.Mode()}, left-int64(len(data))

@@ -126,7 +126,8 @@ func (f *fetcher) discover(ctx context.Context, src source, dir string, progress
 			err = os.CopyFS(filepath.Join(dir, e.Name), files)
 		}
 		digests[e.Name], size = e.Digest, size+sizeOf(filepath.Join(dir, e.Name))
-		if progress(size); err == nil && size > maxCheckout {
+		progress(size)
+		if err == nil && size > maxCheckout {
 			err = fmt.Errorf("%w: its skills take over 1 GiB", skills.ErrTooLarge)
 		}
 		if err != nil {
@@ -179,7 +180,8 @@ func clone(ctx context.Context, src source, dir string, progress func(int64)) (c
 			case <-tick:
 			}
 			size := sizeOf(dir)
-			if progress(size); size > maxCheckout {
+			progress(size)
+			if size > maxCheckout {
 				cancel(fmt.Errorf("%w: the repository takes over 1 GiB", skills.ErrTooLarge))
 			}
 		}

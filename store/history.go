@@ -140,7 +140,8 @@ func (s *Store) Rollback(ctx context.Context, name string, number int) (v Versio
 		}
 		versions := now.history.Versions
 		if number == 0 {
-			if number = len(versions); now.history.last().Digest == now.digest {
+			number = len(versions)
+			if now.history.last().Digest == now.digest {
 				number--
 			}
 		}

@@ -150,7 +150,8 @@ func (s *Store) writeLock(name string, raw json.RawMessage) error {
 		return err
 	}
 	lock := &lockFile{top: old.top, skills: maps.Clone(old.skills)}
-	if lock.skills[name] = raw; len(raw) == 0 {
+	lock.skills[name] = raw
+	if len(raw) == 0 {
 		delete(lock.skills, name)
 	}
 	// Entries are joined as they are, since encoding all again for each of many skills takes too long.
@@ -172,7 +173,8 @@ func (s *Store) writeLock(name string, raw json.RawMessage) error {
 	if err != nil {
 		return err
 	}
-	if lock.data = bytes.Replace(frame, []byte("{}"), slices.Concat([]byte("{"), entries, []byte("}")), 1); lock.top == nil {
+	lock.data = bytes.Replace(frame, []byte("{}"), slices.Concat([]byte("{"), entries, []byte("}")), 1)
+	if lock.top == nil {
 		lock.top = map[string]json.RawMessage{}
 	}
 	s.lastLock.Store(lock)

@@ -44,7 +44,8 @@ func (s *Store) Proposals(ctx context.Context) (all []Proposal, err error) {
 		for _, e := range entries {
 			if id, ok := strings.CutSuffix(e.Name(), ".json"); ok {
 				p, bad := s.proposal(id)
-				if err = errors.Join(err, bad); bad == nil {
+				err = errors.Join(err, bad)
+				if bad == nil {
 					all = append(all, p)
 				}
 			}

@@ -23,7 +23,8 @@ func (a *app) checker(use, short string, check func(cmd *cobra.Command, dir stri
 	cmd := &cobra.Command{
 		Use: use + " DIR...", Short: short, Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, dirs []string) error {
-			if a.json = a.json || format == "json"; !slices.Contains([]string{"text", "json", "github"}, format) {
+			a.json = a.json || format == "json"
+			if !slices.Contains([]string{"text", "json", "github"}, format) {
 				return fmt.Errorf("unknown format %q: use text, json or github", format)
 			}
 			all, total := []skills.Diagnostic{}, 0

@@ -35,7 +35,8 @@ func (a *app) run() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if opts.Runner = sandbox; unsandboxed {
+			opts.Runner = sandbox
+			if unsandboxed {
 				opts.Runner = script.Unsandboxed{Env: sandbox.Env}
 			}
 			if !isTerminal(os.Stdin) {

@@ -26,7 +26,8 @@ const tokenVariable = "SKILLS_TOKEN"
 
 // logging makes the command log to standard error, the registry's diagnostics included.
 func (a *app) logging(cmd *cobra.Command, _ []string) {
-	if a.logger = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)); a.json {
+	a.logger = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
+	if a.json {
 		a.logger = slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), nil))
 	}
 }

@@ -48,7 +48,8 @@ func (s *Snapshot) HeldUntil() (first time.Time) {
 		}
 	}
 	for _, scan := range s.Scans {
-		if consider(scan.heldUntil); scan.heldUntil.IsZero() {
+		consider(scan.heldUntil)
+		if scan.heldUntil.IsZero() {
 			for _, e := range scan.Entries {
 				consider(e.Rare().heldUntil)
 			}

@@ -46,7 +46,7 @@ type Scan struct {
 }
 
 // Load scans the roots. It reads only what changed since last, which may be nil,
-// and returns last itself if nothing did. whole asks for checksums of whole files.
+// and returns last itself if stamps show that nothing did. whole asks for checksums of whole files.
 func Load(ctx context.Context, c *Config, last *Snapshot, whole bool) (*Snapshot, error) {
 	now := time.Now()
 	plans := make([]*roots.Plan, len(c.Roots))

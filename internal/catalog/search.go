@@ -86,7 +86,8 @@ func (s *Searcher) update(latest func() *Snapshot) *termIndex {
 	changed := len(moved) != len(snap.Winners)
 	for i, e := range old.snap.Winners {
 		doc, ok := snap.position(e.Name)
-		if moved[i] = doc; !ok || old.unread[i] || !e.same(snap.Winners[doc]) {
+		moved[i] = doc
+		if !ok || old.unread[i] || !e.same(snap.Winners[doc]) {
 			moved[i], changed = -1, true
 		}
 	}
@@ -105,7 +106,8 @@ func (s *Searcher) update(latest func() *Snapshot) *termIndex {
 			t := e.text()
 			t.Description = e.Source.Plugin + " " + t.Description
 			f, err := snap.Open(e)
-			if next.unread[doc] = err != nil || f.stamp != e.stamp; err == nil {
+			next.unread[doc] = err != nil || f.stamp != e.stamp
+			if err == nil {
 				t.Body = f.Body()
 				return t
 			}

@@ -170,7 +170,8 @@ func (s *Skill) Read(ref string, limit int64) (c Content, err error) {
 		return c, err
 	}
 	files, more := s.Files(c.Path, maxFiles)
-	if c.IsDir = true; more {
+	c.IsDir = true
+	if more {
 		files = append(files, "(and more: ask for a folder within this one)")
 	}
 	for _, file := range files {

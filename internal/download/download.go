@@ -71,7 +71,8 @@ type meter struct {
 
 func (m *meter) Read(p []byte) (int, error) {
 	n, err := m.Reader.Read(p)
-	if m.n += int64(n); time.Since(m.last) > 250*time.Millisecond {
+	m.n += int64(n)
+	if time.Since(m.last) > 250*time.Millisecond {
 		m.progress(m.n)
 		m.last = time.Now()
 	}

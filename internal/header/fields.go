@@ -46,7 +46,8 @@ func (h *Header) field(e *entry, budget *int) any {
 	}
 	// A block keeps its final line break, which only the library tells.
 	if s, ok := h.simple(e, e.key); ok && !strings.Contains(e.value, "\n") {
-		if s = h.valid(s); e.value != "" && (e.value[0] == '"' || e.value[0] == '\'') {
+		s = h.valid(s)
+		if e.value != "" && (e.value[0] == '"' || e.value[0] == '\'') {
 			return s
 		}
 		return typed(&yaml.Node{Kind: yaml.ScalarNode, Value: s}, budget)
@@ -139,7 +140,8 @@ func (h *Header) Tools(key string) []ToolRule {
 		if limited && (!closed || pattern == "") {
 			h.note(diag.BadList.At(h.Line(key), key))
 			// A rule that approves must not come out wider than meant, nor one that denies narrower.
-			if pattern = ""; key == "allowed-tools" {
+			pattern = ""
+			if key == "allowed-tools" {
 				if tool == "" && len(rules) > 0 {
 					rules = rules[:len(rules)-1]
 				}

@@ -168,7 +168,7 @@ func (h *Header) flag(key string, restrictive bool) bool {
 // strayFlag reports a line that sets key to anything but its permissive value
 // from the wrong place: indented, nested or with = for its colon.
 func (h *Header) strayFlag(key string, restrictive bool) bool {
-	if !strings.Contains(h.block, "nvoca") {
+	if !strings.Contains(h.block, "voca") { // of "invocation" and "invocable"; a rare first letter is quick to find
 		return false
 	}
 	for _, e := range h.entries {

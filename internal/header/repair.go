@@ -87,7 +87,8 @@ func (h *Header) Repaired(name string) []Field {
 			key = canonical[j]
 		}
 		exact, decided := want[key]
-		if delete(want, key); decided {
+		delete(want, key)
+		if decided {
 			v = exact
 		} else if isProse(key) && !strings.HasPrefix(e.value, "[") {
 			if s, isText := v.(string); isText {
@@ -134,7 +135,8 @@ func (h *Header) restructure(e *entry, v any) any {
 	// One level of a map is read as a header is.
 	var inner Header
 	block := strings.ReplaceAll("\n"+rest, "\n"+indent, "\n")[1:]
-	if inner.split(block, 0, len(block)); len(inner.entries) == 0 || !strings.HasPrefix(block, inner.entries[0].source) {
+	inner.split(block, 0, len(block))
+	if len(inner.entries) == 0 || !strings.HasPrefix(block, inner.entries[0].source) {
 		return v
 	}
 	m := inner.Fields()

@@ -112,8 +112,10 @@ func (p *planner) share(room text.Cost, lines []line, summaries []string) {
 	for n, l := range lines {
 		offer := min(allowance+min(spare, allowance/2), room)
 		cost := l.more
-		if summaries[n] = l.summary; cost > offer {
-			if summaries[n], cost = "", 0; offer >= markup+useful {
+		summaries[n] = l.summary
+		if cost > offer {
+			summaries[n], cost = "", 0
+			if offer >= markup+useful {
 				summaries[n] = shorten(l.summary, l.when, offer-markup)
 				cost = markup + text.Price(summaries[n])
 			}
@@ -151,12 +153,15 @@ func (p *planner) write(budget text.Cost) Result {
 	}
 	notice := p.notice(len(r.Shortened), len(r.Omitted))
 	b.WriteString(closing + notice)
-	if r.Text = b.String(); len(summaries) == 0 {
-		if r.Text = notice; text.Price(notice) > budget {
+	r.Text = b.String()
+	if len(summaries) == 0 {
+		r.Text = notice
+		if text.Price(notice) > budget {
 			r.Text = ""
 		}
 	}
-	if r.Tokens = text.Tokens(r.Text); p.Count != nil {
+	r.Tokens = text.Tokens(r.Text)
+	if p.Count != nil {
 		r.Tokens = p.Count(r.Text)
 	}
 	return r

@@ -64,7 +64,8 @@ func Write(items []Item, opts Options) Result {
 			break
 		}
 		guess := text.Cost(float64(budget) * 0.99 * float64(opts.Budget) / float64(max(try.Tokens, 1)))
-		if budget = guess; guess <= low+(high-low)/100 || guess >= high-(high-low)/100 {
+		budget = guess
+		if guess <= low+(high-low)/100 || guess >= high-(high-low)/100 {
 			budget = (low + high) / 2
 		}
 	}

@@ -47,7 +47,8 @@ func (l *Loop) Run(ctx context.Context, snap *catalog.Snapshot) {
 		}
 		cost := time.Since(start)
 		changed := len(catalog.Diff(snap, next)) > 0
-		if pause = min(pause+pause/2, time.Hour); changed {
+		pause = min(pause+pause/2, time.Hour)
+		if changed {
 			pause = firstPoll
 		}
 		snap = next

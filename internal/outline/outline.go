@@ -125,7 +125,8 @@ func title(heading []byte) string {
 	var plain []byte
 	_ = ast.Walk(inline.Parse(source.NewReader(heading)), func(n ast.Node, entering bool) (ast.WalkStatus, error) { // never fails
 		if t, ok := n.(*ast.Text); ok && entering {
-			if plain = append(plain, t.Value(heading)...); t.SoftLineBreak() {
+			plain = append(plain, t.Value(heading)...)
+			if t.SoftLineBreak() {
 				plain = append(plain, ' ')
 			}
 		}

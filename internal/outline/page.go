@@ -59,7 +59,8 @@ func Select(path, s string, markdown bool, fragment string, size int) (*Part, er
 	if p.Page > p.Pages {
 		return nil, fmt.Errorf("%w: the last page is %d", diag.ErrNotFound, p.Pages)
 	}
-	if p.shown = p.Text[ends[p.Page-1]:ends[p.Page]]; page > 0 {
+	p.shown = p.Text[ends[p.Page-1]:ends[p.Page]]
+	if page > 0 {
 		p.Text = p.shown
 	}
 	return p, nil

@@ -68,7 +68,8 @@ func (a *Args) at(s string, i int) (value string, end int, ok bool) {
 			break
 		}
 		n, _ = strconv.Atoi(m[1]) // digits
-		if end = all + len(m[0]); n >= len(a.words) {
+		end = all + len(m[0])
+		if n >= len(a.words) {
 			return s[i:end], end, true
 		}
 	case a.positional && len(digit) == 1 && int(digit[0]-'0') < min(len(a.words), 10) && a.isArgument(s, i):

@@ -237,7 +237,8 @@ func (c *Catalog[T]) check(slot Slot[T], whole bool, now time.Time) (e *Edition[
 	}
 	// For Claude Code, the header says manual-only even where only Codex's sidecar did.
 	b, err := bundle.New(s, bundle.Options{Name: slot.Name, Target: bundle.ClaudeCode, Shorten: c.Shorten})
-	if e = (&Edition[T]{}); err == nil {
+	e = (&Edition[T]{})
+	if err == nil {
 		e.Value, e.Blobs, err = c.Derive(b)
 	}
 	if err != nil {

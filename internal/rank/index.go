@@ -138,7 +138,8 @@ func (x *Index) merge(n int, moved []int, fresh map[term]*list) *Index {
 				put(uint64(doc), level)
 			}
 		})
-		if putBelow(math.MaxUint64); count > 0 {
+		putBelow(math.MaxUint64)
+		if count > 0 {
 			next.terms, next.starts = append(next.terms, t), append(next.starts, uint32(start))
 			next.weights = append(next.weights, weight(n, count, sum))
 		}
@@ -197,7 +198,8 @@ func (a *analyzer) count(s string, head, body float32) int {
 func analyze(t Text) []posting {
 	a := analyzers.Get().(*analyzer)
 	defer func() {
-		if clear(a.place); len(a.tallies) < 1<<14 { // clearing a huge map would slow every later skill
+		clear(a.place)
+		if len(a.tallies) < 1<<14 { // clearing a huge map would slow every later skill
 			a.tallies = a.tallies[:0]
 			analyzers.Put(a)
 		}

@@ -43,7 +43,8 @@ func (x *Index) Search(query string, limit int, keep func(doc int) bool, head fu
 		}
 		decay := 1 + positionDecay*float32(i)
 		postings, w := x.lookup(t)
-		if weights[t] = w / decay; postings != nil {
+		weights[t] = w / decay
+		if postings != nil {
 			used = append(used, queryTerm{postings, w / decay})
 		}
 		total += cmp.Or(w, rare) / decay

@@ -51,12 +51,14 @@ func terms(out []term, s string, singles bool) []term {
 		unspaced := r >= 0x0E00 && isUnspaced(r)
 		switch {
 		case r < utf8.RuneSelf && lower[r] != 0:
-			if last = 0; len(word) < longest {
+			last = 0
+			if len(word) < longest {
 				word = append(word, lower[r])
 			}
 			continue
 		case r >= utf8.RuneSelf && !unspaced && unicode.In(r, unicode.L, unicode.M, unicode.N) && !unicode.Is(unicode.Variation_Selector, r):
-			if last = 0; len(word) < longest {
+			last = 0
+			if len(word) < longest {
 				word = utf8.AppendRune(word, unicode.ToLower(r))
 			}
 			continue

@@ -86,7 +86,8 @@ func choose(installs []install, project []string) string {
 			if in.ProjectPath == "" || !slices.Contains(project, dir) {
 				continue
 			}
-			if rank = 2; in.Scope == "local" {
+			rank = 2
+			if in.Scope == "local" {
 				rank = 3
 			}
 		}

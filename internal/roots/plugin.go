@@ -225,7 +225,8 @@ func (p *Plan) readJSON(file string, v any) bool {
 	bad := &jsonfile.Error{Cause: fmt.Sprint(err)}
 	errors.As(err, &bad)
 	note := diag.BadManifest.In(file, bad.Cause)
-	if note.Line = bad.Line; bad.Field != "" {
+	note.Line = bad.Line
+	if bad.Field != "" {
 		note.Kind = diag.BadPlugin
 	}
 	if err != nil {

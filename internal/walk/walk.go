@@ -172,7 +172,8 @@ func (w *Walker[T]) Revisit(src Source, via string) (skill T, err error) {
 
 // visit guesses that f is a skill, which saves listing it.
 func (w *Walker[T]) visit(vol *volume.Volume, src Source, f folder, top bool) (v visit[T]) {
-	if w.try(vol, src, f, FileName, &v); v.dir != "" && !top {
+	w.try(vol, src, f, FileName, &v)
+	if v.dir != "" && !top {
 		return v
 	}
 	if v.more == nil {
@@ -198,7 +199,8 @@ func (w *Walker[T]) visit(vol *volume.Volume, src Source, f folder, top bool) (v
 		}
 	}
 	if v.dir == "" && name != "" {
-		if w.try(vol, src, f, name, &v); v.dir != "" && !top {
+		w.try(vol, src, f, name, &v)
+		if v.dir != "" && !top {
 			return v
 		}
 	}
@@ -259,7 +261,8 @@ func (w *Walker[T]) children(src Source, dir string, entries []fs.DirEntry, d *d
 	linked, notes := children[len(names):], make([]diag.Note, len(links))
 	parallel.For(len(links), w.Volume.Workers(), func(i int) { linked[i], notes[i] = w.link(src, dir, links[i]) })
 	for i, f := range linked {
-		if d.Paths = append(d.Paths, f.via); notes[i].Kind != nil {
+		d.Paths = append(d.Paths, f.via)
+		if notes[i].Kind != nil {
 			d.Notes = append(d.Notes, notes[i])
 		}
 	}
