@@ -5,6 +5,7 @@ import (
 	"archive/zip"
 	"bytes"
 	"cmp"
+	"compress/flate"
 	"compress/gzip"
 	"errors"
 	"fmt"
@@ -44,10 +45,17 @@ func (b *Bundle) Write(w io.Writer, opts ArchiveOptions) error {
 	if b.maxArchive > 0 {
 		w = &capped{w, b.maxArchive}
 	}
+	level, total := flate.DefaultCompression, int64(0)
+	for _, f := range b.Files {
+		total += f.Size
+	}
+	if total > anyRatio {
+		level = flate.HuffmanOnly // eight to one at most, so Read cannot take it for a bomb
+	}
 	var add func(name string, mode int64, size int) (io.Writer, error)
 	var finish func() error
 	if opts.Format == TarGz {
-		gz := gzip.NewWriter(w)
+		gz, _ := gzip.NewWriterLevel(w, level) // a valid level
 		tw := tar.NewWriter(gz)
 		// The library writes USTAR, which every client reads, wherever the name allows.
 		add = func(name string, mode int64, size int) (io.Writer, error) {
@@ -56,6 +64,9 @@ func (b *Bundle) Write(w io.Writer, opts ArchiveOptions) error {
 		finish = func() error { return cmp.Or(tw.Close(), gz.Close()) }
 	} else {
 		zw := zip.NewWriter(w)
+		if level != flate.DefaultCompression { // the default one is pooled
+			zw.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) { return flate.NewWriter(w, level) })
+		}
 		add = func(name string, mode int64, _ int) (io.Writer, error) {
 			h := &zip.FileHeader{Name: name, Method: zip.Deflate, Modified: epoch}
 			h.SetMode(fs.FileMode(mode))
@@ -103,7 +114,7 @@ func (c *capped) Write(p []byte) (int, error) {
 // for a link or device, and with [skills.ErrTooLarge] past [MaxFiles] or
 // [MaxBytes] or where over 16 MiB have been packed a hundred to one.
 func Read(archive []byte) (fs.FS, error) {
-	u := unpacker{tree: treefs.New(), left: min(max(100*int64(len(archive)), 16<<20), MaxBytes), folded: map[string]bool{}}
+	u := unpacker{tree: treefs.New(), left: min(max(100*int64(len(archive)), anyRatio), MaxBytes), folded: map[string]bool{}}
 	var err error
 	switch {
 	case bytes.HasPrefix(archive, []byte("\x1f\x8b")):
@@ -176,7 +187,10 @@ func (u *unpacker) tar(archive []byte) error {
 	}
 }
 
-const maxPath, maxDepth = 1024, 32
+const (
+	maxPath, maxDepth = 1024, 32
+	anyRatio          = 16 << 20 // the size up to which an archive may be packed however tightly
+)
 
 // hasDrive reports whether Windows would take name for a path on a drive.
 func hasDrive(name string) bool { return len(name) > 1 && name[1] == ':' }

@@ -142,6 +142,8 @@ func (b *Bundle) list(strict bool) (entry string, err error) {
 				b.note("left out %s: its path is too long", name)
 			case e.IsDir() && walk.IsDependency(e.Name()), e.Name() == ".DS_Store", path.Ext(name) == ".pyc":
 				b.note("left out %s: it holds dependencies or a cache", name)
+			case e.IsDir() && strings.HasSuffix(name, "/.well-known/agent-skills"):
+				b.note("left out %s: it is an export of skills", name)
 			case e.IsDir() && name == "evals" && strict:
 				b.note("left out evals: it is for the author")
 			case e.IsDir():

@@ -169,12 +169,13 @@ func TestWhatIsWrittenCanBeRead(t *testing.T) {
 	}
 	r, _ := Registry(t, Files{
 		"a/SKILL.md": Skill("a"), "a/key:value.md": "", "a/c:d": "", "a/X.md": "", "a/x.md": "", "a/" + strings.Repeat("d/", 40) + "deep.md": "",
+		"a/zeros": strings.Repeat("\x00", 9<<20), "a/more-zeros": strings.Repeat("\x00", 9<<20), "a/site/.well-known/agent-skills/index.json": "{}",
 	})
 	b := Must(bundle.New(Must(r.Open("a")), bundle.Options{}))
 	Contains(t, strings.Join(b.Notes, "\n"), "left out c:d", "left out x.md", "too long")
 	for flat, pattern := range map[bool]string{true: "*", false: "a/*"} {
 		var archive bytes.Buffer
-		OK(t, b.Write(&archive, bundle.ArchiveOptions{Flat: flat}))
-		Equal(t, len(Must(fs.Glob(Must(bundle.Read(archive.Bytes())), pattern))), 3)
+		OK(t, b.Write(&archive, bundle.ArchiveOptions{Flat: flat, Format: map[bool]bundle.Format{true: bundle.TarGz}[flat]}))
+		Equal(t, len(Must(fs.Glob(Must(bundle.Read(archive.Bytes())), pattern))), 5)
 	}
 }
