@@ -95,6 +95,9 @@ func Discover(ctx context.Context, client *http.Client, address string) (*Index,
 		}
 		return x, nil
 	}
+	if errors.As(first, new(*download.Unauthorized)) { // there may well be one
+		return nil, first
+	}
 	return nil, fmt.Errorf("%w: %s", ErrNoIndex, first.Error())
 }
 
