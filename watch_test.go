@@ -212,18 +212,23 @@ func TestSteadyWritesDoNotDelayReloads(t *testing.T) {
 
 func TestWatchLeavesNothing(t *testing.T) {
 	r, dir := Registry(t, at(nil, "a"))
-	held := func() string {
-		descriptors, _ := os.ReadDir("/dev/fd") // not on Windows
-		return fmt.Sprint(runtime.NumGoroutine(), " goroutines, ", len(descriptors), " descriptors")
+	held := func() (goroutines, descriptors int) {
+		open, _ := os.ReadDir("/dev/fd") // not on Windows
+		return runtime.NumGoroutine(), len(open)
 	}
-	before := held()
+	goroutines, descriptors := held()
 	for i := range 5 {
 		w := startWatch(r, skills.Options{})
 		Write(t, dir, at(nil, fmt.Sprint("n", i)))
 		Eventually(t, func() string { return cmp.Diff(i+2, len(r.List())) })
 		w.stop()
 	}
-	Eventually(t, func() string { return cmp.Diff(before, held()) })
+	Eventually(t, func() string {
+		if g, d := held(); g > goroutines || d > descriptors { // the first count may have had some that were ending
+			return fmt.Sprintf("%d more goroutines, %d more descriptors", g-goroutines, d-descriptors)
+		}
+		return ""
+	})
 }
 
 var operations = flag.Int("operations", 1500, "file operations in TestRandomChanges")
