@@ -316,3 +316,17 @@ func TestUpdateKeepsWhatItsSourceDropped(t *testing.T) {
 	is(t, second(s.Update(t.Context(), []string{"a"}, none)), skills.ErrNotFound)
 	is(t, s.Remove(t.Context(), "A", false), store.ErrRefused)
 }
+
+func TestAPublicFileOnASiteThatNeedsAToken(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path != "/get/tea" {
+			w.WriteHeader(http.StatusUnauthorized)
+			return
+		}
+		fmt.Fprint(w, Skill("tea"))
+	}))
+	defer server.Close()
+	s, _ := project(t, nil)
+	Equal(t, Must(s.Install(t.Context(), server.URL+"/get/tea", none)).Changes[0].Name, "tea")
+	Contains(t, second(s.Install(t.Context(), server.URL, none)).Error(), "needs a valid token")
+}

@@ -95,8 +95,8 @@ func Discover(ctx context.Context, client *http.Client, address string) (*Index,
 		}
 		return x, nil
 	}
-	if errors.As(first, new(*download.Unauthorized)) { // there may well be one
-		return nil, first
+	if errors.As(first, new(*download.Unauthorized)) { // the one cause that the caller can mend
+		return nil, fmt.Errorf("%w: %w", ErrNoIndex, first)
 	}
 	return nil, fmt.Errorf("%w: %s", ErrNoIndex, first.Error())
 }

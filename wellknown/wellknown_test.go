@@ -63,6 +63,7 @@ func TestHandler(t *testing.T) {
 		Equal(t, get(h, path).Code, http.StatusNotFound)
 	}
 	Equal(t, strings.Count(log.String(), "skill=ship"), 1)
+	Equal(t, strings.Count(log.String(), "left out .env"), 1)
 
 	// A replica with a copy of the files gives the same bytes, also for a URL that it never listed.
 	other, _ := Registry(t, catalog)
