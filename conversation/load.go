@@ -28,12 +28,16 @@ func (c *Conversation) find(id string) int {
 	return slices.IndexFunc(c.state.Loaded, func(l Loaded) bool { return l.ID == id })
 }
 
-// open reads a skill for the model, which may have a manual-only one again once the user has loaded it.
-func (c *Conversation) open(name string) (*skills.Skill, error) {
+// open reads a skill for the model, which may have a manual-only one again once
+// the user has loaded it. If it is only to read from, the user's fork counts too.
+func (c *Conversation) open(name string, toRead bool) (*skills.Skill, error) {
 	s, err := c.registry.Open(name)
 	if errors.Is(err, skills.ErrManualOnly) {
 		if s, e := c.registry.OpenAsUser(name); e == nil {
-			if l, _ := c.loaded(s.ID); l.ByUser && l.Digest == s.Digest {
+			l, _ := c.loaded(s.ID)
+			c.mu.Lock()
+			defer c.mu.Unlock()
+			if l.ByUser && l.Digest == s.Digest || toRead && c.forked[s.ID] == s.Digest {
 				return s, nil
 			}
 		}
@@ -116,7 +120,7 @@ func (in *invocation) gather(ctx context.Context, s *skills.Skill, path []string
 		}
 		in.seen[id] = true
 		// The user's naming one skill waives nothing for those that it names.
-		pre, err := in.open(id)
+		pre, err := in.open(id, false)
 		if err == nil {
 			if old, ok := in.loaded(pre.ID); ok && !in.fork && old.Digest == pre.Digest {
 				continue

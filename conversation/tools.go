@@ -131,7 +131,7 @@ func view(ctx context.Context, c *Conversation, raw json.RawMessage) (Result, er
 	if args.Path != "" && !strings.EqualFold(path.Clean(args.Path), walk.FileName) {
 		return c.read(ctx, args.Name, args.Path), nil
 	}
-	s, err := c.open(args.Name)
+	s, err := c.open(args.Name, false)
 	if err != nil {
 		return failure(c.advise(err)), nil
 	}
@@ -153,16 +153,13 @@ func (c *Conversation) advise(err error) error {
 // rules as a read: the view, the manual-only flag and [Options.Approve]. The text
 // of the error is for the model.
 func (c *Conversation) Use(ctx context.Context, name string) (*skills.Skill, error) {
-	if s := c.inFork(name); s != nil {
-		return s, nil
-	}
-	s, err := c.open(name)
+	s, err := c.open(name, true)
 	if err != nil {
 		return nil, c.advise(err)
 	}
 	l, _ := c.loaded(s.ID)
 	c.mu.Lock()
-	known := l.Digest == s.Digest || c.approved[s.ID] == s.Digest
+	known := l.Digest == s.Digest || c.approved[s.ID] == s.Digest || c.forked[s.ID] == s.Digest
 	c.mu.Unlock()
 	if known {
 		return s, nil
@@ -174,20 +171,6 @@ func (c *Conversation) Use(ctx context.Context, name string) (*skills.Skill, err
 	defer c.mu.Unlock()
 	c.approved[s.ID] = s.Digest
 	return s, nil
-}
-
-// inFork returns the skill if the user has sent it, as it is now, to a subagent.
-func (c *Conversation) inFork(name string) *skills.Skill {
-	info, _ := c.registry.Lookup(name) // no skill has the empty ID
-	c.mu.Lock()
-	digest, ok := c.forked[info.ID]
-	c.mu.Unlock()
-	if ok {
-		if s, err := c.registry.OpenAsUser(info.ID); err == nil && s.Digest == digest {
-			return s
-		}
-	}
-	return nil
 }
 
 func (c *Conversation) read(ctx context.Context, name, ref string) Result {
