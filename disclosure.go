@@ -95,7 +95,7 @@ func (r *Registry) index(snap *catalog.Snapshot, entries []*catalog.Entry, opts 
 	}
 	return Index(index.Write(items, index.Options{
 		XML: opts.Format == FormatXML, OpenTool: opts.OpenTool, SearchTool: opts.SearchTool,
-		Budget: cmp.Or(opts.Budget, 25_000), Count: opts.CountTokens,
+		Budget: cmp.Or(opts.Budget, index.DefaultBudget), Count: opts.CountTokens,
 	}))
 }
 

@@ -64,8 +64,10 @@ func (s *Skill) render(values placeholder.Values) string {
 	if !strings.HasSuffix(body, "\n") {
 		b.WriteByte('\n')
 	}
-	if values.Args != nil && values.Args.Unused() != "" {
-		b.WriteString("\nARGUMENTS: " + text.Contain(values.Args.Unused()) + "\n")
+	if values.Args != nil {
+		if unused := values.Args.Unused(); unused != "" {
+			b.WriteString("\nARGUMENTS: " + text.Contain(unused) + "\n")
+		}
 	}
 	if notice != "" {
 		b.WriteString("\n" + notice)

@@ -53,6 +53,9 @@ func (t Target) Validate() error {
 	return nil
 }
 
+// Uploaded reports whether t takes a skill by itself, as a zip of the strict form.
+func (t Target) Uploaded() bool { return targets[t].strict }
+
 // check returns what a target with these limits has against a bundle.
 func (l limits) check(name, description string, files []File) (problems []string) {
 	refuse := func(fails bool, format string, args ...any) {

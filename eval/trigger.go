@@ -64,7 +64,7 @@ func Triggers(ctx context.Context, m Model, skill skills.Info, queries []Query, 
 		}
 	}
 	slices.SortFunc(items, func(a, b index.Item) int { return strings.Compare(a.Name, b.Name) })
-	list := index.Write(items, index.Options{Budget: 25_000}).Text
+	list := index.Write(items, index.Options{Budget: index.DefaultBudget}).Text
 	runs := cmp.Or(max(opts.Runs, 0), 3)
 	results := make([]TriggerResult, len(queries))
 	var mu sync.Mutex

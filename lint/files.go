@@ -136,10 +136,14 @@ func trace(members []*member) {
 	}
 	for queue := members[:1:1]; len(queue) > 0; queue = queue[1:] {
 		from := queue[0]
-		reached := map[*member]bool{}
+		reach := func(m *member) {
+			if m.hops == 0 {
+				m.hops, queue = from.hops+1, append(queue, m)
+			}
+		}
 		for word := range from.mentions {
 			if m := cmp.Or(at[path.Join(path.Dir(from.rel), word)], at[path.Clean(word)]); m != nil {
-				reached[m] = m.hops == 0
+				reach(m)
 				continue
 			}
 			// Otherwise it is any file of that name, or all in a folder.
@@ -152,14 +156,9 @@ func trace(members []*member) {
 				continue
 			}
 			for _, m := range named[name] {
-				reached[m] = m.hops == 0
+				reach(m)
 			}
 			named[name] = named[name][:0] // each list is walked once
-		}
-		for i := 0; len(reached) > 0 && i < len(members); i++ { // in order, so that the findings are stable
-			if m := members[i]; reached[m] {
-				m.hops, queue = from.hops+1, append(queue, m)
-			}
 		}
 	}
 }
@@ -186,13 +185,12 @@ func (f *file) links(here, top string, target bundle.Target) {
 			_, err = os.Stat(found)
 		}
 		rel, _ := filepath.Rel(top, found)
-		uploaded := target != "" && target != bundle.ClaudeCode && target != bundle.Codex
 		switch rel = filepath.ToSlash(rel); {
 		case err != nil:
 			f.report(f.lineAt(link.Offset), "broken-link", "the link to "+link.To+" leads nowhere")
 		case filepath.IsLocal(rel) && confine.Withheld(rel):
 			f.report(f.lineAt(link.Offset), "broken-link", "the link to "+link.To+" leads to a hidden file, which is never served")
-		case uploaded && (!filepath.IsLocal(rel) || strings.HasPrefix(rel, "evals/")):
+		case target.Uploaded() && (!filepath.IsLocal(rel) || strings.HasPrefix(rel, "evals/")):
 			f.report(f.lineAt(link.Offset), "target", string(target)+": "+link.To+" is outside the skill's upload")
 		}
 	}

@@ -154,8 +154,8 @@ func competing(checked []*skill) {
 			for _, j := range holders[t] {
 				if tried[j] != i+1 {
 					tried[j] = i + 1
-					if overlap(s.terms, checked[j].terms) > best && !(s.standsOut(checked[j]) && checked[j].standsOut(s)) {
-						best, rival = overlap(s.terms, checked[j].terms), j
+					if shared := overlap(s.terms, checked[j].terms); shared > best && !(s.standsOut(checked[j]) && checked[j].standsOut(s)) {
+						best, rival = shared, j
 					}
 				}
 			}

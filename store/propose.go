@@ -176,7 +176,7 @@ func (e Edit) applyTo(files content) (content, error) {
 		for other, f := range files {
 			if f.mode.IsDir() && strings.HasPrefix(name, other+"/") {
 				delete(files, other) // no longer empty
-			} else if a, b := strings.ToLower(other+"/"), strings.ToLower(name+"/"); other != name && (strings.HasPrefix(a, b) || strings.HasPrefix(b, a)) {
+			} else if a, b := volume.Key(other+"/"), volume.Key(name+"/"); other != name && (strings.HasPrefix(a, b) || strings.HasPrefix(b, a)) {
 				return nil, refuse("%s clashes with %s", name, other)
 			}
 		}

@@ -99,7 +99,7 @@ func (a *app) pack() *cobra.Command {
 			case !strings.HasSuffix(lower, ".zip"):
 				return errors.New("-o must name a file that ends in .zip, .skill or .tar.gz")
 			}
-			uploaded := strings.HasSuffix(output, ".skill") || opts.Target != "" && opts.Target != bundle.ClaudeCode && opts.Target != bundle.Codex
+			uploaded := strings.HasSuffix(output, ".skill") || opts.Target.Uploaded()
 			if uploaded && archive != (bundle.ArchiveOptions{}) {
 				return errors.New("an upload or .skill is a zip with the skill's folder in it: leave out --flat and .tar.gz")
 			}

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skills/skills"
+	"github.com/skills/skills/internal/index"
 	"github.com/skills/skills/internal/text"
 )
 
@@ -70,7 +71,7 @@ func (a *app) prompt() *cobra.Command {
 			return a.print(cmd, index, func(w io.Writer) { fmt.Fprint(w, index.Text) })
 		}),
 	}
-	cmd.Flags().IntVar(&opts.Budget, "budget", 25_000, "take at most `N` tokens; -1 for no limit")
+	cmd.Flags().IntVar(&opts.Budget, "budget", index.DefaultBudget, "take at most `N` tokens; -1 for no limit")
 	cmd.Flags().BoolVar(&xml, "xml", false, "write the specification's XML, with locations")
 	return cmd
 }

@@ -18,6 +18,9 @@ type Item struct {
 	Pinned                       bool
 }
 
+// DefaultBudget is the tokens that an index may take unless the host says otherwise.
+const DefaultBudget = 25_000
+
 // Options says how to write an index. The root package documents the fields.
 type Options struct {
 	XML                  bool
