@@ -12,11 +12,11 @@ import (
 	"strings"
 
 	"github.com/skills/skills/bundle"
-	"github.com/skills/skills/internal/confine"
 	"github.com/skills/skills/internal/media"
 	"github.com/skills/skills/internal/outline"
 	"github.com/skills/skills/internal/text"
 	"github.com/skills/skills/internal/walk"
+	"github.com/skills/skills/internal/withhold"
 )
 
 // A member is a text file of a skill.
@@ -188,7 +188,7 @@ func (f *file) links(here, top string, target bundle.Target) {
 		switch rel = filepath.ToSlash(rel); {
 		case err != nil:
 			f.report(f.lineAt(link.Offset), "broken-link", "the link to "+link.To+" leads nowhere")
-		case filepath.IsLocal(rel) && confine.Withheld(rel):
+		case filepath.IsLocal(rel) && withhold.InSkill(rel):
 			f.report(f.lineAt(link.Offset), "broken-link", "the link to "+link.To+" leads to a hidden file, which is never served")
 		case target.Uploaded() && (!filepath.IsLocal(rel) || strings.HasPrefix(rel, "evals/")):
 			f.report(f.lineAt(link.Offset), "target", string(target)+": "+link.To+" is outside the skill's upload")

@@ -17,6 +17,7 @@ import (
 	"github.com/skills/skills/internal/text"
 	"github.com/skills/skills/internal/volume"
 	"github.com/skills/skills/internal/walk"
+	"github.com/skills/skills/internal/withhold"
 )
 
 // A Skill is the view from one skill.
@@ -72,7 +73,7 @@ func (s *Skill) Locate(ref string) (Target, error) {
 }
 
 func (s *Skill) locate(p string) (Target, error) {
-	if rel, ok := volume.Rel(s.Dir, p); ok && !strings.HasPrefix(rel, "../") && Withheld(rel) || strings.ContainsRune(p, 0) {
+	if rel, ok := volume.Rel(s.Dir, p); ok && !strings.HasPrefix(rel, "../") && withhold.InSkill(rel) || strings.ContainsRune(p, 0) {
 		return Target{}, diag.ErrOutside
 	}
 	target, missing := s.Volume.Resolve(p, nil)
@@ -108,27 +109,10 @@ func (s *Skill) Check(target string) (Target, error) {
 			return Target{}, diag.ErrOutside
 		}
 	}
-	if Withheld(t.Rel()) && target != s.File {
+	if withhold.InSkill(t.Rel()) && target != s.File {
 		return Target{}, diag.ErrOutside
 	}
 	return t, nil
-}
-
-// Withheld reports whether rel, within a skill or plugin, is where secrets are
-// kept: .git and .env anywhere, and any other dot entry at the top.
-func Withheld(rel string) bool {
-	if rel == "." || rel[0] != '.' && !strings.Contains(rel, "/.") {
-		return false
-	}
-	top := true
-	for name := range strings.SplitSeq(strings.ToLower(rel), "/") {
-		secret := top || name == ".git" || name == ".env" || strings.HasPrefix(name, ".env.")
-		if secret && strings.HasPrefix(name, ".") && !strings.HasSuffix(name, ".example") {
-			return true
-		}
-		top = false
-	}
-	return false
 }
 
 // Mentions reports whether body has ref as a whole path, and not just the start of one.
