@@ -49,7 +49,7 @@ func isPlainLine(s string) bool {
 
 // Inline is Line for a prompt: nothing in the result opens or closes a tag.
 func Inline(s string) string {
-	s = Line(s)
+	s = Contain(Line(s))
 	if !strings.Contains(s, "<") {
 		return s
 	}
@@ -72,46 +72,13 @@ func Path(s string) string {
 	if strings.ContainsFunc(s, func(r rune) bool { return r == '<' || r != ' ' && !unicode.IsGraphic(r) || Invisible(r) }) {
 		return Inline(s)
 	}
-	return s
+	return Contain(s)
 }
 
 var xmlEscaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", `"`, "&quot;")
 
 // XML is Line escaped for an XML element or a double-quoted attribute.
-func XML(s string) string { return xmlEscaper.Replace(Line(s)) }
-
-// Contain escapes the tags that this module writes around a skill's text
-// (<skill_content>, <available_skills> and their kin), so that s can neither
-// close its own block nor forge another. Other markup is left alone.
-func Contain(s string) string {
-	var b strings.Builder
-	done := 0
-	for i := 0; ; {
-		n := strings.IndexByte(s[i:], '<')
-		if n < 0 {
-			break
-		}
-		i += n + 1
-		if tag := strings.TrimLeft(s[i:], "/ \t\r\n"); hasOwnTag(tag) {
-			b.WriteString(s[done : i-1])
-			b.WriteString("&lt;")
-			done = i
-		}
-	}
-	if done == 0 {
-		return s
-	}
-	return b.String() + s[done:]
-}
-
-func hasOwnTag(s string) bool {
-	for _, tag := range [...]string{"skill_content", "skill_resource", "skill_notice", "available_skills"} {
-		if len(s) >= len(tag) && strings.EqualFold(s[:len(tag)], tag) {
-			return true
-		}
-	}
-	return false
-}
+func XML(s string) string { return Contain(xmlEscaper.Replace(Line(s))) }
 
 // Terminal spells out the characters of s that a terminal would act on.
 func Terminal(s string) string {
