@@ -31,22 +31,35 @@ type Tool struct {
 	Run func(ctx context.Context, c *Conversation, args json.RawMessage) (Result, error) `json:"-"`
 }
 
+// The most characters of a query, and of a skill's arguments.
+const (
+	maxQuery     = 64 << 10
+	maxArguments = 1 << 20
+)
+
+var listParams = toolargs.Params{
+	toolargs.Text("query", maxQuery, "Keywords, or the task in a sentence."),
+	toolargs.Integer("page", "Which page of the list, from 1."),
+}
+
+var viewParams = toolargs.Params{
+	toolargs.Text("name", toolargs.MaxName, "The skill's name.").Required(),
+	toolargs.Text("path", toolargs.MaxPath,
+		`A file to read, relative to the skill: "references/api.md", or one section as "references/api.md#errors". Leave it out to load the skill.`),
+	toolargs.Text("arguments", maxArguments, "What the skill is to work on, if it takes arguments."),
+	toolargs.Flag("force", "Load the skill again although it is already loaded."),
+}
+
 var builtin = []Tool{{
 	Name:        ListTool,
 	Description: "Finds skills: instructions for particular tasks. With a query it searches all skills, also those that the system prompt does not list. Without one it lists them in pages.",
-	InputSchema: toolargs.Schema(0,
-		"query", "string", "Keywords, or the task in a sentence.",
-		"page", "integer", "Which page of the list, from 1."),
-	Run: list,
+	InputSchema: listParams.Schema(),
+	Run:         list,
 }, {
 	Name:        ViewTool,
 	Description: "Loads a skill's instructions, or reads one of its files. Load a skill before you start a task that matches it.",
-	InputSchema: toolargs.Schema(1,
-		"name", "string", "The skill's name.",
-		"path", "string", `A file to read, relative to the skill: "references/api.md", or one section as "references/api.md#errors". Leave it out to load the skill.`,
-		"arguments", "string", "What the skill is to work on, if it takes arguments.",
-		"force", "boolean", "Load the skill again although it is already loaded."),
-	Run: view,
+	InputSchema: viewParams.Schema(),
+	Run:         view,
 }}
 
 // Tools returns the tools to offer to the model: skills_list, skill_view and
@@ -83,7 +96,7 @@ func list(_ context.Context, c *Conversation, raw json.RawMessage) (Result, erro
 		Query string
 		Page  int
 	}
-	if err := toolargs.Decode(raw, &args); err != nil {
+	if err := listParams.Decode(raw, &args); err != nil {
 		return failure(err), nil
 	}
 	var b strings.Builder
@@ -121,7 +134,7 @@ func view(ctx context.Context, c *Conversation, raw json.RawMessage) (Result, er
 		Name, Path, Arguments string
 		Force                 bool
 	}
-	err := toolargs.Decode(raw, &args)
+	err := viewParams.Decode(raw, &args)
 	if err == nil && args.Name == "" {
 		err = errors.New(`"name" is required: the name of a skill from the system prompt or from ` + ListTool)
 	}

@@ -15,6 +15,16 @@ import (
 	"github.com/skills/skills/internal/toolargs"
 )
 
+// maxArgs is the most bytes of a script's arguments, which every system can pass to a process.
+const maxArgs = 100_000
+
+var runParams = toolargs.Params{
+	toolargs.Text("name", toolargs.MaxName, "The skill's name.").Required(),
+	toolargs.Text("script", toolargs.MaxPath, `The script, relative to the skill, such as "scripts/convert.py".`).Required(),
+	toolargs.Texts("args", 10_000, maxArgs, "Its arguments."),
+	toolargs.Text("stdin", 4<<20, "Its standard input."),
+}
+
 // Tool returns skill_run, for [conversation.Options.Tools]. It runs scripts of the
 // skills that the conversation may read, and the model gives their input.
 func Tool(opts Options) conversation.Tool {
@@ -22,11 +32,7 @@ func Tool(opts Options) conversation.Tool {
 		Name: "skill_run",
 		Description: "Runs one of a skill's scripts, when its instructions say to. There is no shell: give each argument by itself. " +
 			"Relative paths in arguments start at a work folder.",
-		InputSchema: toolargs.Schema(2,
-			"name", "string", "The skill's name.",
-			"script", "string", `The script, relative to the skill, such as "scripts/convert.py".`,
-			"args", "array", "Its arguments.",
-			"stdin", "string", "Its standard input."),
+		InputSchema: runParams.Schema(),
 		Run: func(ctx context.Context, c *conversation.Conversation, raw json.RawMessage) (conversation.Result, error) {
 			mistake := func(err error) (conversation.Result, error) {
 				return conversation.Result{Text: text.Contain(err.Error()), IsError: true}, nil
@@ -35,10 +41,10 @@ func Tool(opts Options) conversation.Tool {
 				Name, Script, Stdin string
 				Args                []string
 			}
-			if err := toolargs.Decode(raw, &args); err != nil {
+			if err := runParams.Decode(raw, &args); err != nil {
 				return mistake(err)
 			}
-			if all := strings.Join(args.Args, " "); strings.Contains(all, "\x00") || len(all)+8*len(args.Args) > 100_000 {
+			if all := strings.Join(args.Args, " "); strings.Contains(all, "\x00") || len(all)+8*len(args.Args) > maxArgs {
 				return mistake(errors.New("the arguments are over 100 kB, or hold a NUL. Pass large data as stdin"))
 			}
 			skill, err := c.Use(ctx, args.Name)

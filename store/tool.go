@@ -27,6 +27,21 @@ type ToolOptions struct {
 	AutoApply bool
 }
 
+// maxRemark is the most characters of a reason or a description.
+const maxRemark = 8 << 10
+
+var manageParams = toolargs.Params{
+	toolargs.Choice("action", []string{string(Create), string(Patch), string(WriteFile), string(Archive)}, "What to do.").Required(),
+	toolargs.Text("name", toolargs.MaxName, "The skill's name: lower-case letters, digits and hyphens.").Required(),
+	toolargs.Text("reason", maxRemark, "Why, in a sentence, for the person who reviews it.").Required(),
+	toolargs.Text("description", maxRemark, "For create: what the skill does, and when to use it."),
+	toolargs.Text("content", maxEdit, "For create: the instructions, in Markdown. For write_file: the whole file."),
+	toolargs.Text("path", toolargs.MaxPath, "For write_file and patch: the file, relative to the skill. patch defaults to SKILL.md."),
+	toolargs.Text("old_string", maxEdit, "For patch: text that occurs exactly once in the file."),
+	toolargs.Text("new_string", maxEdit, "For patch: what it becomes."),
+	toolargs.Text("proposal", toolargs.MaxName, "The ID of your pending proposal for this skill, to add this change to it."),
+}
+
 // Tool returns skill_manage, for [conversation.Options.Tools]. With it the agent
 // proposes to create a skill in this store, patch one, add a file or archive one.
 // It cannot touch a skill that is installed, in another folder or out of its view.
@@ -36,16 +51,7 @@ func (s *Store) Tool(opts ToolOptions) conversation.Tool {
 		Name: "skill_manage",
 		Description: "Saves what you have learnt as a skill, or corrects one. Use it for a procedure that worked and will be needed again. " +
 			"A change may wait for the user's review before it takes effect.",
-		InputSchema: toolargs.Schema(3,
-			"action", "create|patch|write_file|archive", "What to do.",
-			"name", "string", "The skill's name: lower-case letters, digits and hyphens.",
-			"reason", "string", "Why, in a sentence, for the person who reviews it.",
-			"description", "string", "For create: what the skill does, and when to use it.",
-			"content", "string", "For create: the instructions, in Markdown. For write_file: the whole file.",
-			"path", "string", "For write_file and patch: the file, relative to the skill. patch defaults to SKILL.md.",
-			"old_string", "string", "For patch: text that occurs exactly once in the file.",
-			"new_string", "string", "For patch: what it becomes.",
-			"proposal", "string", "The ID of your pending proposal for this skill, to add this change to it."),
+		InputSchema: manageParams.Schema(),
 		Run: func(ctx context.Context, c *conversation.Conversation, raw json.RawMessage) (conversation.Result, error) {
 			var args struct {
 				Action                                    Action
@@ -54,7 +60,7 @@ func (s *Store) Tool(opts ToolOptions) conversation.Tool {
 				Old                                       string  `json:"old_string"`
 				New                                       *string `json:"new_string"`
 			}
-			if err := toolargs.Decode(raw, &args); err != nil {
+			if err := manageParams.Decode(raw, &args); err != nil {
 				return conversation.Result{Text: err.Error(), IsError: true}, nil //nolint:nilerr // the model's mistake
 			}
 			// Taking a forgotten argument for "" would delete text.

@@ -1,4 +1,7 @@
 // Package toolargs describes and decodes the arguments of tools for a model.
+//
+// One list of parameters gives both the schema that the model sees and the
+// limits that its calls are held to, so no argument can be without a stated limit.
 package toolargs
 
 import (
@@ -6,51 +9,168 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/skills/skills/internal/text"
 )
 
-// Schema returns the JSON Schema of an object. fields holds a name, a type and a
-// description for each property; the first required of them are required. A type
-// is a JSON type, "array" for strings, or the values of an enum between bars.
-func Schema(required int, fields ...string) json.RawMessage {
-	var properties []string
-	names := []string{}
-	for f := range slices.Chunk(fields, 3) {
-		kind := fmt.Sprintf(`"type":%q`, f[1])
-		if f[1] == "array" {
-			kind += `,"items":{"type":"string"}`
-		} else if strings.Contains(f[1], "|") {
-			kind = `"type":"string","enum":["` + strings.ReplaceAll(f[1], "|", `","`) + `"]`
-		}
-		properties = append(properties, fmt.Sprintf(`%q:{%s,"description":%q}`, f[0], kind, f[2]))
-		names = append(names, `"`+f[0]+`"`)
-	}
-	return fmt.Appendf(nil, `{"type":"object","properties":{%s},"required":[%s],"additionalProperties":false}`,
-		strings.Join(properties, ","), strings.Join(names[:required], ","))
+// Limits that several tools share, in characters.
+const (
+	MaxName = 1024
+	MaxPath = 4096
+)
+
+// maxCall is the most bytes of JSON in one call, which is refused unread past it.
+const maxCall = 16 << 20
+
+// A Param is one argument of a tool, as JSON Schema describes it.
+type Param struct {
+	Name string `json:"-"`
+
+	Type        string   `json:"type"`
+	Description string   `json:"description,omitempty"`
+	Enum        []string `json:"enum,omitempty"`
+	MaxLength   int      `json:"maxLength,omitempty"`
+	MaxItems    int      `json:"maxItems,omitempty"`
+	Items       *Param   `json:"items,omitempty"`
+
+	required bool
 }
 
-// Decode reads a tool's arguments into the struct v. Its error tells the model
+// Text is a string of up to limit characters.
+func Text(name string, limit int, description string) Param {
+	return Param{Name: name, Type: "string", MaxLength: limit, Description: description}
+}
+
+// Texts is a list of up to count strings, each of up to limit characters.
+func Texts(name string, count, limit int, description string) Param {
+	item := Text(name, limit, "")
+	return Param{Name: name, Type: "array", MaxItems: count, Items: &item, Description: description}
+}
+
+// Choice is one of a few words. The tool itself refuses any other.
+func Choice(name string, words []string, description string) Param {
+	p := Text(name, MaxName, description)
+	p.Enum = words
+	return p
+}
+
+// Integer is a whole number.
+func Integer(name, description string) Param {
+	return Param{Name: name, Type: "integer", Description: description}
+}
+
+// Flag is true or false.
+func Flag(name, description string) Param {
+	return Param{Name: name, Type: "boolean", Description: description}
+}
+
+// Required returns p as an argument that the schema asks for in every call.
+func (p Param) Required() Param {
+	p.required = true
+	return p
+}
+
+// Params are all the arguments of a tool.
+type Params []Param
+
+// Schema returns the JSON Schema of a call.
+func (params Params) Schema() json.RawMessage {
+	schema := struct {
+		Type                 string           `json:"type"`
+		Properties           map[string]Param `json:"properties"`
+		Required             []string         `json:"required"`
+		AdditionalProperties bool             `json:"additionalProperties"`
+	}{Type: "object", Properties: map[string]Param{}, Required: []string{}}
+	for _, p := range params {
+		schema.Properties[p.Name] = p
+		if p.required {
+			schema.Required = append(schema.Required, p.Name)
+		}
+	}
+	data, _ := json.Marshal(schema) // only strings and numbers
+	return data
+}
+
+// Decode reads a call's arguments into the struct v. Its error tells the model
 // what to correct. An unknown argument is one, since ignoring it would do
 // something other than what the model asked.
-func Decode(raw json.RawMessage, v any) error {
+func (params Params) Decode(raw json.RawMessage, v any) error {
+	if len(raw) > maxCall {
+		return fmt.Errorf("the arguments are too long: a call may have %d MiB", maxCall>>20)
+	}
 	if len(bytes.TrimSpace(raw)) == 0 {
 		return nil
 	}
-	dec := json.NewDecoder(bytes.NewReader(raw))
-	dec.DisallowUnknownFields()
-	err := dec.Decode(v)
-	if err == nil {
+	decoder := json.NewDecoder(bytes.NewReader(raw))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(v); err != nil {
+		return malformed(err)
+	}
+	if len(raw) <= MaxName { // no limit is lower
 		return nil
 	}
+	return params.checkLimits(raw[:decoder.InputOffset()])
+}
+
+func malformed(err error) error {
 	problem := strings.TrimPrefix(err.Error(), "json: ")
-	if mistyped := new(json.UnmarshalTypeError); errors.As(err, &mistyped) {
-		problem = fmt.Sprintf("%s cannot be a JSON %s", strings.ToLower(mistyped.Field), mistyped.Value)
-		if mistyped.Field == "" {
-			problem = "they" + problem
+	var mistyped *json.UnmarshalTypeError
+	if errors.As(err, &mistyped) {
+		subject := strings.ToLower(mistyped.Field)
+		if subject == "" {
+			subject = "they"
 		}
+		problem = subject + " cannot be a JSON " + mistyped.Value
 	}
 	return fmt.Errorf("the arguments are wrong: %s. Call the tool again with a JSON object that follows its schema", text.Inline(text.Clip(problem, 200)))
+}
+
+// checkLimits looks at every value of an object that has been decoded once. The
+// decoder takes a key in any case and more than once, so each occurrence counts.
+func (params Params) checkLimits(object json.RawMessage) error {
+	decoder := json.NewDecoder(bytes.NewReader(object))
+	if _, err := decoder.Token(); err != nil {
+		return malformed(err)
+	}
+	for decoder.More() {
+		key, err := decoder.Token()
+		if err != nil {
+			return malformed(err)
+		}
+		var value json.RawMessage
+		if err := decoder.Decode(&value); err != nil {
+			return malformed(err)
+		}
+		for _, p := range params {
+			if !strings.EqualFold(p.Name, fmt.Sprint(key)) {
+				continue
+			}
+			if err := p.check(value); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (p Param) check(value json.RawMessage) error {
+	var s string
+	if json.Unmarshal(value, &s) == nil && utf8.RuneCountInString(s) > p.MaxLength {
+		return fmt.Errorf("%q is too long: the limit is %d characters", p.Name, p.MaxLength)
+	}
+	if p.Items == nil {
+		return nil
+	}
+	var items []json.RawMessage
+	if json.Unmarshal(value, &items) == nil && len(items) > p.MaxItems {
+		return fmt.Errorf("%q is too long: the limit is %d items", p.Name, p.MaxItems)
+	}
+	for _, item := range items {
+		if err := p.Items.check(item); err != nil {
+			return err
+		}
+	}
+	return nil
 }
