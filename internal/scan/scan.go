@@ -1,0 +1,81 @@
+// Package scan holds the security rules: secrets, downloads that are run at
+// once, and text that no reviewer sees. They cover every byte of a file, whatever
+// its encoding, size or line length, in linear time.
+package scan
+
+import (
+	"path"
+	"slices"
+	"strings"
+	"unsafe"
+)
+
+// The codes of the rules.
+const (
+	Secret         = "secret"
+	DownloadAndRun = "download-and-run"
+	HiddenUnicode  = "hidden-unicode"
+)
+
+// maxFindings is the most that one rule reports in one file. Only matches that
+// are reported count towards it.
+const maxFindings = 20
+
+// A Finding is a line that breaks a rule. Its message never quotes the file.
+type Finding struct {
+	Code    string
+	Line    int
+	Message string
+}
+
+// A match is a finding whose line has not been counted yet.
+type match struct {
+	offset  int
+	message string
+}
+
+// File applies every rule to the file with the slash-separated path name.
+func File(name string, data []byte) []Finding {
+	texts := decodings(borrow(data))
+	hidden := apply(HiddenUnicode, texts, func(s string) []match { return findHidden(path.Base(name), s) })
+	texts = withPlainForms(texts)
+	return slices.Concat(hidden, apply(Secret, texts, findSecrets), apply(DownloadAndRun, texts, findDownloads))
+}
+
+// Secrets applies the rule for secrets alone.
+func Secrets(data []byte) []Finding {
+	return apply(Secret, withPlainForms(decodings(borrow(data))), findSecrets)
+}
+
+// borrow saves copying a large file. No finding keeps any of the result.
+func borrow(data []byte) string { return unsafe.String(unsafe.SliceData(data), len(data)) }
+
+// apply runs a rule over several readings of one file. They may count lines
+// differently, so it reports from one only: the first that shows the most.
+func apply(code string, texts []string, find func(string) []match) []Finding {
+	var most []Finding
+	for _, s := range texts {
+		matches := find(s)
+		if len(matches) == 0 {
+			continue
+		}
+		slices.SortStableFunc(matches, func(a, b match) int { return a.offset - b.offset })
+		var findings []Finding
+		line, counted := 1, 0
+		for _, m := range matches {
+			line += countLineEnds(s, counted, m.offset)
+			counted = m.offset
+			findings = append(findings, Finding{code, line, m.message})
+		}
+		if findings = slices.Compact(findings); len(findings) > len(most) {
+			most = findings
+		}
+	}
+	return most
+}
+
+// countLineEnds counts each LF, CRLF and lone CR in s[from:to].
+func countLineEnds(s string, from, to int) int {
+	part := s[from:to]
+	return strings.Count(part, "\n") + strings.Count(part, "\r") - strings.Count(part, "\r\n")
+}
