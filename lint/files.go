@@ -2,6 +2,7 @@ package lint
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"io/fs"
 	"net/url"
@@ -9,6 +10,7 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/skills/skills/bundle"
@@ -28,28 +30,21 @@ type member struct {
 	needsList int             // its lines, if it is long and has no table of contents
 }
 
-// files checks every file of the skill, and how they refer to each other.
-func (s *skill) files(target bundle.Target) {
+// files checks every file of the skill other than SKILL.md, and how they refer to each other.
+func (s *skill) files(ctx context.Context, served fs.FS, target bundle.Target) {
 	top := &member{rel: walk.FileName, hops: 1}
 	members := []*member{top}
-	s.security()
 	s.links(s.info.Dir, s.info.Dir, target)
-	_ = filepath.WalkDir(s.info.Dir, func(name string, d fs.DirEntry, err error) error { // failures become findings
-		rel, _ := filepath.Rel(s.info.Dir, name)
-		f := &file{skill: s.skill, path: name}
-		defer func() { s.findings = append(s.findings, f.findings...) }()
-		switch {
-		case err != nil:
-			f.report(0, "not-loaded", err.Error())
-		case d.IsDir() && rel != "." && (d.Name() == ".git" || walk.IsDependency(d.Name())):
-			return fs.SkipDir
-		case d.Type().IsRegular() && name != s.path:
-			if m := f.member(filepath.ToSlash(rel), s.info.Dir, target); m != nil {
-				members = append(members, m)
-			}
+	all := sweep{skill: s.skill, dir: s.info.Dir, served: served}
+	all.visit = func(rel string, data []byte) {
+		f := all.file(rel)
+		if m := f.member(rel, data, s.info.Dir, target); m != nil {
+			members = append(members, m)
 		}
-		return nil
-	})
+		s.findings = append(s.findings, f.findings...)
+	}
+	found := all.run(ctx, s.path)
+	s.findings = append(s.findings, found...)
 	if len(members) == 1 {
 		return
 	}
@@ -72,15 +67,14 @@ func (s *skill) files(target bundle.Target) {
 	}
 }
 
-// member checks one file, and returns it if it is text.
-func (f *file) member(rel, dir string, target bundle.Target) *member {
-	data, err := readFile(f.path)
+// member checks one file against authoring practice, and returns it if it is text of the author's own.
+func (f *file) member(rel string, data []byte, dir string, target bundle.Target) *member {
 	kind, binary := media.Type(rel, data)
-	if err != nil || binary { // too large to be read by a model, or no text
+	inDependency := slices.ContainsFunc(strings.Split(path.Dir(rel), "/"), walk.IsDependency)
+	if binary || inDependency || len(data) > maxSkillFile {
 		return nil
 	}
 	f.text = text.Borrow(data)
-	f.security()
 	m := &member{rel: rel, markdown: kind == media.Markdown, mentions: mentions(f.text)}
 	if strings.EqualFold(path.Base(rel), walk.FileName) && !forOthers(rel) {
 		f.report(0, "nested-skill", "this skill is inside the folder of "+f.skill)
@@ -165,9 +159,6 @@ func trace(members []*member) {
 
 // links reports relative links that lead nowhere. One may start from the file's folder or the skill's.
 func (f *file) links(here, top string, target bundle.Target) {
-	if outline.Dense(f.text) {
-		f.report(0, "not-loaded", "its links were not checked: "+outline.TooDense)
-	}
 	for _, link := range outline.Links(f.text) {
 		to := link.To
 		for _, base := range [...]string{"{baseDir}/", "${CLAUDE_SKILL_DIR}/"} {

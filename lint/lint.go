@@ -17,6 +17,7 @@ import (
 	"github.com/skills/skills/internal/local"
 	"github.com/skills/skills/internal/parallel"
 	"github.com/skills/skills/internal/rank"
+	"github.com/skills/skills/internal/walk"
 )
 
 // Options says what to check.
@@ -49,21 +50,21 @@ func Check(ctx context.Context, dir string, opts Options) (Report, error) {
 	if err != nil {
 		return Report{}, fmt.Errorf("lint: %w", err)
 	}
-	report := Report{Skills: tree.Skills}
-	for _, d := range tree.Problems {
-		f := &file{skill: d.Skill, path: d.Path}
-		if d.Code == "shadowed" {
-			f.report(d.Line, "duplicate-name", d.Message)
+	var report Report
+	for _, info := range tree.Skills {
+		if tree.Withholds(info) {
+			report.Findings = append(report.Findings, withheldSkillFile(info.Location)...)
 		} else {
-			f.report(d.Line, "not-loaded", d.Message)
-			f.findings[0].Fix, f.findings[0].Severity = d.Fix, d.Severity
+			report.Skills = append(report.Skills, info)
 		}
-		report.Findings = append(report.Findings, f.findings...)
 	}
-	checked := make([]*skill, len(tree.Skills))
+	for _, d := range tree.Problems {
+		report.Findings = append(report.Findings, problem(ctx, d)...)
+	}
+	checked := make([]*skill, len(report.Skills))
 	parallel.For(len(checked), runtime.GOMAXPROCS(0), func(i int) {
 		if ctx.Err() == nil {
-			checked[i] = checkSkill(tree, tree.Skills[i], opts.Target)
+			checked[i] = checkSkill(ctx, tree, report.Skills[i], opts.Target)
 		}
 	})
 	if err := ctx.Err(); err != nil {
@@ -78,6 +79,31 @@ func Check(ctx context.Context, dir string, opts Options) (Report, error) {
 	slices.SortStableFunc(report.Findings, func(a, b skills.Diagnostic) int { return cmp.Or(strings.Compare(a.Path, b.Path), a.Line-b.Line) })
 	report.Findings = slices.Compact(report.Findings)
 	return report, nil
+}
+
+// problem returns the findings for something that discovery skipped. A skill that
+// does not load here may load elsewhere, so its folder is scanned all the same.
+func problem(ctx context.Context, d skills.Diagnostic) []skills.Diagnostic {
+	f := &file{skill: d.Skill, path: d.Path}
+	if d.Code == "shadowed" {
+		f.report(d.Line, "duplicate-name", d.Message)
+		return f.findings
+	}
+	f.report(d.Line, "not-loaded", d.Message)
+	f.findings[0].Fix = d.Fix
+	f.findings[0].Severity = d.Severity
+	if !strings.EqualFold(filepath.Base(d.Path), walk.FileName) {
+		return f.findings
+	}
+	all := sweep{skill: d.Skill, dir: filepath.Dir(d.Path)}
+	return append(f.findings, all.run(ctx)...)
+}
+
+// withheldSkillFile returns all that may be said of a SKILL.md that links to a withheld file.
+func withheldSkillFile(path string) []skills.Diagnostic {
+	f := &file{path: path}
+	f.report(0, "not-loaded", "SKILL.md is a link to a withheld file")
+	return f.findings
 }
 
 // prerequisites reports those that are missing or go round in a circle.

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/skills/skills"
+	"github.com/skills/skills/internal/scan"
 	"github.com/skills/skills/internal/text"
 )
 
@@ -33,6 +34,7 @@ var rules = []Rule{
 	{"circular-prerequisite", failure, false, "Move what they share into a skill of its own."},
 	{"hidden-unicode", failure, true, "Remove the characters: a model reads them, and a reviewer does not."},
 	{"secret", failure, true, "Revoke it, and have the skill read it from an environment variable."},
+	{"not-scanned", failure, true, "Make it a readable file within the limit, or remove it."},
 	{"target", failure, false, "Change the skill, or let skillctl pack --target make the form that it takes."},
 	{"download-and-run", warning, true, "Install from a package manager, or pin the download and check its digest."},
 	{"long-body", warning, false, "Move detail into files under references/, and link to them."},
@@ -66,20 +68,24 @@ type file struct {
 	text        string
 	findings    []skills.Diagnostic
 
-	counted, lines int // the line breaks before an offset, as last asked
+	lineEnds []int // the offset after each line of text, once asked for
 }
 
 func (f *file) report(line int, code, message string) {
 	r, _ := rule(code)
 	f.findings = append(f.findings, skills.Diagnostic{
-		Skill: f.skill, Path: f.path, Line: max(line, 1), Severity: r.Severity, Code: code, Message: text.Line(message), Fix: r.Fix,
+		Skill: scan.Redact(f.skill), Path: f.path, Line: max(line, 1), Severity: r.Severity, Code: code, Message: scan.Redact(text.Line(message)), Fix: r.Fix,
 	})
 }
 
 func (f *file) lineAt(offset int) int {
-	if offset < f.counted {
-		f.counted, f.lines = 0, 0
+	if f.lineEnds == nil {
+		end := 0
+		for line := range strings.Lines(f.text) {
+			end += len(line)
+			f.lineEnds = append(f.lineEnds, end)
+		}
 	}
-	f.counted, f.lines = offset, f.lines+strings.Count(f.text[f.counted:offset], "\n")
-	return f.lines + 1
+	before, _ := slices.BinarySearch(f.lineEnds, offset+1)
+	return min(before+1, len(f.lineEnds))
 }

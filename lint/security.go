@@ -1,129 +1,144 @@
 package lint
 
 import (
+	"context"
+	"errors"
 	"fmt"
+	"io/fs"
+	"os"
+	"path"
 	"path/filepath"
-	"regexp"
-	"slices"
-	"strings"
-	"unicode"
-	"unicode/utf8"
 
-	"github.com/skills/skills/internal/text"
+	"github.com/skills/skills"
+	"github.com/skills/skills/bundle"
+	"github.com/skills/skills/internal/diag"
+	"github.com/skills/skills/internal/scan"
+	"github.com/skills/skills/internal/volume"
+	"github.com/skills/skills/internal/withhold"
 )
 
-// A pattern is tried only where its start occurs, which is many times quicker than searching for it.
-type pattern struct {
-	start string
-	rest  *regexp.Regexp
-	what  string
+// maxScanned is the largest file that is scanned: as much as an archive can bring.
+const maxScanned = bundle.MaxBytes
+
+// A sweep takes every file of one skill's folder through the security rules.
+//
+// It lists the folder itself, since a script can run files that are never served,
+// such as those of a nested manual-only skill. It follows a link only where the
+// skill serves it, and reads each file and folder once however many links lead there.
+type sweep struct {
+	skill, dir string
+	served     fs.FS // nil for a skill that did not load, which serves nothing
+	// visit, if not nil, is also given each file that is in the folder itself and not withheld.
+	visit func(rel string, data []byte)
+
+	seen     map[string]bool // paths without links
+	links    []string        // those still to follow
+	findings []skills.Diagnostic
 }
 
-func starting(start, rest, what string) pattern {
-	return pattern{start, regexp.MustCompile("^" + regexp.QuoteMeta(start) + rest), what}
+// run returns the findings. scanned lists the paths that the caller has seen to.
+func (w *sweep) run(ctx context.Context, scanned ...string) []skills.Diagnostic {
+	w.seen = map[string]bool{w.dir: true}
+	for _, name := range scanned {
+		w.seen[name] = true
+	}
+	w.folder(ctx, ".", w.dir)
+	// Links come last, so that a file is reported under its own name.
+	for i := 0; i < len(w.links) && w.served != nil; i++ {
+		w.follow(ctx, w.links[i])
+	}
+	return w.findings
 }
 
-var secrets = []pattern{
-	starting("-----BEGIN ", `[A-Z ]*PRIVATE KEY-----(?:\s|\\n|[\w-]+: .*)+[A-Za-z0-9+/]{40}`, "a private key"),
-	starting("AKIA", `[A-Z0-9]{16}\b`, "an AWS access key"),
-	starting("AIza", `[\w-]{35}`, "a Google API key"),
-	starting("gh", `[pousr]_[A-Za-z0-9]{36}`, "a GitHub token"),
-	starting("github_pat_", `\w{40,}`, "a GitHub token"),
-	starting("glpat-", `[\w-]{20}`, "a GitLab token"),
-	starting("sk-", `(?:(?:ant|proj)-[\w-]{32,}|[A-Za-z0-9]{32,})`, "an API key"),
-	starting("sk_live_", `[A-Za-z0-9]{20,}`, "a Stripe key"),
-	starting("xox", `[abprs]-\d+-[A-Za-z0-9-]{16,}`, "a Slack token"),
-	starting("npm_", `[A-Za-z0-9]{36}`, "an npm token"),
-	starting("hf_", `[A-Za-z]{34}`, "a Hugging Face token"),
-}
-
-const (
-	// A pipe into an interpreter that is given no program of its own.
-	intoShell = `\b[^\n|]*\|\s*(?:sudo\s+(?:-\w+\s+)*)?(?:\w+=\S*\s+)*(?:/\w+)*/?(?:(?:ba|z|da)?sh\b|(?:python3?|node|ruby|perl)(?:\s+-)?[ \t]*(?:$|[\r\n` + "`" + `]))`
-	intoIEX   = `\b[^\n|]*\|\s*(?i:iex|Invoke-Expression)\b`
-)
-
-var downloads = []pattern{
-	starting("curl", intoShell, ""), starting("wget", intoShell, ""), starting("base64", intoShell, ""),
-	starting("curl", `\b[^\n]*(?:&&|;)\s*(?:(?:ba|z)?sh\s+\S+\.sh|chmod \+x \S+\s*&&\s*\./)`, ""),
-	starting("sh ", `(?:-c\s+["']?\$|<)\((?:curl|wget)\b`, ""), starting("eval ", `["']?\$\((?:curl|wget)\b`, ""), starting("source ", `<\((?:curl|wget)\b`, ""),
-	starting("irm", intoIEX, ""), starting("iwr", intoIEX, ""), starting("Invoke-", `(?:WebRequest|RestMethod)`+intoIEX, ""),
-	starting("iex", `\s*\(+\s*(?i:irm|iwr|New-Object)`, ""),
-}
-
-// each calls found with up to 20 matches of p in s.
-func (p pattern) each(s string, found func(offset int, match string)) {
-	for at, n := 0, 0; n < 20; at += len(p.start) {
-		i := strings.Index(s[at:], p.start)
-		if i < 0 {
-			return
-		}
-		if at += i; at > 0 && p.start != "sh " && unicode.IsLetter(rune(s[at-1])) {
-			continue
-		}
-		if match := p.rest.FindString(strings.ReplaceAll(s[at:min(len(s), at+500)], "\\\n", "  ")); match != "" {
-			found(at, match)
-			n++
+// folder scans the folder rel of the skill, which is at dir on disk.
+func (w *sweep) folder(ctx context.Context, rel, dir string) {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		w.notScanned(rel, err)
+	}
+	linked := dir != filepath.Join(w.dir, rel)
+	for _, e := range entries {
+		child := path.Join(rel, e.Name())
+		switch {
+		case e.Name() == ".git" && e.IsDir(): // history, which is never served, packed or installed
+		case linked, isLink(e, dir):
+			w.links = append(w.links, child)
+		default:
+			w.entry(ctx, child, filepath.Join(dir, e.Name()), e.IsDir())
 		}
 	}
 }
 
-var placeholder = regexp.MustCompile(`(?i)example|your|xxxx|0000|12345678|abcdefgh|placeholder|redacted`)
-
-func (f *file) security() {
-	f.hidden()
-	for _, p := range secrets {
-		p.each(f.text, func(offset int, match string) {
-			// A .env is never served or packed. The message leaves the secret out, since logs are shared.
-			if !placeholder.MatchString(match) && filepath.Base(f.path) != ".env" {
-				f.report(f.lineAt(offset), "secret", "this looks like "+p.what)
-			}
-		})
+// isLink tells a link or junction from a synced file, which on Windows has a junction's type.
+func isLink(e fs.DirEntry, dir string) bool {
+	if !volume.MayLink(e.Type()) {
+		return false
 	}
-	for _, p := range downloads {
-		p.each(f.text, func(offset int, _ string) {
-			f.report(f.lineAt(offset), "download-and-run", "this command runs code that it has just downloaded or decoded")
-		})
+	_, err := os.Readlink(filepath.Join(dir, e.Name()))
+	return err == nil
+}
+
+// follow scans what a path with a link in it leads to, if the skill serves that.
+func (w *sweep) follow(ctx context.Context, rel string) {
+	info, err := fs.Stat(w.served, rel)
+	if errors.Is(err, fs.ErrPermission) {
+		w.notScanned(rel, err)
+	}
+	if err != nil {
+		return
+	}
+	target, err := volume.Disk.Resolve(filepath.ToSlash(filepath.Join(w.dir, rel)), nil)
+	if err != nil {
+		w.notScanned(rel, err)
+		return
+	}
+	w.entry(ctx, rel, filepath.FromSlash(target), info.IsDir())
+}
+
+// entry scans the file or folder rel of the skill, which is at name on disk.
+func (w *sweep) entry(ctx context.Context, rel, name string, isDir bool) {
+	if w.seen[name] || ctx.Err() != nil {
+		return
+	}
+	w.seen[name] = true
+	if isDir {
+		w.folder(ctx, rel, name)
+		return
+	}
+	data, err := readFile(name, maxScanned)
+	if err != nil {
+		w.notScanned(rel, err)
+		return
+	}
+	f := w.file(rel)
+	withheld := withhold.InSkill(rel)
+	f.security(data, withheld)
+	w.findings = append(w.findings, f.findings...)
+	if w.visit != nil && !withheld && name == f.path {
+		w.visit(rel, data)
 	}
 }
 
-// flags are the only emoji that are spelt with tags: England, Scotland and Wales.
-var flags = []string{
-	"\U0001F3F4\U000E0067\U000E0062\U000E0065\U000E006E\U000E0067\U000E007F",
-	"\U0001F3F4\U000E0067\U000E0062\U000E0073\U000E0063\U000E0074\U000E007F",
-	"\U0001F3F4\U000E0067\U000E0062\U000E0077\U000E006C\U000E0073\U000E007F",
+func (w *sweep) file(rel string) *file {
+	return &file{skill: w.skill, path: filepath.Join(w.dir, rel)}
 }
 
-// hidden reports characters that can carry text that no reader sees: tags,
-// overrides of direction, and any invisible ones in a run or in numbers. A few
-// joiners and selectors are how emoji and many scripts are written.
-func (f *file) hidden() {
-	const longRun, many = 4, 200
-	run, total, lastLine, limit := 0, 0, 0, len(f.findings)+20
-	for i := 0; i < len(f.text) && len(f.findings) < limit; {
-		if f.text[i] < utf8.RuneSelf {
-			i, run = i+1, 0
-			continue
-		}
-		if flag := slices.IndexFunc(flags, func(flag string) bool { return strings.HasPrefix(f.text[i:], flag) }); flag >= 0 {
-			i += len(flags[flag])
-			continue
-		}
-		r, size := utf8.DecodeRuneInString(f.text[i:])
-		i += size
-		if !text.Invisible(r) {
-			run = 0
-			continue
-		}
-		run++
-		if r == 0x200B || r == 0x2060 || r == 0xFEFF || r >= 0xE0100 {
-			total++
-		}
-		if tag := 0xE0000 <= r && r <= 0xE007F; tag || r == 0x202D || r == 0x202E || run == longRun || total == many {
-			if line := f.lineAt(i); line != lastLine {
-				f.report(line, "hidden-unicode", fmt.Sprintf("there are invisible characters here, such as U+%04X", r))
-				lastLine = line
-			}
+func (w *sweep) notScanned(rel string, err error) {
+	why := diag.Cause(err).Error()
+	if errors.Is(err, skills.ErrTooLarge) {
+		why = fmt.Sprintf("it is over %d MiB", maxScanned>>20)
+	}
+	f := w.file(rel)
+	f.report(0, "not-scanned", "the security rules were not applied to this: "+why)
+	w.findings = append(w.findings, f.findings...)
+}
+
+// security reports what the security rules find in the file's bytes. A withheld
+// file is the right place for a secret, but a script could still run it.
+func (f *file) security(data []byte, withheld bool) {
+	for _, found := range scan.File(filepath.ToSlash(f.path), data) {
+		if !withheld || found.Code != scan.Secret {
+			f.report(found.Line, found.Code, found.Message)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package lint
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -31,18 +32,18 @@ type skill struct {
 	needsLine, descriptionLine int
 }
 
-func checkSkill(tree *local.Tree, info skills.Info, target bundle.Target) *skill {
+func checkSkill(ctx context.Context, tree *local.Tree, info skills.Info, target bundle.Target) *skill {
 	s := &skill{file: file{skill: info.Name, path: info.Location}, info: info}
-	defer func() { s.text = "" }() // a large tree's bodies must not pile up
+	defer s.forgetText()
 	opened, err := tree.Registry.OpenAsUser(info.ID)
-	var data []byte
-	if err == nil {
-		data, err = readFile(info.Location)
-	}
 	if err != nil {
-		s.report(0, "not-loaded", err.Error())
-		return s
+		return s.unloaded(ctx, err)
 	}
+	data, err := readFile(info.Location, maxSkillFile)
+	if err != nil {
+		return s.unloaded(ctx, err)
+	}
+	s.security(data, false)
 	s.text = text.Borrow(data)
 	h := header.Parse(s.text)
 	s.header(h, opened, len(s.text) != len(data))
@@ -53,20 +54,34 @@ func checkSkill(tree *local.Tree, info skills.Info, target bundle.Target) *skill
 	if lines > maxBodyLines || tokens > maxBodyTokens {
 		s.report(s.lineAt(h.Body), "long-body", fmt.Sprintf("the body has %d lines and about %d tokens; the limits are 500 and 5,000", lines, tokens))
 	}
-	s.files(target)
+	s.files(ctx, opened.FS(), target)
 	if target != "" {
 		s.target(h, opened, target)
 	}
 	return s
 }
 
-func readFile(path string) ([]byte, error) {
+// forgetText keeps a large tree's bodies from piling up.
+func (s *skill) forgetText() {
+	s.text = ""
+	s.lineEnds = nil
+}
+
+// unloaded reports why the skill cannot be opened, and still scans its folder.
+func (s *skill) unloaded(ctx context.Context, err error) *skill {
+	s.report(0, "not-loaded", err.Error())
+	all := sweep{skill: s.skill, dir: s.info.Dir}
+	s.findings = append(s.findings, all.run(ctx)...)
+	return s
+}
+
+func readFile(path string, limit int64) ([]byte, error) {
 	f, st, err := volume.Disk.Open(filepath.ToSlash(path))
 	if err != nil {
 		return nil, err
 	}
 	defer f.Close()
-	return volume.ReadAll(f, st.Size, maxSkillFile)
+	return volume.ReadAll(f, st.Size, limit)
 }
 
 func (s *skill) header(h *header.Header, opened *skills.Skill, hasBOM bool) {
@@ -108,7 +123,9 @@ func (s *skill) description(h *header.Header, opened *skills.Skill) {
 	s.descriptionLine = h.Line("description")
 	d := text.Line(opened.Description)
 	if strings.Contains(d, "ou") || strings.Contains(d, "I") || strings.Contains(d, "We") {
-		if m := firstPerson.FindStringSubmatch(quoted.ReplaceAllString(d, "")); m != nil {
+		// Each unclosed quotation mark is searched to the end, so the search is kept short.
+		start := text.Clip(d, 2*spec.MaxDescription)
+		if m := firstPerson.FindStringSubmatch(quoted.ReplaceAllString(start, "")); m != nil {
 			s.report(s.descriptionLine, "not-third-person", fmt.Sprintf("the description says %q", m[1]+m[2]))
 		}
 	}
@@ -138,9 +155,10 @@ func isEnglish(s string) bool {
 
 func (s *skill) prerequisites(h *header.Header, opened *skills.Skill) {
 	s.needs, s.needsLine = opened.Requires.Skills, max(h.Line("requires"), h.Line("requires_skills"))
+	other := slices.Sorted(slices.Values(opened.Requires.Other))
 	// Under dependencies, a name that is no skill is most likely a package.
 	for _, name := range h.List("requires", ",") {
-		if slices.Contains(opened.Requires.Other, name) && spec.NameProblem(name) == "" {
+		if _, isOther := slices.BinarySearch(other, name); isOther && spec.NameProblem(name) == "" {
 			s.needs = append(s.needs, name)
 		}
 	}
@@ -154,7 +172,7 @@ func (s *skill) target(h *header.Header, opened *skills.Skill, target bundle.Tar
 		s.report(line, "target", string(target)+": "+fmt.Sprintf(format, args...))
 	}
 	b, err := bundle.New(opened, bundle.Options{Target: target})
-	if err != nil {
+	if err != nil && !errors.Is(err, bundle.ErrSecret) { // that has a rule of its own
 		report(1, "%s", strings.TrimPrefix(errors.Unwrap(err).Error(), string(target)+" would refuse it: "))
 	}
 	switch target {

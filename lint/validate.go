@@ -16,6 +16,7 @@ import (
 
 	"github.com/skills/skills"
 	"github.com/skills/skills/internal/header"
+	"github.com/skills/skills/internal/local"
 	"github.com/skills/skills/internal/spec"
 	"github.com/skills/skills/internal/text"
 	"github.com/skills/skills/internal/volume"
@@ -42,6 +43,9 @@ func Validate(dir string) ([]skills.Diagnostic, error) {
 		return f.findings, nil
 	}
 	f.path = filepath.Join(dir, entries[i].Name())
+	if local.LinksToWithheld(f.path) {
+		return withheldSkillFile(f.path), nil
+	}
 	abs, err := volume.Abs(f.path)
 	if err != nil {
 		return nil, err

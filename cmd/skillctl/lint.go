@@ -106,22 +106,32 @@ func fixHeaders(cmd *cobra.Command, dir string) error {
 		return err
 	}
 	for _, info := range tree.Skills {
-		data, err := os.ReadFile(info.Location)
-		var fixed []byte
-		if err == nil {
-			if fixed, err = lint.Fix(data, filepath.Base(info.Dir)); err != nil {
-				say(cmd, "cannot fix %s: %v", info.Location, err)
-				continue
-			}
+		if tree.Withholds(info) { // the check that follows says so
+			continue
 		}
-		if err == nil && !bytes.Equal(fixed, data) {
-			if err = atomicfile.WriteBytes(info.Location, fixed); err == nil {
-				say(cmd, "fixed %s", info.Location)
-			}
-		}
-		if err != nil {
+		if err := fixHeader(cmd, info); err != nil {
 			return err
 		}
 	}
+	return nil
+}
+
+func fixHeader(cmd *cobra.Command, info skills.Info) error {
+	data, err := os.ReadFile(info.Location)
+	if err != nil {
+		return err
+	}
+	fixed, err := lint.Fix(data, filepath.Base(info.Dir))
+	if err != nil {
+		say(cmd, "cannot fix %s: %v", info.Location, err)
+		return nil
+	}
+	if bytes.Equal(fixed, data) {
+		return nil
+	}
+	if err := atomicfile.WriteBytes(info.Location, fixed); err != nil {
+		return err
+	}
+	say(cmd, "fixed %s", info.Location)
 	return nil
 }
