@@ -4,6 +4,7 @@ package bundle
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -41,7 +42,8 @@ type Options struct {
 }
 
 // A Bundle is a skill with a valid header and name. A skill that has both is
-// left byte for byte. Files other than SKILL.md are read when they are asked for.
+// left byte for byte. Files other than SKILL.md are read again when they are asked
+// for, and one that has changed since [New] scanned it is an error.
 type Bundle struct {
 	Name        string `json:"name"`
 	Description string `json:"description"`
@@ -51,7 +53,8 @@ type Bundle struct {
 
 	maxArchive int64
 	source     fs.FS
-	made       map[string][]byte // the files that do not come from source
+	made       map[string][]byte            // the files that do not come from source
+	scanned    map[string][sha256.Size]byte // the digests of those that do
 }
 
 // A File is one file of a bundle.
@@ -62,11 +65,12 @@ type File struct {
 }
 
 // New returns the portable form of s. It has the files of [skills.Skill.FS], less
-// dependency folders and caches, and less evals/ in the strict form.
+// dependency folders and caches, and less evals/ in the strict form. It fails
+// with [ErrSecret] if any of those files has a secret.
 func New(s *skills.Skill, opts Options) (*Bundle, error) {
 	b, err := build(s, opts)
 	if err != nil {
-		return nil, fmt.Errorf("bundle %s: %w", text.Line(s.Name), err)
+		return nil, fmt.Errorf("bundle %s: %w", printable(s.Name), err)
 	}
 	return b, nil
 }
@@ -108,6 +112,9 @@ func build(s *skills.Skill, opts Options) (*Bundle, error) {
 	slices.SortFunc(b.Files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
 	if problems := limits.check(b.Name, s.Description, b.Files); len(problems) > 0 {
 		return nil, fmt.Errorf("%s would refuse it: %s", opts.Target, strings.Join(problems, "; "))
+	}
+	if err := b.checkSecrets(entry, data); err != nil {
+		return nil, err
 	}
 	return b, nil
 }
@@ -172,21 +179,25 @@ func (b *Bundle) put(name string, data []byte) {
 	b.made[name], b.Files = data, append(b.Files, File{Path: name, Size: int64(len(data))})
 }
 
-// ReadFile returns one of b.Files.
+var errChanged = errors.New("it has changed since it was scanned for secrets")
+
+// ReadFile returns one of b.Files, as it was when [New] scanned it, or fails.
 func (b *Bundle) ReadFile(name string) ([]byte, error) {
 	if data, ok := b.made[name]; ok {
 		return slices.Clone(data), nil
 	}
-	i, ok := slices.BinarySearchFunc(b.Files, name, func(f File, name string) int { return strings.Compare(f.Path, name) })
+	digest, ok := b.scanned[name]
 	if !ok {
 		return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrNotExist}
 	}
-	f, err := b.source.Open(name)
+	data, err := readFile(b.source, name)
 	if err != nil {
 		return nil, err
 	}
-	defer f.Close()
-	return volume.ReadAll(f, b.Files[i].Size, MaxBytes)
+	if sha256.Sum256(data) != digest {
+		return nil, &fs.PathError{Op: "read", Path: name, Err: errChanged}
+	}
+	return data, nil
 }
 
 // FS returns the bundle's files, with SKILL.md at the top.

@@ -1,11 +1,13 @@
 package bundle
 
 import (
+	"errors"
 	"io/fs"
 	"runtime"
 
 	"github.com/skills/skills"
 	"github.com/skills/skills/internal/parallel"
+	"github.com/skills/skills/internal/scan"
 	"github.com/skills/skills/internal/spec"
 	"github.com/skills/skills/internal/treefs"
 )
@@ -47,6 +49,9 @@ func Catalog(r *skills.Registry) (fs.FS, []skills.Diagnostic) {
 		d := skills.Diagnostic{Skill: info.Name, Path: info.Location}
 		if errs[i] != nil {
 			d.Severity, d.Code, d.Message, d.Fix = skills.SeverityError, "not-portable", errs[i].Error(), "Correct the skill, or filter it out."
+			if errors.Is(errs[i], ErrSecret) {
+				d.Code = scan.Secret
+			}
 			diagnostics = append(diagnostics, d)
 			continue
 		}
