@@ -1,4 +1,4 @@
-// Package serve is the HTTP server of skillctl serve: who may ask, how much, and how it ends.
+// Package serve is the transports of skillctl serve: who may ask, how much, and how they end.
 package serve
 
 import (
