@@ -8,13 +8,13 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/skills/skills"
 	"github.com/skills/skills/bundle"
+	"github.com/skills/skills/internal/flight"
 	"github.com/skills/skills/internal/header"
 	"github.com/skills/skills/internal/media"
 	"github.com/skills/skills/internal/publish"
@@ -31,13 +31,16 @@ const (
 	ttl = time.Second
 )
 
-type extension struct{ catalog *publish.Catalog[entry] }
+type extension struct {
+	catalog *publish.Catalog[entry]
+	answers *flight.Budget
+}
 
 // An entry is a skill as skills/list and skills/get give it, ready to send.
 type entry struct {
 	json        json.RawMessage
 	description string
-	types       []string // of each blob
+	forms       []form // of each blob
 }
 
 func uriOf(name, file string) string {
@@ -75,7 +78,8 @@ func derive(b *bundle.Bundle) (e entry, blobs []publish.Blob, err error) {
 		}
 		blob := publish.NewBlob(f.Path, data)
 		kind, _ := media.Type(f.Path, data)
-		blobs, e.types = append(blobs, blob), append(e.types, kind)
+		blobs = append(blobs, blob)
+		e.forms = append(e.forms, formOf(kind, data))
 		wire.Resources = append(wire.Resources, resource{uriOf(b.Name, f.Path), blob.Digest, blob.Size})
 	}
 	e.description, _ = wire.Frontmatter["description"].(string)
@@ -115,6 +119,9 @@ const cursorPrefix = "skills-after:"
 
 // page calls each for up to a page of skills, and returns the next cursor.
 func (x extension) page(cursor string, each func(name string, e *publish.Edition[entry])) (next string, err error) {
+	if len(cursor) > maxCursor {
+		return "", invalid(fmt.Sprintf("a cursor may have %d bytes", maxCursor))
+	}
 	after, ok := strings.CutPrefix(cursor, cursorPrefix)
 	if !ok && cursor != "" {
 		return "", invalid("unknown cursor")
@@ -124,7 +131,7 @@ func (x extension) page(cursor string, each func(name string, e *publish.Edition
 		if n == pageSize {
 			return cursorPrefix + after, nil
 		}
-		if e := x.catalog.Current(slot); e != nil {
+		if e, err := x.catalog.Current(slot); err == nil { // the catalog logs the others
 			each(slot.Name, e)
 			n++
 		}
@@ -133,14 +140,30 @@ func (x extension) page(cursor string, each func(name string, e *publish.Edition
 	return "", nil
 }
 
-func (x extension) list(_ context.Context, _ *mcp.ServerSession, p *params) (r *result, err error) {
+func (x extension) list(ctx context.Context, session *mcp.ServerSession, p *params) (*result, error) {
 	if p == nil {
 		p = &params{}
 	}
-	r = newResult()
+	r := newResult()
 	r.Skills = []json.RawMessage{}
-	r.NextCursor, err = x.page(p.Cursor, func(_ string, e *publish.Edition[entry]) { r.Skills = append(r.Skills, e.Value.json) })
-	return r, err
+	size := 0
+	next, err := x.page(p.Cursor, func(_ string, e *publish.Edition[entry]) {
+		r.Skills = append(r.Skills, e.Value.json)
+		size += len(e.Value.json)
+	})
+	if err != nil {
+		return nil, err
+	}
+	r.NextCursor = next
+	return x.answer(ctx, session, r, size)
+}
+
+// answer returns r once there is room for its size.
+func (x extension) answer(ctx context.Context, session *mcp.ServerSession, r *result, size int) (*result, error) {
+	if err := reserve(ctx, x.answers, session, size); err != nil {
+		return nil, err
+	}
+	return r, nil
 }
 
 func (x extension) resources(ctx context.Context, next mcp.MethodHandler, method string, req *mcp.ListResourcesRequest) (mcp.Result, error) {
@@ -159,58 +182,82 @@ func (x extension) resources(ctx context.Context, next mcp.MethodHandler, method
 	list.NextCursor, err = x.page(cursor, func(name string, e *publish.Edition[entry]) {
 		list.Resources = append(list.Resources, resourceOf(name, e, slices.IndexFunc(e.Blobs, func(b publish.Blob) bool { return b.Path == walk.FileName })))
 	})
-	return list, err
+	if err != nil {
+		return nil, err
+	}
+	if err := reserve(ctx, x.answers, req.Session, listSize(list.Resources)); err != nil {
+		return nil, err
+	}
+	return list, nil
 }
 
 func resourceOf(name string, e *publish.Edition[entry], i int) *mcp.Resource {
 	blob := e.Blobs[i]
-	r := &mcp.Resource{URI: uriOf(name, blob.Path), Name: blob.Path[strings.LastIndexByte(blob.Path, '/')+1:], MIMEType: e.Value.types[i], Size: int64(blob.Size)}
+	r := &mcp.Resource{URI: uriOf(name, blob.Path), Name: blob.Path[strings.LastIndexByte(blob.Path, '/')+1:], MIMEType: e.Value.forms[i].mediaType, Size: int64(blob.Size)}
 	if blob.Path == walk.FileName {
 		r.Name, r.Description = name, e.Value.description
 	}
 	return r
 }
 
-// find returns the skill that a URI is in, and the path within it.
-func (x extension) find(uri string) (slot publish.Slot[entry], file string, ok bool) {
+// find returns the skill that a URI is in, and the path within it. what is the kind of thing that was asked for.
+func (x extension) find(uri, what string) (slot publish.Slot[entry], file string, err error) {
+	if err := checkURI(uri); err != nil {
+		return slot, "", err
+	}
 	rest, ok := strings.CutPrefix(uri, scheme)
 	name, file, _ := strings.Cut(rest, "/")
-	file, err := url.PathUnescape(file)
+	file, err = url.PathUnescape(file)
 	if !ok || err != nil || strings.HasSuffix(uri, "/") {
-		return slot, "", false
+		return slot, "", unknown(what, nil)
 	}
 	slot, ok = x.catalog.Find(name)
-	return slot, file, ok
-}
-
-func (x extension) get(_ context.Context, _ *mcp.ServerSession, p *params) (*result, error) {
-	if p != nil {
-		if slot, file, ok := x.find(p.URI); ok && file == walk.FileName {
-			if e := x.catalog.Current(slot); e != nil {
-				r := newResult()
-				r.Skill = e.Value.json
-				return r, nil
-			}
-		}
+	if !ok {
+		return slot, "", unknown(what, nil)
 	}
-	return nil, invalid("unknown skill")
+	return slot, file, nil
 }
 
-func (x extension) directory(_ context.Context, _ *mcp.ServerSession, p *params) (*result, error) {
+// unknown is the error for what cannot be served. The cause, if any, is for the server's log.
+func unknown(what string, cause error) error {
+	return invalid("unknown " + what)
+}
+
+func (x extension) get(ctx context.Context, session *mcp.ServerSession, p *params) (*result, error) {
+	if p == nil {
+		p = &params{}
+	}
+	slot, file, err := x.find(p.URI, "skill")
+	if err != nil {
+		return nil, err
+	}
+	e, err := x.catalog.Current(slot)
+	if err != nil || file != walk.FileName {
+		return nil, unknown("skill", err)
+	}
+	r := newResult()
+	r.Skill = e.Value.json
+	return x.answer(ctx, session, r, len(r.Skill))
+}
+
+func (x extension) directory(ctx context.Context, session *mcp.ServerSession, p *params) (*result, error) {
 	if p == nil || p.Cursor != "" { // a skill's files fit one page
 		return nil, invalid("unknown directory or cursor")
 	}
-	var e *publish.Edition[entry]
-	slot, dir, ok := x.find(p.URI)
-	if ok {
-		e = x.catalog.Current(slot)
+	slot, dir, err := x.find(p.URI, "directory")
+	if err != nil {
+		return nil, err
+	}
+	e, err := x.catalog.Current(slot)
+	if err != nil {
+		return nil, unknown("directory", err)
 	}
 	if dir != "" {
 		dir += "/"
 	}
 	r := newResult()
-	for i := 0; e != nil && i < len(e.Blobs); i++ {
-		rest, below := strings.CutPrefix(e.Blobs[i].Path, dir)
+	for i, blob := range e.Blobs {
+		rest, below := strings.CutPrefix(blob.Path, dir)
 		child, _, isDir := strings.Cut(rest, "/")
 		switch uri := uriOf(slot.Name, dir+child); {
 		case !below:
@@ -221,31 +268,54 @@ func (x extension) directory(_ context.Context, _ *mcp.ServerSession, p *params)
 		}
 	}
 	if r.Resources == nil {
-		return nil, invalid("unknown directory")
+		return nil, unknown("directory", nil)
 	}
-	return r, nil
+	return x.answer(ctx, session, r, listSize(r.Resources))
 }
 
-func (x extension) read(_ context.Context, req *mcp.ReadResourceRequest) (*mcp.ReadResourceResult, error) {
-	slot, file, ok := x.find(req.Params.URI)
-	if !ok {
-		return nil, invalid("unknown resource")
+func (x extension) read(ctx context.Context, req *mcp.ReadResourceRequest) (*mcp.ReadResourceResult, error) {
+	slot, file, err := x.find(req.Params.URI, "resource")
+	if err != nil {
+		return nil, err
 	}
-	var e *publish.Edition[entry]
-	if editions, checked := slot.Editions(); len(editions) > 0 && time.Since(checked) < ttl && editions[0].Blobs[0].Data != nil {
-		e = editions[0]
+	// The room is taken first, so that a request that waits holds none of the file.
+	e, i, err := x.listed(slot, file, false)
+	if err != nil {
+		return nil, err
+	}
+	if err := reserve(ctx, x.answers, req.Session, e.Value.forms[i].size); err != nil {
+		return nil, err
+	}
+	e, i, err = x.listed(slot, file, true)
+	if err != nil {
+		return nil, err
+	}
+	form := e.Value.forms[i]
+	content := &mcp.ResourceContents{URI: req.Params.URI, MIMEType: form.mediaType}
+	if form.isText {
+		content.Text = string(e.Blobs[i].Data)
 	} else {
-		e = x.catalog.Whole(slot)
+		content.Blob = e.Blobs[i].Data
 	}
-	for i := 0; e != nil && i < len(e.Blobs); i++ {
-		if data := e.Blobs[i].Data; e.Blobs[i].Path == file {
-			content := &mcp.ResourceContents{URI: req.Params.URI, MIMEType: e.Value.types[i], Blob: data}
-			// Text that is empty, or would not come through JSON unchanged, fails a client's check of the digest.
-			if len(data) > 0 && utf8.Valid(data) && !slices.Contains(data, 0) {
-				content.Text, content.Blob = string(data), nil
-			}
-			return &mcp.ReadResourceResult{Cacheable: cacheable, Contents: []*mcp.ResourceContents{content}}, nil
-		}
+	return &mcp.ReadResourceResult{Cacheable: cacheable, Contents: []*mcp.ResourceContents{content}}, nil
+}
+
+// listed finds a file in the edition that was listed within the ttl, or else in the current one.
+func (x extension) listed(slot publish.Slot[entry], file string, withData bool) (e *publish.Edition[entry], i int, err error) {
+	renew := x.catalog.Current
+	if withData {
+		renew = x.catalog.Whole
 	}
-	return nil, invalid("unknown resource")
+	editions, checked := slot.Editions()
+	stands := len(editions) > 0 && time.Since(checked) < ttl
+	if stands && (!withData || editions[0].Blobs[0].Data != nil) {
+		e = editions[0]
+	} else if e, err = renew(slot); err != nil {
+		return nil, 0, unknown("resource", err)
+	}
+	i = slices.IndexFunc(e.Blobs, func(b publish.Blob) bool { return b.Path == file })
+	if i < 0 {
+		return nil, 0, unknown("resource", nil)
+	}
+	return e, i, nil
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/skills/skills"
-	"github.com/skills/skills/conversation"
+	"github.com/skills/skills/internal/flight"
 	"github.com/skills/skills/internal/publish"
 )
 
@@ -34,9 +34,16 @@ type Options struct {
 //
 // Pass notify to [skills.Registry.Watch], so that clients hear of changes. Over
 // HTTP, protocol 2026-07-28 needs mcp.StreamableHTTPOptions{Stateless: true}.
+//
+// Up to 40 MiB of answers are in flight, and a request that finds no room gets
+// [CodeBusy]. Give the http.Server a WriteTimeout, so that a client that has
+// stopped reading gives its room back.
 func Attach(server *mcp.Server, r *skills.Registry, opts Options) (notify func(skills.Change), err error) {
 	r = r.Remote()
-	x := extension{&publish.Catalog[entry]{Registry: r, Logger: opts.Logger, ManualOnly: opts.ManualOnly, Shorten: true, Derive: derive}}
+	x := extension{
+		catalog: &publish.Catalog[entry]{Registry: r, Logger: opts.Logger, ManualOnly: opts.ManualOnly, Shorten: true, Derive: derive},
+		answers: flight.NewBudget(largeAnswers),
+	}
 	err = errors.Join(
 		mcp.AddReceivingCustomMethod(server, "skills/list", x.list),
 		mcp.AddReceivingCustomMethod(server, "skills/get", x.get),
@@ -46,7 +53,7 @@ func Attach(server *mcp.Server, r *skills.Registry, opts Options) (notify func(s
 	}
 	server.AddReceivingMiddleware(x.middleware)
 	if !opts.NoTools {
-		addTools(server, r)
+		addTools(server, r, x.answers)
 	}
 	// Adding the template again is how the SDK is told that the resources have changed.
 	notify = func(skills.Change) {
@@ -59,6 +66,13 @@ func Attach(server *mcp.Server, r *skills.Registry, opts Options) (notify func(s
 // middleware declares the extension, and lists each SKILL.md after the server's own resources.
 func (x extension) middleware(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
+		ctx = markStateless(ctx, req)
+		if read, ok := req.(*mcp.ReadResourceRequest); ok && read.Params != nil {
+			// The SDK would first match the whole URI against every template.
+			if err := checkURI(read.Params.URI); err != nil {
+				return nil, err
+			}
+		}
 		if list, ok := req.(*mcp.ListResourcesRequest); ok {
 			return x.resources(ctx, next, method, list)
 		}
@@ -78,23 +92,5 @@ func (x extension) middleware(next mcp.MethodHandler) mcp.MethodHandler {
 			capabilities.AddExtension(Extension, map[string]any{"directoryRead": true})
 		}
 		return result, err
-	}
-}
-
-func addTools(server *mcp.Server, r *skills.Registry) {
-	// The server cannot know what is still in a client's context, so each call is a
-	// conversation of its own. Resuming an empty one spares it writing an index.
-	fresh := func() *conversation.Conversation {
-		return conversation.New(r, conversation.Options{State: conversation.State{Version: 1}})
-	}
-	for _, t := range fresh().Tools() {
-		tool := &mcp.Tool{Name: t.Name, Description: t.Description, InputSchema: t.InputSchema, Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true}}
-		server.AddTool(tool, func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-			result, err := fresh().Call(ctx, t.Name, req.Params.Arguments)
-			if err != nil {
-				return nil, err
-			}
-			return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: result.Text}}, IsError: result.IsError}, nil
-		})
 	}
 }

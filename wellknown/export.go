@@ -1,14 +1,17 @@
 package wellknown
 
 import (
-	"cmp"
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
+	"strings"
 
 	"github.com/skills/skills"
 	"github.com/skills/skills/internal/atomicfile"
@@ -16,55 +19,117 @@ import (
 	"github.com/skills/skills/internal/publish"
 )
 
+// ErrNoSkills is an export that was refused because it had no skill to write.
+var ErrNoSkills = errors.New("there is no skill to export, so nothing was changed")
+
 // Export writes what a [Handler] would serve below dir, the top of a static site,
-// and returns the entries. The index comes last, so the site is whole at every
-// moment. It then removes the files that only its previous index named.
+// and returns the entries of the skills that it exported. The index comes last, so
+// the site is whole at every moment. It then removes the files that only its
+// previous index named.
+//
+// A skill that cannot be read, or is refused for a secret, stays as it was
+// published. The others go ahead, and Export returns their entries with an error
+// that names each failure. It changes nothing if the site's index cannot be read,
+// or with [ErrNoSkills].
 func Export(ctx context.Context, r *skills.Registry, dir string, opts Options) ([]Entry, error) {
 	dir = filepath.Join(dir, Prefix)
-	if err := os.MkdirAll(dir, 0o755); err != nil {
+	before, err := readIndex(filepath.Join(dir, indexFile))
+	if err != nil {
 		return nil, err
 	}
-	var before indexJSON
-	if data, err := os.ReadFile(filepath.Join(dir, indexFile)); err == nil {
-		_ = json.Unmarshal(data, &before) // one that this did not write names nothing to remove
-	}
-	catalog := NewHandler(r, opts).catalog
+	catalog := newCatalog(r, opts)
 	slots := catalog.List().Slots
-	editions, errs := make([]*publish.Edition[Entry], len(slots)), make([]error, len(slots))
+	failed := loadFailures(r, slots, before, opts)
+
+	written := make([]Entry, len(slots))
+	errs := make([]error, len(slots))
 	parallel.For(len(slots), 8*runtime.GOMAXPROCS(0), func(i int) { // waits for the disk overlap
-		if errs[i] = ctx.Err(); errs[i] != nil {
-			return
-		}
-		if e := catalog.Whole(slots[i]); e != nil {
-			file := filepath.Join(dir, e.Value.URL)
-			if _, err := os.Stat(file); err != nil { // its name holds its digest
-				errs[i] = cmp.Or(os.MkdirAll(filepath.Dir(file), 0o755), atomicfile.WriteBytes(file, e.Blobs[0].Data))
-			}
-			editions[i] = &publish.Edition[Entry]{Value: e.Value}
+		if ctx.Err() == nil && !failed.keep[slots[i].Name] {
+			written[i], errs[i] = writeSkill(catalog, slots[i], dir)
 		}
 	})
-	if err := cmp.Or(errs...); err != nil {
+	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	if err := atomicfile.WriteBytes(filepath.Join(dir, indexFile), encode(editions)); err != nil {
-		return nil, err
-	}
-	var entries []Entry
-	named := map[string]bool{}
-	for _, e := range editions {
-		if e != nil {
-			entries, named[e.Value.URL] = append(entries, e.Value), true
+	for i, err := range errs {
+		if err != nil && !publish.IsWithdrawn(err) {
+			failed.add(slots[i].Name, fmt.Errorf("%s was not exported: %w", slots[i].Name, err))
 		}
 	}
-	for _, e := range before.Skills {
-		if ours, _ := filepath.Match("*/????????????????/*", e.URL); named[e.URL] || !ours || !fs.ValidPath(e.URL) {
+	written = slices.DeleteFunc(written, func(e Entry) bool { return e.Name == "" })
+	if len(written) == 0 {
+		return nil, errors.Join(failed.err(nil), ErrNoSkills)
+	}
+
+	kept := slices.DeleteFunc(slices.Clone(before), func(e Entry) bool { return !failed.keep[e.Name] })
+	after := slices.Concat(written, kept)
+	slices.SortFunc(after, func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
+	if err := atomicfile.WriteBytes(filepath.Join(dir, indexFile), encode(after)); err != nil {
+		return nil, errors.Join(failed.err(nil), err)
+	}
+	return written, errors.Join(failed.err(kept), removeStale(dir, before, after))
+}
+
+// readIndex returns what a site has published, which is nothing only if it has no index.
+func readIndex(file string) ([]Entry, error) {
+	data, err := os.ReadFile(file)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the site's index cannot be read, so nothing was changed: %w", err)
+	}
+	var index indexJSON
+	err = json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &index)
+	if err == nil && index.Skills == nil {
+		err = errors.New("it has no list of skills")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the site's index %s cannot be read, so nothing was changed: %w. Restore it, or remove it to start anew", file, err)
+	}
+	return index.Skills, nil
+}
+
+// writeSkill writes a skill's artifact, unless the site has just those bytes.
+func writeSkill(catalog *publish.Catalog[Entry], slot publish.Slot[Entry], dir string) (Entry, error) {
+	e, err := catalog.Whole(slot)
+	if err != nil {
+		return Entry{}, err
+	}
+	file := filepath.Join(dir, e.Value.URL)
+	data := e.Blobs[0].Data
+	if old, err := os.ReadFile(file); err == nil && bytes.Equal(old, data) {
+		return e.Value, nil
+	}
+	if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
+		return Entry{}, err
+	}
+	if err := atomicfile.WriteBytes(file, data); err != nil {
+		return Entry{}, err
+	}
+	return e.Value, nil
+}
+
+// removeStale removes the artifacts that only before names.
+func removeStale(dir string, before, after []Entry) error {
+	named := map[string]bool{}
+	for _, e := range after {
+		named[e.URL] = true
+	}
+	var errs []error
+	for _, e := range before {
+		shaped, _ := filepath.Match("*/????????????????/*", e.URL)
+		ours := shaped && fs.ValidPath(e.URL)
+		if named[e.URL] || !ours {
 			continue
 		}
 		file := filepath.Join(dir, e.URL)
 		if err := os.Remove(file); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return entries, err
+			errs = append(errs, err)
 		}
-		_, _ = os.Remove(filepath.Dir(file)), os.Remove(filepath.Dir(filepath.Dir(file))) // if they are empty
+		// These go only if they are empty.
+		_ = os.Remove(filepath.Dir(file))
+		_ = os.Remove(filepath.Dir(filepath.Dir(file)))
 	}
-	return entries, nil
+	return errors.Join(errs...)
 }

@@ -5,10 +5,13 @@ package wellknown
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
+	"io/fs"
 	"log/slog"
 	"net/http"
 	"path"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -16,6 +19,7 @@ import (
 
 	"github.com/skills/skills"
 	"github.com/skills/skills/bundle"
+	"github.com/skills/skills/internal/flight"
 	"github.com/skills/skills/internal/parallel"
 	"github.com/skills/skills/internal/publish"
 	"github.com/skills/skills/internal/spec"
@@ -31,6 +35,10 @@ const (
 	indexFile = "index.json"
 
 	typeMarkdown, typeArchive = "skill-md", "archive"
+
+	// largeResponses is the room for the distinct large files that are being sent.
+	largeResponses = 64 << 20
+	maxPath        = 4 << 10
 )
 
 // An Entry is one skill of an index.
@@ -62,8 +70,12 @@ type Options struct {
 // which may follow a base path. It follows reloads and edits. A skill's URL holds
 // its digest, so the bytes there always match it, and replicas with equal skills
 // give equal bytes. It checks no credentials.
+//
+// It has up to 80 MiB of distinct files in flight, or one larger file, and answers 503
+// with Retry-After past that. A client that stops reading for 30 seconds is dropped.
 type Handler struct {
 	catalog *publish.Catalog[Entry]
+	sending *flight.Shared
 	index   atomic.Pointer[index]
 	renew   sync.Mutex
 }
@@ -77,7 +89,11 @@ type index struct {
 
 // NewHandler returns a handler for the skills of r, which may be a filtered view.
 func NewHandler(r *skills.Registry, opts Options) *Handler {
-	return &Handler{catalog: &publish.Catalog[Entry]{Registry: r, Logger: opts.Logger, ManualOnly: opts.ManualOnly, Derive: derive}}
+	return &Handler{catalog: newCatalog(r, opts), sending: flight.NewShared(largeResponses)}
+}
+
+func newCatalog(r *skills.Registry, opts Options) *publish.Catalog[Entry] {
+	return &publish.Catalog[Entry]{Registry: r, Logger: opts.Logger, ManualOnly: opts.ManualOnly, Derive: derive}
 }
 
 // derive makes a skill's one artifact.
@@ -114,40 +130,74 @@ func (h *Handler) current() *index {
 	}
 	x := &index{started: time.Now()}
 	listing = h.catalog.List()
-	editions := make([]*publish.Edition[Entry], len(listing.Slots))
-	parallel.For(len(editions), runtime.GOMAXPROCS(0), func(i int) { editions[i] = h.catalog.Current(listing.Slots[i]) })
-	x.data, x.version = encode(editions), listing.Version
+	entries := make([]Entry, len(listing.Slots))
+	parallel.For(len(entries), runtime.GOMAXPROCS(0), func(i int) {
+		if e, err := h.catalog.Current(listing.Slots[i]); err == nil { // the catalog logs the others
+			entries[i] = e.Value
+		}
+	})
+	x.data = encode(slices.DeleteFunc(entries, func(e Entry) bool { return e.Name == "" }))
+	x.version = listing.Version
 	x.etag, x.expires = `"`+publish.Digest(x.data)+`"`, time.Now().Add(min(10*time.Since(x.started), time.Minute))
 	h.index.Store(x)
 	return x
 }
 
-func encode(editions []*publish.Edition[Entry]) []byte {
-	all := indexJSON{schema, make([]Entry, 0, len(editions))}
-	for _, e := range editions {
-		if e != nil {
-			all.Skills = append(all.Skills, e.Value)
-		}
-	}
-	data, _ := json.Marshal(all) // only strings
+func encode(entries []Entry) []byte {
+	data, _ := json.Marshal(indexJSON{schema, entries}) // only strings
 	return append(data, '\n')
 }
 
-// artifact returns the bytes at a path below Prefix: as they are now, or as they were just before.
-func (h *Handler) artifact(at string) (publish.Blob, bool) {
+// A file is a response whose bytes need not be in memory until there is room to send them.
+type file struct {
+	etag, mediaType string
+	size            int
+	load            func() ([]byte, error)
+}
+
+// find returns the file at a path below Prefix: as it is now, or as it was just before.
+func (h *Handler) find(at string) (file, bool) {
+	if at == indexFile {
+		x := h.current()
+		return file{x.etag, "application/json", len(x.data), func() ([]byte, error) { return x.data, nil }}, true
+	}
 	name, _, _ := strings.Cut(at, "/")
 	slot, ok := h.catalog.Find(name)
 	if !ok {
-		return publish.Blob{}, false
+		return file{}, false
 	}
+	blob, ok := blobAt(slot, at)
+	if !ok { // another replica may have listed it
+		e, err := h.catalog.Current(slot)
+		if err != nil || e.Blobs[0].Path != at {
+			return file{}, false
+		}
+		blob = e.Blobs[0]
+	}
+	f := file{etag: `"` + blob.Digest + `"`, mediaType: "application/gzip", size: blob.Size}
+	if path.Base(at) == walk.FileName {
+		f.mediaType = "text/markdown; charset=utf-8"
+	}
+	f.load = func() ([]byte, error) {
+		if kept, ok := blobAt(slot, at); ok {
+			return kept.Data, nil
+		}
+		e, err := h.catalog.Whole(slot)
+		if err != nil || e.Blobs[0].Path != at {
+			return nil, fs.ErrNotExist
+		}
+		return e.Blobs[0].Data, nil
+	}
+	return f, true
+}
+
+// blobAt returns the artifact at a path, if the slot has its bytes in memory.
+func blobAt(slot publish.Slot[Entry], at string) (publish.Blob, bool) {
 	editions, _ := slot.Editions()
 	for _, e := range editions {
 		if blob := e.Blobs[0]; blob.Path == at && blob.Data != nil {
 			return blob, true
 		}
-	}
-	if e := h.catalog.Whole(slot); e != nil && e.Blobs[0].Path == at { // another replica may have listed it
-		return e.Blobs[0], true
 	}
 	return publish.Blob{}, false
 }
@@ -159,21 +209,27 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "only GET and HEAD", http.StatusMethodNotAllowed)
 		return
 	}
-	var data []byte
-	var etag, kind string
-	if _, at, _ := strings.Cut(r.URL.Path, Prefix); at == indexFile {
-		x := h.current()
-		data, etag, kind = x.data, x.etag, "application/json"
-	} else if blob, ok := h.artifact(at); !ok {
+	if len(r.URL.Path) > maxPath {
+		http.Error(w, "a path may have 4 KiB", http.StatusRequestURITooLong)
+		return
+	}
+	_, at, _ := strings.Cut(r.URL.Path, Prefix)
+	f, ok := h.find(at)
+	if !ok {
 		http.NotFound(w, r)
 		return
-	} else if data, etag, kind = blob.Data, `"`+blob.Digest+`"`, "application/gzip"; path.Base(at) == walk.FileName {
-		kind = "text/markdown; charset=utf-8"
 	}
-	head := w.Header()
-	head.Set("Content-Type", kind)
-	head.Set("X-Content-Type-Options", "nosniff") // a skill is never a page
-	head.Set("ETag", etag)
-	head.Set("Cache-Control", "no-cache") // a withdrawn skill must not live on in a cache
-	http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(data))
+	err := h.sending.Use(r.Context(), f.etag, f.size, f.load, func(data []byte) {
+		head := w.Header()
+		head.Set("Content-Type", f.mediaType)
+		head.Set("X-Content-Type-Options", "nosniff") // a skill is never a page
+		head.Set("ETag", f.etag)
+		head.Set("Cache-Control", "no-cache") // a withdrawn skill must not live on in a cache
+		http.ServeContent(flight.DropStalled(w), r, "", time.Time{}, bytes.NewReader(data))
+	})
+	if errors.Is(err, flight.ErrBusy) {
+		flight.Retry(w)
+	} else if err != nil {
+		http.NotFound(w, r)
+	}
 }

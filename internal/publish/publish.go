@@ -28,7 +28,11 @@ const (
 	memory = 256 << 20
 	// A replaced edition lingers, for a client that has only just seen its digest.
 	linger, maxLingering = time.Minute, 16
+	// maxBuilds is how many skills may be read into memory at once.
+	maxBuilds = 4
 )
+
+var errChanging = errors.New("its files changed while they were read")
 
 // A Catalog publishes the skills of a registry. T is what a protocol derives from each.
 type Catalog[T any] struct {
@@ -42,6 +46,9 @@ type Catalog[T any] struct {
 	listing atomic.Pointer[Listing[T]]
 	renew   sync.Mutex
 	kept    atomic.Int64
+
+	setup  sync.Once
+	builds chan struct{}
 }
 
 // A Blob is bytes that are served, with their digest.
@@ -86,6 +93,7 @@ type history[T any] struct {
 	checked  time.Time
 	failing  time.Time // since when
 	failure  string    // as last logged
+	refused  error     // why the files of that stamp cannot be served, if only an edit can mend it
 	notes    []string  // likewise
 }
 
@@ -178,35 +186,61 @@ func (s Slot[T]) Editions() (editions []*Edition[T], checked time.Time) {
 	return editions, s.checked
 }
 
-// Current returns the edition of a skill as its files are now, or nil if it
-// cannot be served. That is logged once, and takes no other skill with it.
-func (c *Catalog[T]) Current(slot Slot[T]) *Edition[T] { return c.current(slot, false) }
+// Current returns the edition of a skill as its files are now, or why it cannot be
+// served. That is logged once, and takes no other skill with it.
+func (c *Catalog[T]) Current(slot Slot[T]) (*Edition[T], error) { return c.current(slot, false) }
 
 // Whole is Current with the data of every blob.
-func (c *Catalog[T]) Whole(slot Slot[T]) *Edition[T] { return c.current(slot, true) }
+func (c *Catalog[T]) Whole(slot Slot[T]) (*Edition[T], error) { return c.current(slot, true) }
 
-func (c *Catalog[T]) current(slot Slot[T], whole bool) *Edition[T] {
+// IsWithdrawn reports whether an error of Current means that the skill was
+// deleted, filtered out or made manual-only, and not that it cannot be read.
+func IsWithdrawn(err error) bool {
+	gone := errors.Is(err, skills.ErrNotFound) && !catalog.IsDamage(err)
+	return gone || errors.Is(err, skills.ErrManualOnly)
+}
+
+// newest returns the slot's last edition, or nil if it has none or whole asks for data that it lacks.
+func (h *history[T]) newest(whole bool) *Edition[T] {
+	if len(h.editions) == 0 {
+		return nil
+	}
+	e := h.editions[len(h.editions)-1]
+	if whole && !e.hasData() {
+		return nil
+	}
+	return e
+}
+
+func (c *Catalog[T]) current(slot Slot[T], whole bool) (*Edition[T], error) {
+	asked := time.Now()
 	slot.mu.Lock()
 	defer slot.mu.Unlock()
+	if e := slot.newest(whole); e != nil && slot.checked.After(asked) { // while this call waited
+		return e, nil
+	}
 	now := time.Now()
 	for len(slot.editions) > maxLingering || len(slot.editions) > 1 && now.Sub(slot.editions[0].ended) > linger {
 		c.drop(slot, 1)
 	}
 	e, passing, err := c.check(slot, whole, now)
 	// With no edition to fall back on, give a save in progress a moment to finish.
-	for pause := time.Millisecond; passing && len(slot.editions) == 0 && slot.failing.IsZero() && pause < catalog.Grace/2; pause *= 2 {
+	firstFailure := len(slot.editions) == 0 && slot.failing.IsZero()
+	for pause := time.Millisecond; passing && firstFailure && pause < catalog.Grace/2; pause *= 2 {
 		time.Sleep(pause)
 		e, passing, err = c.check(slot, whole, now)
 	}
 	if err == nil {
-		slot.checked, slot.failing, slot.failure = now, time.Time{}, ""
-		return e
+		slot.checked = now
+		slot.failing = time.Time{}
+		slot.failure = ""
+		return e, nil
 	}
 	if slot.failing.IsZero() {
 		slot.failing = now
 	}
-	if n := len(slot.editions); passing && n > 0 && slot.editions[n-1].hasData() && now.Sub(slot.failing) < catalog.Grace {
-		return slot.editions[n-1] // it may be in the middle of a save
+	if last := slot.newest(true); last != nil && passing && now.Sub(slot.failing) < catalog.Grace {
+		return last, nil // it may be in the middle of a save
 	}
 	c.drop(slot, len(slot.editions))
 	switch {
@@ -217,7 +251,7 @@ func (c *Catalog[T]) current(slot Slot[T], whole bool) *Edition[T] {
 		c.Logger.Warn("a skill is not served", "skill", slot.Info.ID, "cause", err.Error())
 	}
 	slot.failure = err.Error()
-	return nil
+	return nil, err
 }
 
 // check returns the newest edition, after making one if the files have changed.
@@ -231,27 +265,58 @@ func (c *Catalog[T]) check(slot Slot[T], whole bool, now time.Time) (e *Edition[
 	if err != nil {
 		return nil, catalog.IsDamage(err), err
 	}
-	stamp, settled := s.FS().(*confine.Skill).Stamp()
-	if n := len(slot.editions); n > 0 && stamp == slot.stamp && (!whole || slot.editions[n-1].hasData()) {
-		return slot.editions[n-1], false, nil
+	stamp, settled := Stamp(s)
+	if stamp == slot.stamp && slot.refused != nil {
+		return nil, false, slot.refused
 	}
-	// For Claude Code, the header says manual-only even where only Codex's sidecar did.
-	b, err := bundle.New(s, bundle.Options{Name: slot.Name, Target: bundle.ClaudeCode, Shorten: c.Shorten})
-	e = (&Edition[T]{})
-	if err == nil {
-		e.Value, e.Blobs, err = c.Derive(b)
+	if e := slot.newest(whole); e != nil && stamp == slot.stamp {
+		return e, false, nil
+	}
+	e, notes, err := c.build(s, slot.Name, stamp)
+	if err != nil && !isRefusal(err) {
+		return nil, !errors.Is(err, fs.ErrPermission), err
+	}
+	slot.refused = err
+	slot.stamp = 0
+	if settled {
+		slot.stamp = stamp
 	}
 	if err != nil {
-		return nil, !errors.Is(err, skills.ErrTooLarge) && !errors.Is(err, fs.ErrPermission), err
+		return nil, false, err
 	}
-	if c.Logger != nil && !slices.Equal(b.Notes, slot.notes) && b.Notes != nil {
-		c.Logger.Info("a skill is served with changes", "skill", slot.Info.ID, "changes", strings.Join(b.Notes, "; "))
+	if c.Logger != nil && notes != nil && !slices.Equal(notes, slot.notes) {
+		c.Logger.Info("a skill is served with changes", "skill", slot.Info.ID, "changes", strings.Join(notes, "; "))
 	}
-	slot.stamp, slot.notes = stamp, b.Notes
-	if !settled {
-		slot.stamp = 0
-	}
+	slot.notes = notes
 	return c.retain(slot, e, now), false, nil
+}
+
+// isRefusal reports whether err is about what a skill holds, so that reading it again would not help.
+func isRefusal(err error) bool { return errors.Is(err, skills.ErrTooLarge) }
+
+// Stamp returns a number that changes with any file of s. settled is false if it may miss a change.
+func Stamp(s *skills.Skill) (stamp uint64, settled bool) { return s.FS().(*confine.Skill).Stamp() }
+
+// build reads s, whose files have the given stamp, into a new edition.
+func (c *Catalog[T]) build(s *skills.Skill, name string, stamp uint64) (e *Edition[T], notes []string, err error) {
+	c.setup.Do(func() { c.builds = make(chan struct{}, maxBuilds) })
+	c.builds <- struct{}{}
+	defer func() { <-c.builds }()
+
+	// For Claude Code, the header says manual-only even where only Codex's sidecar did.
+	b, err := bundle.New(s, bundle.Options{Name: name, Target: bundle.ClaudeCode, Shorten: c.Shorten})
+	if err != nil {
+		return nil, nil, err
+	}
+	value, blobs, err := c.Derive(b)
+	if err != nil {
+		return nil, nil, err
+	}
+	// The bytes that are served must be those that the bundle was made from.
+	if after, _ := Stamp(s); after != stamp {
+		return nil, nil, errChanging
+	}
+	return &Edition[T]{Value: value, Blobs: blobs}, b.Notes, nil
 }
 
 // retain makes e the slot's newest edition, unless it equals that, and returns one with all its data.
