@@ -67,14 +67,30 @@ func newCommand() *cobra.Command {
 	return cmd
 }
 
-// registry loads the skills that the flags name.
-func (a *app) registry(ctx context.Context, opts skills.Options) (*skills.Registry, error) {
+// named returns the roots that the flags name, or nil.
+func (a *app) named() (roots []skills.Root) {
 	for _, dir := range a.roots {
-		opts.Roots = append(opts.Roots, skills.Dir(dir))
+		roots = append(roots, skills.Dir(dir))
 	}
 	for _, dir := range a.plugins {
-		opts.Roots = append(opts.Roots, skills.Plugin(dir))
+		roots = append(roots, skills.Plugin(dir))
 	}
+	return roots
+}
+
+// checkNamed fails for a missing root. The library waits for one to appear; here it is a typing mistake.
+func (a *app) checkNamed() error {
+	for _, dir := range slices.Concat(a.roots, a.plugins) {
+		if _, err := os.Stat(dir); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// registry loads the skills that the flags name.
+func (a *app) registry(ctx context.Context, opts skills.Options) (*skills.Registry, error) {
+	opts.Roots = append(opts.Roots, a.named()...)
 	if opts.Roots == nil {
 		opts.Roots = skills.StandardRoots(".")
 	}
@@ -84,11 +100,8 @@ func (a *app) registry(ctx context.Context, opts skills.Options) (*skills.Regist
 // using makes a command's function out of one that needs the registry.
 func (a *app) using(run func(cmd *cobra.Command, r *skills.Registry, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
-		// The library waits for a missing root to appear; here it is a typing mistake.
-		for _, dir := range slices.Concat(a.roots, a.plugins) {
-			if _, err := os.Stat(dir); err != nil {
-				return err
-			}
+		if err := a.checkNamed(); err != nil {
+			return err
 		}
 		r, err := a.registry(cmd.Context(), skills.Options{Logger: a.logger})
 		if err != nil {

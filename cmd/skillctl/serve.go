@@ -15,7 +15,6 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
 
-	"github.com/skills/skills"
 	"github.com/skills/skills/internal/serve"
 	"github.com/skills/skills/skillmcp"
 	"github.com/skills/skills/wellknown"
@@ -32,71 +31,92 @@ func (a *app) logging(cmd *cobra.Command, _ []string) {
 	}
 }
 
-const manualUsage = "also publish manual-only skills, with the flag in their header"
-
 func (a *app) serve() *cobra.Command {
 	var opts serve.Options
-	var manual bool
+	var share sharing
 	cmd := &cobra.Command{
 		Use: "serve", Short: "Serve skills over MCP on stdio, or with --http over MCP and well-known discovery", Args: cobra.NoArgs,
 		Long: "Serve skills over MCP on stdio. With --http, serve MCP at /mcp and the index at " + wellknown.Prefix + "index.json.\n" +
+			"With --http it takes only the project's skills, unless --root, --plugin or --user asks for others.\n" +
 			"An address other than loopback needs a bearer token in $" + tokenVariable + ", or --public.",
 		PreRun: a.logging,
-		RunE: a.using(func(cmd *cobra.Command, r *skills.Registry, _ []string) error {
-			if i := slices.IndexFunc(opts.Hosts, func(h string) bool { return strings.Contains(h, "/") }); i >= 0 {
-				return fmt.Errorf("--host takes a name such as example.com, not %s", opts.Hosts[i])
-			}
-			server := mcp.NewServer(&mcp.Implementation{Name: "skillctl", Version: "1"}, &mcp.ServerOptions{
-				Instructions: "This server has skills: instructions for particular tasks. Before such a task, search with skills_list and load what fits with skill_view.",
-				Capabilities: &mcp.ServerCapabilities{},
-			})
-			notify, err := skillmcp.Attach(server, r, skillmcp.Options{Logger: a.logger, ManualOnly: manual})
-			if err != nil {
-				return err
-			}
-			ctx, cancel := context.WithCancel(cmd.Context())
-			var wg sync.WaitGroup
-			defer wg.Wait()
-			defer cancel()
-			wg.Go(func() { _ = r.Watch(ctx, notify) }) // nil once ctx ends
-			if opts.Address == "" {
-				if err := server.Run(ctx, &mcp.StdioTransport{}); ctx.Err() == nil && !errors.Is(err, io.EOF) {
-					return err
-				}
-				return nil
-			}
-			mux := http.NewServeMux()
-			mux.Handle(wellknown.Prefix, wellknown.NewHandler(r, wellknown.Options{Logger: a.logger, ManualOnly: manual}))
-			mux.Handle("/mcp", mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{
-				Stateless: true, JSONResponse: true, PropagateRequestCancellation: true,
-				DisableLocalhostProtection: true, // serve checks every path, and knows --host
-			}))
-			opts.Token, opts.Logger = os.Getenv(tokenVariable), a.logger
-			return serve.Run(ctx, mux, opts)
-		}),
+		RunE:   func(cmd *cobra.Command, _ []string) error { return a.runServer(cmd, opts, share) },
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&opts.Address, "http", "", "listen on `ADDR`, such as :8080, which is loopback, or 0.0.0.0:8080")
 	flags.BoolVar(&opts.Public, "public", false, "let other machines in without a token")
 	flags.StringArrayVar(&opts.Hosts, "host", nil, "also accept this `NAME` in Host and Origin, as behind a proxy; repeatable")
-	flags.BoolVar(&manual, "manual-only", false, manualUsage)
+	share.addFlags(cmd)
 	return cmd
 }
 
-func (a *app) export() *cobra.Command {
-	var manual bool
-	cmd := &cobra.Command{
-		Use: "export DIR", Short: "Write the well-known index and its skills as a static site", Args: cobra.ExactArgs(1), PreRun: a.logging,
-		RunE: a.using(func(cmd *cobra.Command, r *skills.Registry, args []string) error {
-			entries, err := wellknown.Export(cmd.Context(), r, args[0], wellknown.Options{Logger: a.logger, ManualOnly: manual})
-			if err != nil {
-				return err
-			}
-			return a.print(cmd, nonNil(entries), func(w io.Writer) {
-				fmt.Fprintf(w, "exported %d of %d skills to %s\n", len(entries), len(r.List()), args[0])
-			})
-		}),
+func (a *app) runServer(cmd *cobra.Command, opts serve.Options, share sharing) error {
+	if i := slices.IndexFunc(opts.Hosts, func(h string) bool { return strings.Contains(h, "/") }); i >= 0 {
+		return fmt.Errorf("--host takes a name such as example.com, not %s", opts.Hosts[i])
 	}
-	cmd.Flags().BoolVar(&manual, "manual-only", false, manualUsage)
+	// The client on stdio is the user's own, so it gets the standard roots.
+	onStdio := opts.Address == ""
+	user := share.user || onStdio && a.named() == nil
+	r, err := a.published(cmd, user)
+	if err != nil {
+		return err
+	}
+	r = a.ownOnly(r, user, true)
+
+	server := mcp.NewServer(&mcp.Implementation{Name: "skillctl", Version: "1"}, &mcp.ServerOptions{
+		Instructions: "This server has skills: instructions for particular tasks. Before such a task, search with skills_list and load what fits with skill_view.",
+		Capabilities: &mcp.ServerCapabilities{},
+	})
+	notify, err := skillmcp.Attach(server, r, skillmcp.Options{Logger: a.logger, ManualOnly: share.manual})
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithCancel(cmd.Context())
+	var wg sync.WaitGroup
+	defer wg.Wait()
+	defer cancel()
+	wg.Go(func() { _ = r.Watch(ctx, notify) }) // nil once ctx ends
+	if onStdio {
+		return serve.Stdio(ctx, server, cmd.InOrStdin(), cmd.OutOrStdout())
+	}
+
+	mux := http.NewServeMux()
+	mux.Handle(wellknown.Prefix, wellknown.NewHandler(r, wellknown.Options{Logger: a.logger, ManualOnly: share.manual}))
+	mux.Handle("/mcp", serve.MCP(server))
+	opts.Token = os.Getenv(tokenVariable)
+	opts.Logger = a.logger
+	return serve.Run(ctx, mux, opts)
+}
+
+func (a *app) export() *cobra.Command {
+	var share sharing
+	cmd := &cobra.Command{
+		Use: "export DIR", Short: "Write the well-known index and its skills as a static site", Args: cobra.ExactArgs(1),
+		Long: "Write the well-known index and its skills as a static site.\n" +
+			"It takes only the project's skills, unless --root, --plugin or --user asks for others.",
+		PreRun: a.logging,
+		RunE:   func(cmd *cobra.Command, args []string) error { return a.runExport(cmd, args[0], share) },
+	}
+	share.addFlags(cmd)
 	return cmd
+}
+
+func (a *app) runExport(cmd *cobra.Command, site string, share sharing) error {
+	r, err := a.published(cmd, share.user)
+	if err != nil {
+		return err
+	}
+	r = a.ownOnly(r, share.user, false)
+	entries, failure := wellknown.Export(cmd.Context(), r, site, wellknown.Options{Logger: a.logger, ManualOnly: share.manual})
+	if len(entries) == 0 {
+		return failure
+	}
+	err = a.print(cmd, entries, func(w io.Writer) {
+		if failure != nil { // the registry does not count what it could not load
+			fmt.Fprintf(w, "exported only %d of the skills to %s\n", len(entries), site)
+			return
+		}
+		fmt.Fprintf(w, "exported %d of %d skills to %s\n", len(entries), len(r.List()), site)
+	})
+	return errors.Join(failure, err)
 }
