@@ -3,6 +3,7 @@ package skillmcp
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/url"
 	"slices"
@@ -218,8 +219,12 @@ func (x extension) find(uri, what string) (slot publish.Slot[entry], file string
 	return slot, file, nil
 }
 
-// unknown is the error for what cannot be served. The cause, if any, is for the server's log.
+// unknown is the error for what cannot be served. A client is told of a secret, but
+// any other cause might show a path of this machine.
 func unknown(what string, cause error) error {
+	if errors.Is(cause, bundle.ErrSecret) {
+		return invalid("the skill is refused: " + cause.Error())
+	}
 	return invalid("unknown " + what)
 }
 

@@ -31,6 +31,7 @@ type Options struct {
 // Attach serves the skills of r, which may be a filtered view, on server: in their
 // portable form, under skill:// URIs, and with no path of this machine. Call it
 // before the server accepts a session. The server's own resources and tools stay.
+// A skill with a secret in it is refused, by the extension and by the tools.
 //
 // Pass notify to [skills.Registry.Watch], so that clients hear of changes. Over
 // HTTP, protocol 2026-07-28 needs mcp.StreamableHTTPOptions{Stateless: true}.
@@ -53,7 +54,7 @@ func Attach(server *mcp.Server, r *skills.Registry, opts Options) (notify func(s
 	}
 	server.AddReceivingMiddleware(x.middleware)
 	if !opts.NoTools {
-		addTools(server, r, x.answers)
+		addTools(server, newGate(r, opts.Logger), x.answers)
 	}
 	// Adding the template again is how the SDK is told that the resources have changed.
 	notify = func(skills.Change) {

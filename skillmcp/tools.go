@@ -1,25 +1,31 @@
 package skillmcp
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
+	"fmt"
+	"unicode/utf8"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/skills/skills"
 	"github.com/skills/skills/conversation"
 	"github.com/skills/skills/internal/flight"
+	"github.com/skills/skills/internal/scan"
+	"github.com/skills/skills/internal/toolargs"
 )
 
 // tools serves skills_list and skill_view.
 type tools struct {
-	registry *skills.Registry
-	answers  *flight.Budget
-	turns    *flight.Pool
+	gate    *gate
+	answers *flight.Budget
+	turns   *flight.Pool
 }
 
-func addTools(server *mcp.Server, r *skills.Registry, answers *flight.Budget) {
-	t := &tools{registry: r, answers: answers, turns: flight.NewPool(maxToolCalls)}
-	for _, tool := range t.fresh(r).Tools() {
+func addTools(server *mcp.Server, g *gate, answers *flight.Budget) {
+	t := &tools{gate: g, answers: answers, turns: flight.NewPool(maxToolCalls)}
+	for _, tool := range t.fresh(g.registry).Tools() {
 		server.AddTool(&mcp.Tool{
 			Name: tool.Name, Description: tool.Description, InputSchema: tool.InputSchema,
 			Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true},
@@ -30,22 +36,51 @@ func addTools(server *mcp.Server, r *skills.Registry, answers *flight.Budget) {
 // fresh returns a conversation for one call, since the server cannot know what is
 // still in a client's context. Resuming an empty one spares it writing an index.
 func (t *tools) fresh(r *skills.Registry) *conversation.Conversation {
-	return conversation.New(r, conversation.Options{State: conversation.State{Version: 1}})
+	return conversation.New(r, conversation.Options{State: conversation.State{Version: 1}, Approve: t.gate.approve})
 }
 
 func (t *tools) handle(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+	view := t.gate.registry
+	if req.Params.Name == conversation.ListTool {
+		view = t.gate.listable()
+	}
 	// The turn lasts until the answer has room, so that no more answers than turns wait for it.
 	release, err := t.turns.Take(ctx, 1)
 	if err != nil {
 		return nil, errBusy
 	}
 	defer release()
-	result, err := t.fresh(t.registry).Call(ctx, req.Params.Name, req.Params.Arguments)
+	result, err := t.fresh(view).Call(ctx, req.Params.Name, req.Params.Arguments)
 	if err != nil {
 		return nil, err
+	}
+	if err := t.checkAnswer(req.Params, result); err != nil {
+		t.gate.logger.Warn("refused a tool's answer", "cause", err.Error())
+		result = conversation.Result{Text: err.Error() + ".", IsError: true}
 	}
 	if err := reserve(ctx, t.answers, req.Session, textSize([]byte(result.Text))); err != nil {
 		return nil, err
 	}
 	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: result.Text}}, IsError: result.IsError}, nil
+}
+
+// checkAnswer covers what approving a skill does not: a file that is no part of its
+// bundle, and one that gained a secret between the approval and the read.
+func (t *tools) checkAnswer(call *mcp.CallToolParamsRaw, result conversation.Result) error {
+	var args struct{ Name, Path, Arguments string }
+	// This reads them as the tool did, which has reported any mistake.
+	_ = json.NewDecoder(bytes.NewReader(call.Arguments)).Decode(&args)
+	overLimit := utf8.RuneCountInString(args.Name) > toolargs.MaxName || utf8.RuneCountInString(args.Path) > toolargs.MaxPath
+	refusedUnread := result.IsError && overLimit
+	if call.Name == conversation.ViewTool && !refusedUnread { // any other failure may list a file's headings
+		if err := t.gate.checkFile(args.Name, args.Path); err != nil {
+			return err
+		}
+	}
+	// A skill's text repeats its arguments, and those are the client's own.
+	echoes := len(result.Loads) > 0 && len(scan.Secrets([]byte(args.Arguments))) > 0
+	if found := scan.Secrets([]byte(result.Text)); len(found) > 0 && !echoes {
+		return fmt.Errorf("the answer was refused, since it has a secret: %s", found[0].Message)
+	}
+	return nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/skills/skills"
 	"github.com/skills/skills/internal/publish"
+	"github.com/skills/skills/internal/scan"
 	"github.com/skills/skills/internal/spec"
 	"github.com/skills/skills/internal/text"
 )
@@ -56,7 +57,7 @@ func loadFailures(r *skills.Registry, slots []publish.Slot[Entry], before []Entr
 	unexplained := false
 	for _, d := range r.Diagnostics() {
 		name := spec.Slug(d.Skill)
-		err := errors.New(d.String())
+		err := errors.New(scan.Redact(d.String())) // it may quote a header
 		switch {
 		case d.Code == "bad-sidecar":
 			if !opts.ManualOnly && manualForWantOfSidecar(r, d.Skill) {

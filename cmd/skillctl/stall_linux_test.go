@@ -56,7 +56,7 @@ func TestStalledClients(t *testing.T) {
 	call := func(id int, method, params string) string {
 		return fmt.Sprintf(`{"jsonrpc": "2.0", "id": %d, "method": %q, "params": %s}`, id, method, params)
 	}
-	read := func(id int) string { return call(id, "resources/read", `{"uri": "skill://big/data.txt"}`) }
+	read := func(id int) string { return call(id, "resources/read", `{"uri": "skill://big/data.md"}`) }
 	prose := fill("The wind is from the north.\n")
 
 	for _, c := range []struct{ name, file, body string }{
@@ -64,12 +64,12 @@ func TestStalledClients(t *testing.T) {
 		{"read of binary", string(noise), read(1)},
 		{"read of escapes", fill("<\x01>\n"), read(1)},
 		{"batch", prose, "[" + read(1) + "," + read(2) + "," + read(3) + "," + read(4) + "]"},
-		{"tool", prose, call(1, "tools/call", `{"name": "skill_view", "arguments": {"name": "big", "path": "data.txt"}}`)},
+		{"tool", prose, call(1, "tools/call", `{"name": "skill_view", "arguments": {"name": "big", "path": "data.md"}}`)},
 		{"well-known", string(noise), ""},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
-			address, pid := serveProcess(t, Tree(t, Files{"big/SKILL.md": Skill("big"), "big/data.txt": c.file, "kite/SKILL.md": Skill("kite")}))
+			address, pid := serveProcess(t, Tree(t, Files{"big/SKILL.md": Skill("big"), "big/data.md": c.file, "kite/SKILL.md": Skill("kite")}))
 			url := "http://" + address
 			request := func() *http.Request {
 				r := Must(http.NewRequest(http.MethodPost, url+"/mcp", strings.NewReader(c.body)))
@@ -106,7 +106,7 @@ func TestStalledClients(t *testing.T) {
 				conn.Close()
 			}
 			Eventually(t, func() string {
-				if err := fetch(io.Discard, url+"/mcp", "resources/read", `{"uri": "skill://big/data.txt"}`); err != nil {
+				if err := fetch(io.Discard, url+"/mcp", "resources/read", `{"uri": "skill://big/data.md"}`); err != nil {
 					return err.Error()
 				}
 				return ""

@@ -32,8 +32,6 @@ const (
 	maxBuilds = 4
 )
 
-var errChanging = errors.New("its files changed while they were read")
-
 // A Catalog publishes the skills of a registry. T is what a protocol derives from each.
 type Catalog[T any] struct {
 	Registry   *skills.Registry
@@ -272,7 +270,7 @@ func (c *Catalog[T]) check(slot Slot[T], whole bool, now time.Time) (e *Edition[
 	if e := slot.newest(whole); e != nil && stamp == slot.stamp {
 		return e, false, nil
 	}
-	e, notes, err := c.build(s, slot.Name, stamp)
+	e, notes, err := c.build(s, slot.Name)
 	if err != nil && !isRefusal(err) {
 		return nil, !errors.Is(err, fs.ErrPermission), err
 	}
@@ -292,13 +290,15 @@ func (c *Catalog[T]) check(slot Slot[T], whole bool, now time.Time) (e *Edition[
 }
 
 // isRefusal reports whether err is about what a skill holds, so that reading it again would not help.
-func isRefusal(err error) bool { return errors.Is(err, skills.ErrTooLarge) }
+func isRefusal(err error) bool {
+	return errors.Is(err, skills.ErrTooLarge) || errors.Is(err, bundle.ErrSecret)
+}
 
 // Stamp returns a number that changes with any file of s. settled is false if it may miss a change.
 func Stamp(s *skills.Skill) (stamp uint64, settled bool) { return s.FS().(*confine.Skill).Stamp() }
 
-// build reads s, whose files have the given stamp, into a new edition.
-func (c *Catalog[T]) build(s *skills.Skill, name string, stamp uint64) (e *Edition[T], notes []string, err error) {
+// build reads s into a new edition.
+func (c *Catalog[T]) build(s *skills.Skill, name string) (e *Edition[T], notes []string, err error) {
 	c.setup.Do(func() { c.builds = make(chan struct{}, maxBuilds) })
 	c.builds <- struct{}{}
 	defer func() { <-c.builds }()
@@ -311,10 +311,6 @@ func (c *Catalog[T]) build(s *skills.Skill, name string, stamp uint64) (e *Editi
 	value, blobs, err := c.Derive(b)
 	if err != nil {
 		return nil, nil, err
-	}
-	// The bytes that are served must be those that the bundle was made from.
-	if after, _ := Stamp(s); after != stamp {
-		return nil, nil, errChanging
 	}
 	return &Edition[T]{Value: value, Blobs: blobs}, b.Notes, nil
 }
