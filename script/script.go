@@ -42,6 +42,12 @@ type Runner interface {
 type Job struct {
 	Skill string // a scratch copy of the skill's files
 	Work  string // the working folder, and the only one to write to
+	// Scratch says that Work is an empty folder made for this run, so its size may be bounded.
+	Scratch bool
+	// Original is the folder that Skill was copied from, or "" if that is not on disk.
+	// A script should change neither it nor Roots, which is [Options.Roots].
+	Original string
+	Roots    []string
 	// Interpreter is the program that runs Script, with its own arguments. It is empty for a binary.
 	Interpreter []string
 	Script      string // relative to Skill, with slashes
@@ -57,6 +63,11 @@ type Options struct {
 	Runner Runner
 	// Work is its working folder, which must exist. "" is a scratch folder that is removed afterwards.
 	Work string
+	// Keep leaves a scratch folder in place if it is not empty. [Result.Kept] names it.
+	Keep bool
+	// Roots are the folders that skills are loaded from, as [skills.Registry.Folders] gives
+	// them. A [Sandbox] keeps them read-only, as it does the standard ones and the one that holds the skill.
+	Roots []string
 	// Timeout ends it and all that it started. 0 means one minute.
 	Timeout time.Duration
 	// MaxOutput is how many bytes of each output are kept, from its head and tail. 0 means 16 KiB.
@@ -71,6 +82,7 @@ type Result struct {
 	TimedOut bool   `json:"timedOut,omitempty"`
 	Stdout   string `json:"stdout"`
 	Stderr   string `json:"stderr"`
+	Kept     string `json:"kept,omitempty"` // the scratch folder, under [Options.Keep]
 }
 
 var interpreters = map[string]string{
@@ -88,50 +100,82 @@ func Run(ctx context.Context, skill *skills.Skill, script string, args []string,
 	return r, nil
 }
 
-func run(ctx context.Context, skill *skills.Skill, script string, args []string, opts Options) (r Result, err error) {
+func run(ctx context.Context, skill *skills.Skill, script string, args []string, opts Options) (Result, error) {
 	if opts.Timeout < 0 || opts.MaxOutput < 0 {
-		return r, errors.New("a limit is negative")
+		return Result{}, errors.New("a limit is negative")
 	}
-	job := Job{Script: confine.Clean(script), Args: args, Stdin: opts.Stdin}
+	job := Job{Original: skill.Dir, Roots: opts.Roots, Script: confine.Clean(script), Args: args, Stdin: opts.Stdin}
 	if rel, ok := volume.Rel(filepath.ToSlash(skill.Dir), job.Script); ok { // as the skill's prompt spells it
 		job.Script = rel
 	}
 	files := skill.FS()
+	var err error
 	if job.Interpreter, err = interpreter(files, job.Script); err != nil {
-		return r, err
+		return Result{}, err
+	}
+	if err := measure(files); err != nil {
+		return Result{}, err
 	}
 	temp, err := os.MkdirTemp("", "skill")
 	if err != nil {
-		return r, err
+		return Result{}, err
 	}
 	defer func() { _ = os.RemoveAll(temp) }()
 	job.Skill = filepath.Join(temp, "skill")
-	job.Work, err = filepath.Abs(opts.Work)
+	if err := os.CopyFS(job.Skill, files); err != nil {
+		return Result{}, err
+	}
 	if opts.Work == "" {
-		job.Work = filepath.Join(temp, "work")
-		err = os.Mkdir(job.Work, 0o700)
-	} else if err == nil {
-		_, err = os.Stat(job.Work)
+		return runInScratch(ctx, job, opts)
 	}
-	if err = cmp.Or(err, measure(files)); err == nil {
-		err = os.CopyFS(job.Skill, files)
+	if job.Work, err = filepath.Abs(opts.Work); err != nil {
+		return Result{}, err
 	}
+	if _, err := os.Stat(job.Work); err != nil {
+		return Result{}, err
+	}
+	return runJob(ctx, job, opts)
+}
+
+func runInScratch(ctx context.Context, job Job, opts Options) (Result, error) {
+	work, err := os.MkdirTemp("", "skill-work")
 	if err != nil {
-		return r, err
+		return Result{}, err
 	}
-	stdout, stderr := proc.NewOutput(cmp.Or(opts.MaxOutput, 16<<10)), proc.NewOutput(cmp.Or(opts.MaxOutput, 16<<10))
-	job.Stdout, job.Stderr = stdout, stderr
-	limited, cancel := context.WithTimeout(ctx, cmp.Or(opts.Timeout, time.Minute))
-	defer cancel()
+	job.Work = work
+	job.Scratch = true
+	result, err := runJob(ctx, job, opts)
+	if err != nil || !opts.Keep {
+		_ = os.RemoveAll(work)
+		return result, err
+	}
+	if isEmpty := os.Remove(work) == nil; !isEmpty {
+		result.Kept = work
+	}
+	return result, nil
+}
+
+// runJob runs a job within the limits on time and output.
+func runJob(ctx context.Context, job Job, opts Options) (Result, error) {
+	maxOutput := cmp.Or(opts.MaxOutput, 16<<10)
+	stdout := proc.NewOutput(maxOutput)
+	stderr := proc.NewOutput(maxOutput)
+	job.Stdout = stdout
+	job.Stderr = stderr
 	if opts.Runner == nil {
 		opts.Runner = Sandbox{}
 	}
-	r.ExitCode, err = opts.Runner.Run(limited, job)
-	r.Stdout, r.Stderr = stdout.String(), stderr.String()
-	if (err != nil || r.ExitCode != 0) && limited.Err() != nil {
-		r.ExitCode, r.TimedOut, err = -1, true, ctx.Err()
+	limited, cancel := context.WithTimeout(ctx, cmp.Or(opts.Timeout, time.Minute))
+	defer cancel()
+	code, err := opts.Runner.Run(limited, job)
+	result := Result{ExitCode: code, Stdout: stdout.String(), Stderr: stderr.String()}
+	failed := err != nil || code != 0
+	if failed && limited.Err() != nil {
+		result.ExitCode = -1
+		result.TimedOut = true
+		return result, ctx.Err()
 	}
-	return r, err
+	return result, err
 }
 
 func interpreter(files fs.FS, script string) ([]string, error) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -25,7 +26,7 @@ func isTerminal(f *os.File) bool {
 }
 
 func (a *app) run() *cobra.Command {
-	var opts script.Options
+	opts := script.Options{Keep: true}
 	var sandbox script.Sandbox
 	var unsandboxed bool
 	cmd := &cobra.Command{
@@ -42,15 +43,10 @@ func (a *app) run() *cobra.Command {
 			if !isTerminal(os.Stdin) {
 				opts.Stdin = os.Stdin
 			}
-			if opts.Work == "" {
-				if opts.Work, err = os.MkdirTemp("", "skill-work"); err != nil {
-					return err
+			for _, folder := range r.Folders() {
+				if filepath.IsAbs(folder.Path) { // others are not on disk
+					opts.Roots = append(opts.Roots, folder.Path)
 				}
-				defer func() {
-					if os.Remove(opts.Work) != nil {
-						say(cmd, "the script's files are in %s", opts.Work)
-					}
-				}()
 			}
 			result, err := script.Run(cmd.Context(), skill, args[1], args[2:], opts)
 			if errors.Is(err, script.ErrNoSandbox) {
@@ -66,6 +62,9 @@ func (a *app) run() *cobra.Command {
 			if !a.json {
 				cmd.PrintErr(text.Terminal(result.Stderr))
 			}
+			if result.Kept != "" {
+				say(cmd, "the script's files are in %s", result.Kept)
+			}
 			if result.TimedOut {
 				return fmt.Errorf("the script was ended after %v", opts.Timeout)
 			} else if result.ExitCode != 0 {
@@ -78,6 +77,7 @@ func (a *app) run() *cobra.Command {
 	flags.StringVar(&opts.Work, "work", "", "the `DIR` that the script works in and may write to (default: a new one)")
 	flags.DurationVar(&opts.Timeout, "timeout", time.Minute, "end the script after this long")
 	flags.IntVar(&opts.MaxOutput, "max-output", 1<<20, "keep this many `BYTES` of each output, from its head and tail")
+	flags.Int64Var(&sandbox.MaxScratch, "max-scratch", script.DefaultMaxScratch, "let /tmp, /dev/shm and a new work folder hold this many `BYTES` each; -1 for no limit")
 	flags.BoolVar(&sandbox.Network, "network", false, "grant the network")
 	flags.StringArrayVar(&sandbox.Env, "env", nil, "grant a variable, as `NAME` or NAME=value; repeatable")
 	flags.StringArrayVar(&sandbox.ReadOnly, "read", nil, "grant reading `PATH`; repeatable")

@@ -1,0 +1,250 @@
+package script
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/skills/skills/internal/proc"
+	"github.com/skills/skills/internal/text"
+)
+
+// ErrNoSandbox means that bubblewrap is missing or cannot work here. The script has not run.
+var ErrNoSandbox = errors.New("no sandbox")
+
+// DefaultMaxScratch is the default of [Sandbox.MaxScratch].
+const DefaultMaxScratch = 512 << 20
+
+// A Sandbox runs scripts in bubblewrap, on Linux. The system's programs and the
+// skill, at /skill, are read-only, and the work folder is /work. The zero value
+// gives no home folder, no network and no variable of the host's.
+//
+// In the work folder and in granted folders, credential files cannot be opened,
+// and repositories and skills are read-only. A skills folder that a script makes
+// is renamed when it ends, and the run fails.
+type Sandbox struct {
+	// Network shares the host's network, its loopback included.
+	Network bool
+	// Env grants variables: "NAME=value", or "NAME" for the host's value.
+	Env []string
+	// ReadOnly and Writable grant files and folders, such as the home folder, at their own paths,
+	// and under /work if they are in the work folder. To grant a credential, a .git or a skills
+	// folder, name it: a grant of a folder around it leaves it guarded.
+	ReadOnly, Writable []string
+	// MaxScratch is how many bytes /tmp, /dev/shm and a scratch work folder may each hold.
+	// 0 means [DefaultMaxScratch]. Less than 0 is no limit, which bubblewrap before 0.7 needs.
+	MaxScratch int64
+}
+
+// system is what programs need. The rest of /etc may hold secrets.
+var system = []string{
+	"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/nix/store",
+	"/etc/alternatives", "/etc/ld.so.cache", "/etc/localtime", "/etc/fonts", "/etc/mime.types",
+	"/etc/ssl/certs", "/etc/ssl/openssl.cnf", "/etc/pki/ca-trust", "/etc/pki/tls/certs",
+}
+
+// Run implements [Runner].
+func (s Sandbox) Run(ctx context.Context, job Job) (int, error) {
+	bwrap, err := exec.LookPath("bwrap")
+	if err != nil || runtime.GOOS != "linux" {
+		return 0, fmt.Errorf("%w: it needs Linux with bubblewrap (bwrap) installed", ErrNoSandbox)
+	}
+	s.MaxScratch = cmp.Or(s.MaxScratch, DefaultMaxScratch)
+	shares, err := s.shares(job)
+	if err != nil {
+		return 0, err
+	}
+	before, err := newSurvey(ctx, job, shares)
+	if err != nil {
+		return 0, err
+	}
+	mounts, err := planMounts(shares, before)
+	if err != nil {
+		return 0, err
+	}
+	line := &commandLine{}
+	defer line.close()
+	if err := s.describe(line, job, mounts); err != nil {
+		return 0, err
+	}
+
+	code, runErr := s.execute(ctx, bwrap, line, job)
+	undone, err := before.undoChanges(context.WithoutCancel(ctx))
+	if err != nil { // a run that timed out has no error to carry it
+		fmt.Fprintln(job.Stderr, "sandbox:", err)
+	}
+	if undone && code == 0 {
+		code = 1
+	}
+	return code, errors.Join(runErr, err)
+}
+
+// worksInMemory reports whether /work is a bounded file system that stands in for job.Work.
+func (s Sandbox) worksInMemory(job Job) bool { return job.Scratch && s.MaxScratch > 0 }
+
+// describe adds the options that lay out the sandbox.
+func (s Sandbox) describe(line *commandLine, job Job, mounts []mount) error {
+	line.add("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL")
+	shared := system
+	// Programs look up their user and localhost. These stand in for the host's lists.
+	stubs := map[string]string{"/etc/passwd": fmt.Sprintf("skill:x:%d:%d::/work:/bin/sh\n", os.Getuid(), os.Getgid())}
+	if s.Network {
+		line.add("--share-net")
+		shared = slices.Concat(system, []string{"/etc/resolv.conf", "/etc/hosts", "/etc/nsswitch.conf"})
+	} else {
+		stubs["/etc/hosts"] = "127.0.0.1 localhost\n"
+	}
+	for _, path := range shared {
+		line.add("--ro-bind-try", path, path)
+	}
+	for path, content := range stubs {
+		if err := line.addFile(path, content); err != nil {
+			return err
+		}
+	}
+	line.add("--proc", "/proc", "--dev", "/dev", "--ro-bind", job.Skill, "/skill")
+
+	scratch := []string{"/tmp", "/dev/shm"}
+	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(home, "/usr/") {
+		scratch = append(scratch, home)
+	}
+	if s.worksInMemory(job) {
+		scratch = append(scratch, "/work")
+	}
+	for _, path := range scratch {
+		if s.MaxScratch > 0 {
+			line.add("--size", strconv.FormatInt(s.MaxScratch, 10))
+		}
+		line.add("--tmpfs", path)
+	}
+
+	// These turn read-only last, since a grant may need a mount point in them.
+	sealed := []string{"/dev", "/"}
+	for _, m := range mounts {
+		switch m.access {
+		case writable:
+			line.add("--bind", m.host, m.at)
+		case readOnly:
+			line.add("--ro-bind", m.host, m.at)
+		case cleaned:
+			if err := line.addFile(m.at, cleanGitConfig(m.host)); err != nil {
+				return err
+			}
+		case hiddenFile: // bubblewrap binds it without device access, so it cannot be opened
+			line.add("--ro-bind", os.DevNull, m.at)
+		case hiddenFolder:
+			line.add("--tmpfs", m.at)
+			sealed = append(sealed, m.at)
+		}
+	}
+	for _, path := range sealed {
+		line.add("--remount-ro", path)
+	}
+	line.add("--chdir", "/work")
+	return nil
+}
+
+// execute runs the script in the sandbox that line describes.
+func (s Sandbox) execute(ctx context.Context, bwrap string, line *commandLine, job Job) (int, error) {
+	status, report, err := os.Pipe()
+	if err != nil {
+		return 0, err
+	}
+	defer status.Close()
+	line.add("--json-status-fd", line.pass(report))
+
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	var scratch *scratchFolder
+	if s.worksInMemory(job) {
+		if scratch, err = holdScratch(ctx, line, status, job.Skill); err != nil {
+			return 0, err
+		}
+	}
+
+	args := slices.Concat(line.args, []string{"--"}, job.Interpreter, []string{"/skill/" + job.Script}, job.Args)
+	cmd := exec.CommandContext(ctx, bwrap, args...)
+	// Set on bwrap itself: the script can read its environment in /proc, and anyone its arguments.
+	cmd.Env = environment([]string{"PATH=/usr/local/bin:/usr/bin:/bin", "HOME=/work", "SKILL_DIR=/skill"}, s.Env)
+	said := proc.NewOutput(1 << 10)
+	cmd.Stdin = job.Stdin
+	cmd.Stdout = job.Stdout
+	cmd.Stderr = io.MultiWriter(job.Stderr, said)
+	cmd.ExtraFiles = line.files
+	code, err := exitCode(proc.Run(cmd))
+	interrupted := ctx.Err() != nil
+	cancel()
+	report.Close()
+
+	var reported []byte
+	if scratch != nil {
+		<-scratch.settled
+		reported = scratch.reported.Bytes()
+		if err := scratch.copyTo(job.Work, s.MaxScratch); err != nil {
+			fmt.Fprintf(job.Stderr, "sandbox: not all of the work folder was kept: %v\n", err)
+			return cmp.Or(code, 1), nil
+		}
+	}
+	if err != nil || code == 0 || interrupted {
+		return code, err
+	}
+	rest, _ := io.ReadAll(status) // what is missing counts as a failure to start
+	if started := bytes.Contains(append(reported, rest...), []byte("exit-code")); started {
+		return code, nil
+	}
+	return 0, startError(text.Line(said.String()))
+}
+
+// startError explains what bubblewrap said when it did not start a script.
+func startError(said string) error {
+	switch {
+	case strings.Contains(said, "execvp"):
+		return fmt.Errorf("%w: %s", exec.ErrNotFound, said)
+	case strings.Contains(said, "--size"):
+		return fmt.Errorf("%w: %s. Bounding scratch space needs bubblewrap 0.7 or later, not setuid; a scratch limit of -1 does without", ErrNoSandbox, said)
+	}
+	return fmt.Errorf("%w: %s", ErrNoSandbox, said)
+}
+
+// A commandLine is bubblewrap's options, with the open files that they name by number.
+type commandLine struct {
+	args  []string
+	files []*os.File
+}
+
+func (c *commandLine) add(args ...string) { c.args = append(c.args, args...) }
+
+// pass takes f over, and returns the number that bubblewrap knows it by.
+func (c *commandLine) pass(f *os.File) string {
+	c.files = append(c.files, f)
+	return strconv.Itoa(2 + len(c.files))
+}
+
+// addFile puts a read-only file with the given content at path.
+func (c *commandLine) addFile(path, content string) error {
+	r, w, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	go func() {
+		defer w.Close()
+		_, _ = w.WriteString(content) // fails only if bubblewrap has given up
+	}()
+	c.add("--ro-bind-data", c.pass(r), path)
+	return nil
+}
+
+func (c *commandLine) close() {
+	for _, f := range c.files {
+		f.Close()
+	}
+}
