@@ -151,6 +151,8 @@ type Error struct {
 	Op    string
 	Skill string // the name asked for, if any
 	Path  string // the file asked for, if any
+	// Owner is the ID of another skill, if Path leads into one. The text may then tell of that skill's files.
+	Owner string
 	Err   error
 }
 

@@ -171,7 +171,7 @@ type Resource struct {
 // Read returns a file of a skill. ref is relative to the skill's folder, or
 // absolute as the skill's prompt gave it. It may lead to another skill in the
 // view, or to a file of the same plugin. Anything else is [ErrOutside], and so are
-// .git, .env and the dot entries at a skill's top, except *.example. A missing
+// credential files such as .env, and hidden entries at a skill's top. A missing
 // file is [ErrNotFound], with the files that exist. A manual-only skill's files
 // are served, so that the model can follow it once the user has invoked it, but
 // its SKILL.md is [ErrManualOnly].
@@ -181,13 +181,21 @@ type Resource struct {
 // page of any text. A file whose name has a # comes first.
 func (r *Registry) Read(name, ref string) (*Resource, error) {
 	res, err := r.read(name, ref)
-	if err != nil {
-		return nil, &Error{Op: "read", Skill: name, Path: ref, Err: err}
+	if err == nil {
+		return res, nil
 	}
-	return res, nil
+	failure := &Error{Op: "read", Skill: name, Path: ref, Err: err}
+	if res != nil && res.Owner != res.Skill {
+		failure.Owner = res.Owner
+	}
+	return nil, failure
 }
 
+// read returns, beside an error, as much of the resource as tells whose it is.
 func (r *Registry) read(name, ref string) (*Resource, error) {
+	if err := confine.CheckLength(ref); err != nil {
+		return nil, err
+	}
 	snap := r.snapshot.Load()
 	e, err := r.find(snap, name)
 	if err != nil {
@@ -218,21 +226,19 @@ func (r *Registry) read(name, ref string) (*Resource, error) {
 		}
 		res.Path, res.Fragment = ref[:i], ref[i+1:]
 	}
+	if owner := holder(snap, e, file.Target); owner != nil {
+		res.Owner = snap.ID(owner)
+	}
 	if volume.Missing(err) {
 		err = ErrNotFound
 	}
 	if errors.Is(err, ErrNotFound) || errors.Is(err, ErrOutside) {
 		if have, more := files.Files(e.Dir(), maxListed); len(have) > 0 {
-			return nil, fmt.Errorf("%w. The skill's files: %s", err, listFiles(have, more, ", "))
+			return res, fmt.Errorf("%w. The skill's files: %s", err, listFiles(have, more, ", "))
 		}
-		return nil, fmt.Errorf("%w. The skill has no files but its instructions", err)
+		return res, fmt.Errorf("%w. The skill has no files but its instructions", err)
 	} else if err != nil {
-		return nil, err
-	}
-	if file.Path != e.File {
-		if owner := cmp.Or(snap.At(files.Volume, file.Path), snap.At(files.Volume, file.Top)); owner != nil && owner.Dir() != files.Dir {
-			res.Owner = snap.ID(owner)
-		}
+		return res, err
 	}
 	res.Path, res.Data, res.MediaType = confine.Clean(res.Path), file.Data, "inode/directory"
 	if !file.IsDir {
@@ -296,6 +302,10 @@ func (r *Registry) confine(snap *catalog.Snapshot, e *catalog.Entry, opened bool
 	if snap == nil {
 		return files
 	}
+	files.Other = func(t confine.Target) (other, manualOnly bool) {
+		owner := holder(snap, e, t)
+		return owner != nil, owner != nil && owner.ManualOnly
+	}
 	files.Owner = func(dir, target string) (bool, error) {
 		owner := e
 		if dir != files.Dir && target != e.File {
@@ -314,10 +324,25 @@ func (r *Registry) confine(snap *catalog.Snapshot, e *catalog.Entry, opened bool
 	return files
 }
 
+// holder returns the skill, other than e, that t belongs to, or nil.
+func holder(snap *catalog.Snapshot, e *catalog.Entry, t confine.Target) *catalog.Entry {
+	if t.Path == "" || t.Path == e.File {
+		return nil
+	}
+	owner := cmp.Or(snap.At(e.Source.Volume, t.Path), snap.At(e.Source.Volume, t.Top))
+	if owner == nil || owner.Dir() == e.Dir() {
+		return nil
+	}
+	return owner
+}
+
 // Owner returns the skill that holds the file at path, and the file's path
 // within it, with slashes. It is for a harness's own read tool: ok reports that
 // the file, which need not exist, is one that [Registry.Read] may serve.
 func (r *Registry) Owner(path string) (info Info, rel string, ok bool) {
+	if confine.CheckLength(path) != nil {
+		return Info{}, "", false
+	}
 	path, err := volume.Abs(path)
 	if err == nil {
 		path, err = volume.Disk.Resolve(path, nil)

@@ -197,7 +197,8 @@ func (s *Skill) Diagnostics() []Diagnostic {
 
 // FS returns the files in the skill's folder, SKILL.md included. A link appears
 // as its target if [Registry.Read] would serve that, and is absent otherwise, as
-// are withheld files. There is nothing to close.
+// are withheld files. A file goes with the innermost skill, so a skill within the
+// folder is absent too, and so is a link into a manual-only one. There is nothing to close.
 func (s *Skill) FS() fs.FS {
 	if s.file == nil { // not from Open or Parse
 		return embed.FS{}

@@ -7,6 +7,7 @@
 package confine
 
 import (
+	"fmt"
 	"path"
 	"path/filepath"
 	"strings"
@@ -33,6 +34,27 @@ type Skill struct {
 	// Owner reports whether dir is a skill's folder and, if so, why the file at
 	// target, within it, must not be served. It may be nil.
 	Owner func(dir, target string) (owned bool, refusal error)
+	// Other reports whether a target is another skill's, and whether that one is manual-only. It may be nil.
+	Other func(Target) (other, manualOnly bool)
+}
+
+// The most bytes and levels of a path that is asked for.
+const maxPath, maxLevels = 4096, 100
+
+// CheckLength refuses a path that is longer than any file's, before anything is spent on it.
+func CheckLength(ref string) error {
+	levels := strings.Count(ref, "/") + strings.Count(ref, `\`)
+	if len(ref) > maxPath || levels > maxLevels {
+		return fmt.Errorf("%w: a path may have %d bytes and %d levels", diag.ErrTooLarge, maxPath, maxLevels)
+	}
+	return nil
+}
+
+func (s *Skill) other(t Target) (other, manualOnly bool) {
+	if s.Other == nil {
+		return false, false
+	}
+	return s.Other(t)
 }
 
 // A Target is a file or folder that may be served.

@@ -25,10 +25,12 @@ const (
 // A child is a file or folder that may be served, with any link resolved.
 type child struct {
 	fs.DirEntry
-	path string
+	path  string
+	other bool // a link leads to another skill's
 }
 
-// list returns the children of dir that may be served. Links to folders are left
+// list returns the children of dir that go with the skill. A skill within it
+// does not, and nor does a manual-only skill's file that it links to. Links to folders are left
 // out below a folder that was itself reached by one, so no walk can go round.
 func (s *Skill) list(dir string, linked bool) ([]child, error) {
 	entries, err := s.Volume.ReadDir(dir, maxEntries)
@@ -36,12 +38,12 @@ func (s *Skill) list(dir string, linked bool) ([]child, error) {
 	children := make([]child, 0, len(entries))
 	for _, e := range entries {
 		p := volume.Join(dir, e.Name())
-		if _, err := s.Check(p); err != nil {
+		t, err := s.Check(p)
+		if err != nil || e.IsDir() && t.Top == p {
 			continue
 		}
 		if volume.MayLink(e.Type()) {
-			t, err := s.locate(p)
-			if err != nil {
+			if t, err = s.locate(p); err != nil {
 				continue
 			}
 			info, err := s.Volume.Lstat(t.Path)
@@ -50,8 +52,12 @@ func (s *Skill) list(dir string, linked bool) ([]child, error) {
 			}
 			e, p = fs.FileInfoToDirEntry(renamed{info, e.Name()}), t.Path
 		}
+		other, manualOnly := s.other(t)
+		if manualOnly && p != volume.Join(dir, e.Name()) {
+			continue
+		}
 		if e.IsDir() || e.Type()&^fs.ModeIrregular == 0 {
-			children = append(children, child{e, p})
+			children = append(children, child{e, p, other})
 		}
 	}
 	return children, err
@@ -62,7 +68,7 @@ func (s *Skill) list(dir string, linked bool) ([]child, error) {
 func (s *Skill) Stamp() (stamp uint64, settled bool) {
 	sum, now := fnv.New64a(), time.Now()
 	settled = true
-	more := s.walk(s.Dir, 100_000, func(rel, path string) bool {
+	more := s.walk(s.Dir, 100_000, true, func(rel, path string) bool {
 		st, err := s.Volume.Stat(path)
 		sum.Write(binary.BigEndian.AppendUint64([]byte(rel), st.Stamp))
 		settled = settled && err == nil && st.Settled(now)
@@ -90,7 +96,7 @@ func (s *Skill) Unlisted(name string, listed []fs.DirEntry) (names []string) {
 // Files returns up to limit files below dir, shallowest first, without the
 // skill's SKILL.md and dependency folders. more reports that there may be others.
 func (s *Skill) Files(dir string, limit int) (files []string, more bool) {
-	more = s.walk(dir, 10*limit, func(rel, path string) bool {
+	more = s.walk(dir, 10*limit, false, func(rel, path string) bool {
 		if path != s.File {
 			files = append(files, rel)
 		}
@@ -100,8 +106,9 @@ func (s *Skill) Files(dir string, limit int) (files []string, more bool) {
 }
 
 // walk visits the files below dir, shallowest first and outside dependency
-// folders, until visit returns false. It reports whether it left any out.
-func (s *Skill) walk(dir string, maxFolders int, visit func(rel, path string) bool) (more bool) {
+// folders, until visit returns false. It reports whether it left any out. A link
+// to a folder of another skill is visited as "name/", unless enterOthers is set.
+func (s *Skill) walk(dir string, maxFolders int, enterOthers bool, visit func(rel, path string) bool) (more bool) {
 	type folder struct {
 		rel, path string
 		linked    bool
@@ -118,6 +125,10 @@ func (s *Skill) walk(dir string, maxFolders int, visit func(rel, path string) bo
 					return true
 				}
 			case walk.IsDependency(c.Name()):
+			case c.other && !enterOthers && c.path != volume.Join(f.path, c.Name()):
+				if !visit(f.rel+c.Name()+"/", c.path) {
+					return true
+				}
 			case len(queue) > maxFolders:
 				more = true
 			default:
@@ -148,9 +159,16 @@ func (s *Skill) open(name string) (fs.File, error) {
 	if !fs.ValidPath(name) || s.Volume.Native("/") == `\` && strings.ContainsAny(name, `\:`) {
 		return nil, fs.ErrInvalid
 	}
+	if err := CheckLength(name); err != nil {
+		return nil, err
+	}
 	t, err := s.Locate(name)
 	if err != nil {
 		return nil, err
+	}
+	other, manualOnly := s.other(t)
+	if nested := other && t.Path == path.Join(s.Dir, name); nested || manualOnly {
+		return nil, diag.ErrOutside
 	}
 	info, err := s.Volume.Lstat(t.Path)
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/skills/skills/internal/diag"
 	"github.com/skills/skills/internal/volume"
+	"github.com/skills/skills/internal/withhold"
 )
 
 // follow resolves a linked SKILL.md. It may lead to another SKILL.md, whose
@@ -26,7 +27,7 @@ func (w *Walker[T]) follow(src Source, at Place) (Place, *diag.Note) {
 		note = diag.LinkOutside.At(0, src.fenceName())
 	case strings.EqualFold(path.Base(target), FileName):
 		return Place{at.Via, volume.Parent(target), target}, nil
-	case inside && strings.EqualFold(path.Ext(target), ".md") &&
+	case inside && strings.EqualFold(path.Ext(target), ".md") && !withhold.Credential(rel) &&
 		!strings.Contains(strings.ReplaceAll("/"+rel, "/..", "/"), "/."): // hidden, though not a ConfigMap's ..data
 		return Place{at.Via, at.Dir, target}, nil
 	default:
