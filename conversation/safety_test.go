@@ -1,10 +1,14 @@
 package conversation_test
 
 import (
+	"context"
 	"encoding/json"
+	"errors"
+	"io/fs"
 	"strings"
 	"testing"
 
+	"github.com/skills/skills"
 	"github.com/skills/skills/conversation"
 	. "github.com/skills/skills/internal/testkit"
 )
@@ -28,4 +32,47 @@ func TestArgumentsHaveLimits(t *testing.T) {
 			Contains(t, result.Text, call.want)
 		})
 	}
+}
+
+func refuse(name string) conversation.Options {
+	return conversation.Options{Approve: func(_ context.Context, l conversation.Load) error {
+		if l.Skill.Name == name {
+			return errors.New("not today")
+		}
+		return nil
+	}}
+}
+
+func TestErrorsAndListingsPassTheGate(t *testing.T) {
+	dir := Tree(t, Files{
+		"p/skills/ok/SKILL.md": Skill("ok"), "p/skills/ok/own.md": "Own.", "p/skills/ok/door": "-> ../refused", "p/skills/ok/copy.md": "-> ../refused/hidden-plan.md",
+		"p/skills/refused/SKILL.md": Skill("refused") + "# Hidden heading\n", "p/skills/refused/hidden-plan.md": "# Hidden heading\n",
+		"p/skills/ship/SKILL.md": Skill("ship", manual) + "# Hidden heading\n", "p/skills/ship/hidden-steps.md": "# Hidden heading\n",
+	})
+	c := talk{Conversation: conversation.New(Load(t, skills.Plugin(dir+"/p")), refuse("p:refused")), t: t}
+	for path, want := range map[string]string{
+		"../refused/SKILL.md#nope":   "not today",
+		"../refused/SKILL.md#*":      "not today",
+		"../refused/SKILL.md#page=9": "not today",
+		"../refused/absent.md":       "not today",
+		"../refused":                 "not today",
+		"door":                       "not today",
+		"copy.md#nope":               "not today",
+		"../ship/hidden-steps.md#no": "only the user",
+		"../ship/SKILL.md#nope":      "only the user",
+		"../ship":                    "only the user",
+		"../..":                      "skill_resource",
+		"absent.md":                  "own.md",
+		"":                           "own.md",
+	} {
+		t.Run(path, func(t *testing.T) {
+			text := c.view(`{"name": "ok", "path": "` + path + `"}`).Text
+			Contains(t, text, want, "!hidden-heading", "!hidden-plan")
+			if !strings.Contains(path, "hidden-steps") {
+				Contains(t, text, "!hidden-steps")
+			}
+		})
+	}
+	files := Must(c.Use(t.Context(), "ok")).FS()
+	Equal(t, Must(fs.Glob(files, "*")), []string{"SKILL.md", "own.md"})
 }

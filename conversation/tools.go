@@ -2,7 +2,6 @@ package conversation
 
 import (
 	"context"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -160,65 +159,4 @@ func (c *Conversation) advise(err error) error {
 		return fmt.Errorf("%w. %s searches all skills", err, ListTool)
 	}
 	return err
-}
-
-// Use returns a skill for a tool in [Options.Tools] to work with, under the same
-// rules as a read: the view, the manual-only flag and [Options.Approve]. The text
-// of the error is for the model.
-func (c *Conversation) Use(ctx context.Context, name string) (*skills.Skill, error) {
-	s, err := c.open(name, true)
-	if err != nil {
-		return nil, c.advise(err)
-	}
-	l, _ := c.loaded(s.ID)
-	c.mu.Lock()
-	known := l.Digest == s.Digest || c.approved[s.ID] == s.Digest || c.forked[s.ID] == s.Digest
-	c.mu.Unlock()
-	if known {
-		return s, nil
-	}
-	if err := c.approve(ctx, Load{Skill: s}); err != nil {
-		return nil, err
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.approved[s.ID] = s.Digest
-	return s, nil
-}
-
-func (c *Conversation) read(ctx context.Context, name, ref string) Result {
-	admit := func(name string) error {
-		if info, err := c.registry.Lookup(name); err == nil && !info.ManualOnly && c.opts.Approve == nil {
-			return nil // nothing to ask, so no need to open it
-		}
-		_, err := c.Use(ctx, name)
-		return err
-	}
-	if err := admit(name); err != nil {
-		return failure(err)
-	}
-	res, err := c.registry.Read(name, ref)
-	if file, fragment, ok := strings.Cut(ref, "#"); ok && errors.Is(err, skills.ErrManualOnly) && (file == "" || file == walk.FileName) {
-		res, err = c.readBody(ctx, name, fragment)
-	}
-	if err == nil && res.Owner != res.Skill {
-		err = admit(res.Owner)
-	}
-	if err != nil {
-		return failure(err)
-	}
-	if c.opts.OnEvent != nil {
-		path := strings.TrimSuffix(res.Path+"#"+res.Fragment, "#")
-		c.opts.OnEvent(Event{Kind: EventRead, Skill: res.Skill, Path: path, Digest: fmt.Sprintf("sha256:%x", sha256.Sum256(res.Data))})
-	}
-	return Result{Text: res.Prompt()}
-}
-
-// readBody reads a section or page of a manual-only skill that the user has loaded.
-func (c *Conversation) readBody(ctx context.Context, name, fragment string) (*skills.Resource, error) {
-	s, err := c.Use(ctx, name)
-	if err != nil {
-		return nil, err
-	}
-	return s.Section(fragment)
 }
