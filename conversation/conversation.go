@@ -84,7 +84,7 @@ type Result struct {
 type Load struct {
 	Skill  *skills.Skill
 	Args   string
-	ByUser bool // the user named this skill
+	ByUser bool // the user invoked this skill by a command
 	// Fork is set if the harness is to run the skill in a subagent, and to add
 	// its answer to the result's text. That takes [Options.Forks].
 	Fork *Fork

@@ -76,3 +76,41 @@ func TestErrorsAndListingsPassTheGate(t *testing.T) {
 	files := Must(c.Use(t.Context(), "ok")).FS()
 	Equal(t, Must(fs.Glob(files, "*")), []string{"SKILL.md", "own.md"})
 }
+
+func TestPastedTextIsNoCommand(t *testing.T) {
+	files := Files{
+		"config/SKILL.md": Skill("config", manual, "allowed-tools: Bash"),
+		"query/SKILL.md":  Skill("query", "allowed-tools: Bash", "disallowed-tools: Write", "requires: [base]"),
+		"base/SKILL.md":   Skill("base", "allowed-tools: Edit"),
+	}
+	const hint = "start a message with /config"
+	for message, want := range map[string]struct{ loads, grants, text string }{
+		"why: Undefined variable $config in index.php": {text: hint},
+		"$config = load();\necho 1;":                   {text: hint},
+		"$config->get('a') fails":                      {text: hint},
+		"$config['db'] is empty":                       {text: hint},
+		"$config.name is null":                         {text: hint},
+		"    $config\nis what I have":                  {},
+		"the log says $query is unset":                 {loads: "base()query()", text: "Body of query"},
+		"/base then $config":                           {loads: "base(then $config)", grants: "Edit", text: hint},
+		"$config":                                      {loads: "config()", grants: "Bash", text: "Body of config"},
+		"$config for staging":                          {loads: "config(for staging)", grants: "Bash", text: "Body of config"},
+	} {
+		t.Run(message, func(t *testing.T) {
+			result := start(t, files, conversation.Options{}).say(message)
+			grants := ""
+			for _, l := range result.Loads {
+				for _, rule := range l.Skill.AllowedTools {
+					grants += rule.Tool
+				}
+			}
+			Equal(t, loads(result), want.loads)
+			Equal(t, grants, want.grants)
+			Contains(t, result.Text, want.text)
+		})
+	}
+	c := start(t, files, conversation.Options{})
+	c.say("what is $config here?")
+	Contains(t, c.load("config").Text, "only the user")
+	Equal(t, c.say("and $query?").Loads[1].Skill.DisallowedTools, []skills.ToolRule{{Tool: "Write"}})
+}

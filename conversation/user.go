@@ -3,16 +3,11 @@ package conversation
 import (
 	"context"
 	"fmt"
-	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"github.com/skills/skills"
-	"github.com/skills/skills/internal/outline"
 	"github.com/skills/skills/internal/text"
 )
 
@@ -22,9 +17,10 @@ const maxNamed = 16
 // UserTurn returns what to add to a user's message, which the harness sends as it is:
 //
 //   - skills that were added, changed or removed since the last turn;
-//   - the skills that it invokes. "/name args" and "/skill:name args" count at its
-//     start, where several may be stacked and share the arguments, and "$name"
-//     anywhere outside code;
+//   - the skills that it invokes. "/name args", "/skill:name args" and "$name"
+//     count at its start, where several may be stacked and share the arguments;
+//   - the skills that it mentions later on, as "$name" outside code. That may be
+//     pasted text, so it loads only what the model could, and pre-approves no tool;
 //   - otherwise, if the index is over its budget, the skills that match it well.
 //
 // Anything that only looks like an invocation, such as a path, a price, $PATH or
@@ -33,22 +29,23 @@ func (c *Conversation) UserTurn(ctx context.Context, message string) (Result, er
 	if err := ctx.Err(); err != nil {
 		return Result{}, err
 	}
-	names, args := c.commands(message)
-	commanded := len(names)
-	names = c.mentions(message, names)
+	commanded, args := c.commands(message)
+	mentioned := c.mentions(message, commanded)
+
 	var own Result
 	refused := false
-	for i, name := range names {
-		if i == commanded {
-			args = ""
-		}
+	for _, name := range commanded {
 		part := c.invokeAsUser(ctx, name, args)
 		if part.IsError {
-			refused, part = true, notice("The user asked for a skill that was not loaded: "+part.Text+".")
+			refused = true
+			part = notice("The user asked for a skill that was not loaded: " + part.Text + ".")
 		}
 		own.add(part)
 	}
-	if len(names) == 0 {
+	for _, id := range mentioned {
+		own.add(c.loadMentioned(ctx, id))
+	}
+	if len(commanded)+len(mentioned) == 0 {
 		var err error
 		if own, err = c.suggest(ctx, message); err != nil {
 			return Result{}, err
@@ -74,21 +71,16 @@ func (c *Conversation) invokeAsUser(ctx context.Context, name, args string) Resu
 
 // commands returns the skills that message starts by invoking, and the rest of it.
 func (c *Conversation) commands(message string) (names []string, args string) {
-	for args = strings.TrimSpace(message); strings.HasPrefix(args, "/") && len(names) < maxNamed; {
-		end := strings.IndexFunc(args, unicode.IsSpace)
-		if end < 0 {
-			end = len(args)
+	args = strings.TrimSpace(message)
+	for len(names) < maxNamed {
+		name, rest, ok := c.slashCommand(args)
+		if !ok && !isIndentedCode(message) {
+			name, rest, ok = c.dollarCommand(args)
 		}
-		name, explicit := strings.CutPrefix(args[1:end], "skill:")
-		if !explicit && slices.Contains(c.opts.Commands, name) {
+		if !ok {
 			break
 		}
-		if info, err := c.registry.Lookup(name); err == nil {
-			name = info.ID
-		} else if !explicit && !c.skipped(name) {
-			break
-		}
-		args = strings.TrimSpace(args[end:])
+		args = strings.TrimSpace(rest)
 		if !slices.Contains(names, name) {
 			names = append(names, name)
 		}
@@ -96,113 +88,29 @@ func (c *Conversation) commands(message string) (names []string, args string) {
 	return names, args
 }
 
+// slashCommand reads the "/name" or "/skill:name" that s starts with.
+func (c *Conversation) slashCommand(s string) (name, rest string, ok bool) {
+	if !strings.HasPrefix(s, "/") {
+		return "", "", false
+	}
+	end := strings.IndexFunc(s, unicode.IsSpace)
+	if end < 0 {
+		end = len(s)
+	}
+	name, explicit := strings.CutPrefix(s[1:end], "skill:")
+	if !explicit && slices.Contains(c.opts.Commands, name) {
+		return "", "", false
+	}
+	if info, err := c.registry.Lookup(name); err == nil {
+		return info.ID, s[end:], true
+	}
+	return name, s[end:], explicit || c.skipped(name)
+}
+
 // skipped reports whether name is a skill that could not be loaded, so that the user learns why.
 func (c *Conversation) skipped(name string) bool {
 	return name != "" && slices.ContainsFunc(c.registry.Diagnostics(), func(d skills.Diagnostic) bool {
 		return d.Severity == skills.SeverityError && strings.EqualFold(d.Skill, name)
-	})
-}
-
-var mention = regexp.MustCompile(`^\$(\pL(?:[\pL\pN_:-]{0,200}[\pL\pN])?)`)
-
-// mentions adds to names the skills that message names with a $.
-func (c *Conversation) mentions(message string, names []string) []string {
-	var inCode func(int) bool
-	tried := map[string]bool{}
-	for i := 0; len(names) < maxNamed && len(tried) < 1000; i++ {
-		n := strings.IndexByte(message[i:], '$')
-		if n < 0 {
-			break
-		}
-		i += n
-		m := mention.FindStringSubmatch(message[i:min(len(message), i+1000)])
-		if m == nil || tried[m[1]] || i > 0 && (message[i-1] == '\\' || message[i-1] == '$' || message[i-1] < 0x80 && unicode.IsLetter(rune(message[i-1]))) ||
-			strings.HasPrefix(message[i+len(m[0]):], "/") || strings.HasPrefix(message[i+len(m[0]):], "=") {
-			continue
-		}
-		info, err := c.registry.Lookup(m[1])
-		if variable := m[1] == strings.ToUpper(m[1]) && m[1] != info.Name; err != nil || variable || info.ModelOnly || slices.Contains(names, info.ID) {
-			tried[m[1]] = true
-			continue
-		}
-		if inCode == nil {
-			inCode = outline.Code(message)
-		}
-		if !inCode(i) {
-			names = append(names, info.ID)
-		}
-	}
-	return names
-}
-
-// suggest names the skills that match message, where the index could not describe all.
-func (c *Conversation) suggest(ctx context.Context, message string) (Result, error) {
-	c.mu.Lock()
-	over := c.state.Catalog.OverBudget
-	c.mu.Unlock()
-	if !over || strings.HasPrefix(message, "/") && !strings.ContainsFunc(message, unicode.IsSpace) {
-		return Result{}, nil
-	}
-	matches := slices.DeleteFunc(c.registry.Search(message, 10), func(m skills.Match) bool {
-		_, loaded := c.loaded(m.ID)
-		return loaded
-	})
-	if c.opts.Select == nil {
-		matches = slices.DeleteFunc(matches, func(m skills.Match) bool { return !m.Strong() })
-		matches = matches[:min(len(matches), 3)]
-	} else if len(matches) > 0 {
-		var err error
-		if matches, err = c.opts.Select(ctx, message, matches); err != nil {
-			return Result{}, fmt.Errorf("conversation: select: %w", err)
-		}
-	}
-	list := ""
-	for _, m := range matches {
-		list += entry(m.Info)
-	}
-	return suggestion("this request", list), nil
-}
-
-func suggestion(subject, list string) Result {
-	if list == "" {
-		return Result{}
-	}
-	return notice("These skills may help with " + subject + ". Load one with " + ViewTool + " only if it fits:" + list + "\n")
-}
-
-// FilesUsed reports files that the model is working on. It returns text for the
-// result of the tool that used them: the skills whose paths match, each named
-// once. A pattern may match at any depth.
-func (c *Conversation) FilesUsed(paths ...string) Result {
-	list, n := "", 0
-	for _, info := range c.registry.List() {
-		if info.ManualOnly || n == maxNamed || !matchesAny(info.Paths, paths) {
-			continue
-		}
-		c.mu.Lock()
-		if c.find(info.ID) < 0 && !slices.Contains(c.state.Suggested, info.ID) {
-			c.state.Suggested, list, n = append(c.state.Suggested, info.ID), list+entry(info), n+1
-		}
-		c.mu.Unlock()
-	}
-	return suggestion("these files", list)
-}
-
-// matchesAny reports whether a path matches the patterns. As in a .gitignore, the
-// last that matches decides, and one that starts with ! excludes.
-func matchesAny(patterns, paths []string) bool {
-	return len(patterns) > 0 && slices.ContainsFunc(paths, func(path string) (matched bool) {
-		for _, pattern := range patterns {
-			pattern, excludes := strings.CutPrefix(pattern, "!")
-			if pattern = "**/" + strings.TrimLeft(strings.TrimPrefix(pattern, "./"), "/"); strings.HasSuffix(pattern, "/") {
-				pattern += "**"
-			}
-			// Alternatives multiply, so a pattern with many is passed over, as is a malformed one.
-			if strings.Count(pattern, "{") <= 6 && doublestar.MatchUnvalidated(pattern, strings.TrimLeft(filepath.ToSlash(path), "/")) {
-				matched = !excludes
-			}
-		}
-		return matched
 	})
 }
 
@@ -218,13 +126,18 @@ type Command struct {
 func (c *Conversation) Commands() []Command {
 	var commands []Command
 	for _, info := range c.registry.List() {
-		name := strings.ReplaceAll(info.Name, " ", "-")
-		if slices.Contains(c.opts.Commands, name) {
-			name = "skill:" + name
-		}
 		if !info.ModelOnly {
-			commands = append(commands, Command{name, text.Line(info.Description), text.Line(info.ArgumentHint)})
+			commands = append(commands, Command{c.commandName(info.Name), text.Line(info.Description), text.Line(info.ArgumentHint)})
 		}
 	}
 	return commands
+}
+
+// commandName returns what the user types after the slash to invoke a skill.
+func (c *Conversation) commandName(id string) string {
+	name := strings.ReplaceAll(id, " ", "-")
+	if slices.Contains(c.opts.Commands, name) {
+		return "skill:" + name
+	}
+	return name
 }
