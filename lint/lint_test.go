@@ -34,7 +34,6 @@ func TestRules(t *testing.T) {
 		return "---\nname: " + name + "\ndescription: " + description + "\n---\n"
 	}
 	long := strings.Repeat("## Part\ntext\n", 60)
-	token := "ghp_" + strings.Repeat("aB3dE9", 6)
 	for want, files := range map[string]Files{
 		"": {
 			"a/SKILL.md": good("a", "[x](references/x%20y.md#top) [w](https://example.com/a.md) [t](url) `[c](no.md)` [s](../b/SKILL.md)\n"+
