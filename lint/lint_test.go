@@ -103,6 +103,16 @@ func TestTargets(t *testing.T) {
 	}
 }
 
+func TestTargetCountsManyUnknownFields(t *testing.T) {
+	var keys []string
+	for i := range 25 {
+		keys = append(keys, fmt.Sprintf("key%02d: 1", i))
+	}
+	dir := Tree(t, Files{"a/SKILL.md": good("a", "", keys...)})
+	report := Must(lint.Check(t.Context(), dir, lint.Options{Target: bundle.ClaudeAI}))
+	Contains(t, fmt.Sprint(report.Findings), "key19 is not", "!key20", "5 more keys")
+}
+
 func TestValidate(t *testing.T) {
 	for file, want := range map[string]string{
 		good("kite", "", "license: 3", "compatibility: ''", "metadata:", "  a:", "    - b"): "",

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -192,10 +193,14 @@ func (s *skill) target(h *header.Header, opened *skills.Skill, target bundle.Tar
 			report(s.descriptionLine, "the description has angle brackets")
 		}
 	default:
-		for key := range opened.Header {
-			if !spec.IsField(key) {
-				report(h.Line(key), "%s is not a field of the specification", key)
-			}
+		// Finding a key's line reads the whole header, so only the first few are named.
+		const maxNamed = 20
+		unknown := slices.DeleteFunc(slices.Sorted(maps.Keys(opened.Header)), spec.IsField)
+		for _, key := range unknown[:min(len(unknown), maxNamed)] {
+			report(h.Line(key), "%s is not a field of the specification", key)
+		}
+		if len(unknown) > maxNamed {
+			report(1, "%d more keys are not fields of the specification", len(unknown)-maxNamed)
 		}
 		if spec.NameProblem(h.Name) == "" && spec.Slug(h.Name) != h.Name {
 			report(h.Line("name"), "the name is not ASCII")
