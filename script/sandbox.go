@@ -71,7 +71,8 @@ func (s Sandbox) Run(ctx context.Context, job Job) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	line := &commandLine{}
+	help, _ := exec.CommandContext(ctx, bwrap, "--help").Output() // a bubblewrap that fails says why when it is run
+	line := &commandLine{bindsOpenFiles: bytes.Contains(help, []byte("--ro-bind-fd"))}
 	defer line.close()
 	if err := s.describe(line, job, mounts); err != nil {
 		return 0, err
@@ -130,20 +131,22 @@ func (s Sandbox) describe(line *commandLine, job Job, mounts []mount) error {
 	// These turn read-only last, since a grant may need a mount point in them.
 	sealed := []string{"/dev", "/"}
 	for _, m := range mounts {
+		var err error
 		switch m.access {
 		case writable:
-			line.add("--bind", m.host, m.at)
+			err = line.bind("--bind", m)
 		case readOnly:
-			line.add("--ro-bind", m.host, m.at)
+			err = line.bind("--ro-bind", m)
 		case cleaned:
-			if err := line.addFile(m.at, cleanGitConfig(m.host)); err != nil {
-				return err
-			}
+			err = line.addFile(m.at, cleanGitConfig(m.host))
 		case hiddenFile: // bubblewrap binds it without device access, so it cannot be opened
 			line.add("--ro-bind", os.DevNull, m.at)
 		case hiddenFolder:
 			line.add("--tmpfs", m.at)
 			sealed = append(sealed, m.at)
+		}
+		if err != nil {
+			return err
 		}
 	}
 	for _, path := range sealed {
@@ -219,6 +222,8 @@ func startError(said string) error {
 type commandLine struct {
 	args  []string
 	files []*os.File
+
+	bindsOpenFiles bool // this bubblewrap has --bind-fd
 }
 
 func (c *commandLine) add(args ...string) { c.args = append(c.args, args...) }
@@ -227,6 +232,21 @@ func (c *commandLine) add(args ...string) { c.args = append(c.args, args...) }
 func (c *commandLine) pass(f *os.File) string {
 	c.files = append(c.files, f)
 	return strconv.Itoa(2 + len(c.files))
+}
+
+// bind adds a mount of a host's path. Where it can, it hands bubblewrap the open
+// file: another script in the same folder could turn the path into a link that leads out.
+func (c *commandLine) bind(option string, m mount) error {
+	if !c.bindsOpenFiles {
+		c.add(option, m.host, m.at)
+		return nil
+	}
+	f, err := openPlace(m.host)
+	if err != nil {
+		return err
+	}
+	c.add(option+"-fd", c.pass(f), m.at)
+	return nil
 }
 
 // addFile puts a read-only file with the given content at path.

@@ -170,6 +170,13 @@ func TestSandboxGrants(t *testing.T) {
 	Equal(t, snapshot(t, dir), want)
 }
 
+// An open folder of the host's would lead past every mount.
+func TestSandboxPassesNoOpenFolder(t *testing.T) {
+	dir, run := project(t, "skills", Files{"a/.git/HEAD": ""})
+	result := run("for fd in /proc/[0-9]*/fd/*; do test -d $fd && readlink $fd; done; echo done", script.Options{Runner: script.Sandbox{ReadOnly: []string{dir}}})
+	Equal(t, result.Stdout, "done\n")
+}
+
 func TestSandboxLetsGitRead(t *testing.T) {
 	if _, err := os.Stat("/usr/bin/git"); err != nil {
 		t.Skip("git is not installed in /usr/bin")

@@ -156,7 +156,7 @@ func (s *survey) walk(ctx context.Context, dir, judged string, isOpen bool) erro
 	if err != nil {
 		s.unlistable[dir] = true
 		s.guards[dir] = hiddenFolder
-		return nil
+		return nil //nolint:nilerr // what cannot be checked is not shown
 	}
 	s.entries += len(entries)
 	if s.entries > maxEntries && s.earlier == nil {
