@@ -94,6 +94,7 @@ func TestRender(t *testing.T) {
 		{declared, "In $city on ${day-of-week}[$extra], not $cityscape.", "Oslo Monday", "In Oslo on Monday[], not $cityscape."},
 		{hinted, "Open $1, then **$0**, $0-$1, not $2.", "north south", "Open south, then **north**, north-south, not $2."},
 		{hinted, "$0$1: it costs $1, or $1.50, $10, $1k, $1/month, $0 per call.", "a b", "ab: it costs $1, or $1.50, $10, $1k, $1/month, $0 per call."},
+		{hinted, "$0 $1. The Fee is only $1, US$1, ~$1, budget: $1, coffee $1.", "a b", "a b. The Fee is only $1, US$1, ~$1, budget: $1, coffee b."},
 		{hinted, "$0 $1. So $1 + x = y$ and $0$.", "a b", "a b. So $1 + x = y$ and $0$."},
 		{hinted, "$0 $1 `awk $1`\n```\necho $0\n```\n\n    cut $1", "a b", "a b `awk $1`\n```\necho $0\n```\n\n    cut $1"},
 	} {
@@ -114,9 +115,10 @@ func FuzzRender(f *testing.F) {
 	})
 }
 
-func TestTooMuchMarkupIsReadByPages(t *testing.T) {
-	r, _ := Registry(t, Files{"a/SKILL.md": Skill("a"), "a/x.md": strings.Repeat("# h\n", 500_001)})
-	Contains(t, Must(r.Read("a", "x.md#page=2")).Prompt(), "This is page 2")
-	_, err := r.Read("a", "x.md#h")
+func TestSectionLimit(t *testing.T) {
+	r, _ := Registry(t, Files{"a/SKILL.md": Skill("a"), "a/x.md": strings.Repeat("# h\n", 500_000) + "# Last\n"})
+	Equal(t, string(Must(r.Read("a", "x.md#h-499999")).Data), "# h\n")
+	_, err := r.Read("a", "x.md#last")
 	Equal(t, err, skills.ErrTooLarge, cmpopts.EquateErrors())
+	Contains(t, Must(r.Read("a", "x.md")).Prompt(), "This is page 1", "only the first 500,000 sections")
 }

@@ -1,8 +1,10 @@
-// Package outline finds the sections of Markdown, and cuts long text into pages.
+// Package outline finds the sections, links and code of Markdown, and cuts long
+// text into pages. Its time and memory are linear in the text, whatever its shape.
 package outline
 
 import (
 	"bytes"
+	"cmp"
 	"net/url"
 	"strconv"
 	"strings"
@@ -23,102 +25,64 @@ type Section struct {
 	Start, End    int
 }
 
-// blocks parses no inline markup, which is most of the cost.
-var blocks = parser.NewParser(parser.WithBlockParsers(parser.DefaultBlockParsers()...))
+// maxSections bounds the memory that a text of nothing but headings takes.
+const maxSections = 500_000
+
+// Sections returns the sections of a Markdown text, in order, up to 500,000. A
+// header between --- lines at its top is not Markdown, and has none.
+func Sections(markdown string) []Section {
+	var sections []Section
+	var open []int // the sections that have not ended
+	taken := anchors{}
+	scan(markdown, func(b block) {
+		if b.level == 0 || b.depth > 0 || len(b.text) == 0 {
+			return
+		}
+		start := strings.LastIndexByte(markdown[:b.offset], '\n') + 1
+		for len(open) > 0 && sections[open[len(open)-1]].Level >= b.level {
+			sections[open[len(open)-1]].End = start
+			open = open[:len(open)-1]
+		}
+		if len(sections) == maxSections {
+			return
+		}
+		s := Section{Level: b.level, Title: title(b.text), Start: start, End: len(markdown)}
+		s.Anchor = taken.add(s.Title)
+		open = append(open, len(sections))
+		sections = append(sections, s)
+	})
+	return sections
+}
+
+// anchors holds the anchors in use, each with the number to try next for a
+// heading that repeats it.
+type anchors map[string]int
+
+// add returns a new anchor for title, numbered as GitHub does.
+func (taken anchors) add(title string) string {
+	base := cmp.Or(Anchor(title), "section")
+	anchor := base
+	for taken[anchor] > 0 {
+		anchor = base + "-" + strconv.Itoa(taken[base])
+		taken[base]++
+	}
+	taken[anchor] = 1
+	return anchor
+}
 
 // inline parses the text of one heading.
 var inline = parser.NewParser(
 	parser.WithBlockParsers(util.Prioritized(parser.NewParagraphParser(), 1)),
 	parser.WithInlineParsers(parser.DefaultInlineParsers()...))
 
-// Sections returns the sections of a Markdown text, in order. A header between
-// --- lines at its top is not Markdown, and has none.
-func Sections(markdown string) []Section {
-	src := tame(markdown)
-	var sections []Section
-	var open []int // the sections that have not ended
-	taken := map[string]int{}
-	for n := blocks.Parse(source.NewReader(src)).FirstChild(); n != nil; n = n.NextSibling() {
-		h, ok := n.(*ast.Heading)
-		if !ok || h.Lines().Len() == 0 {
-			continue
-		}
-		s := Section{Level: h.Level, Title: title(h.Lines().Value(src)), End: len(src)}
-		s.Start = bytes.LastIndexByte(src[:h.Lines().At(0).Start], '\n') + 1
-		base := Anchor(s.Title)
-		if base == "" {
-			base = "section"
-		}
-		for s.Anchor = base; taken[s.Anchor] > 0; taken[base]++ { // numbered as GitHub does
-			s.Anchor = base + "-" + strconv.Itoa(taken[base])
-		}
-		taken[s.Anchor]++
-		for ; len(open) > 0 && sections[open[len(open)-1]].Level >= s.Level; open = open[:len(open)-1] {
-			sections[open[len(open)-1]].End = s.Start
-		}
-		open, sections = append(open, len(sections)), append(sections, s)
-	}
-	return sections
-}
-
-// TooDense says why a text for which Dense holds has no sections, code or links.
-const TooDense = "it has over 500,000 lines and marks of Markdown, which is too many to parse"
-
-// Dense reports whether markdown could make the parser take hundreds of megabytes.
-func Dense(markdown string) bool {
-	const most = 500_000
-	if len(markdown) <= most {
-		return false
-	}
-	marks := 0
-	for _, mark := range "\n>-+*.)[`" {
-		marks += strings.Count(markdown, string(mark))
-	}
-	return marks > most
-}
-
-// tame returns markdown for the parser, with every offset kept. It blanks a
-// header at the top, and flattens a line with so many links or levels that the
-// parser's time would grow with the square of its length.
-func tame(markdown string) []byte {
-	if Dense(markdown) {
-		return nil
-	}
-	const deepest = 100
-	src := []byte(markdown)
-	if rest, ok := strings.CutPrefix(markdown, "---"); ok {
-		if end := strings.Index(rest, "\n---"); end > 0 && strings.TrimSpace(rest[:strings.IndexByte(rest, '\n')]) == "" && isHeader(rest[:end]) {
-			for i := range end + len("---\n---") {
-				if src[i] != '\n' {
-					src[i] = ' '
-				}
-			}
-		}
-	}
-	for line := range bytes.Lines(src) {
-		for rest, n := line, 0; len(rest) > deepest; n++ { // each unclosed link is searched to the line's end
-			_, rest, _ = bytes.Cut(rest, []byte("]("))
-			if n >= deepest && rest != nil {
-				line[len(line)-len(rest)-1] = ' '
-			}
-		}
-		if len(line) > deepest {
-			if rest := bytes.TrimLeft(line, "> \t-+*.)0123456789"); len(line)-len(rest) > deepest && bytes.ContainsAny(line[:deepest], "> \t") {
-				line[deepest] = 'x'
-			}
-		}
-	}
-	return src
-}
-
-func isHeader(block string) bool {
-	key, _, ok := strings.Cut(strings.TrimSpace(block), ":")
-	return ok && !strings.ContainsAny(key, " \n#")
-}
-
 // title returns a heading without its markup.
-func title(heading []byte) string {
-	heading = heading[:min(len(heading), 500)]
+func title(lines []byte) string {
+	const longest = 500 // goldmark's time can grow with the square of this
+	var heading []byte
+	for line := range bytes.Lines(lines) {
+		line = bytes.TrimLeft(line, spaces)
+		heading = append(heading, line[:min(len(line), longest-len(heading))]...)
+	}
 	if !bytes.ContainsAny(heading, "*_`[<\\&") {
 		return text.Line(string(heading))
 	}

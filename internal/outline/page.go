@@ -11,6 +11,8 @@ import (
 	"github.com/skills/skills/internal/text"
 )
 
+const tooManySections = "only the first 500,000 sections of a file have names. Read the rest by pages, from #page=1"
+
 // A Part is all of a text, or the section of it that a fragment names, in pages.
 type Part struct {
 	Text  string // the section, or the one page that was asked for
@@ -44,12 +46,12 @@ func Select(path, s string, markdown bool, fragment string, size int) (*Part, er
 		case ok:
 			start, p.Text, p.ref = section.Start, s[section.Start:section.End], p.ref+section.Anchor+"&"
 			p.sections = slices.DeleteFunc(p.sections, func(s Section) bool { return s.Start <= start || s.Start >= section.End })
-		case markdown && Dense(s):
-			return nil, fmt.Errorf("%w: %s. Read it with #page=1", diag.ErrTooLarge, TooDense)
 		case len(p.sections) == 0:
 			return nil, fmt.Errorf("%w: the file has no sections. Read it without #", diag.ErrNotFound)
 		case heading == "*" || heading == "outline":
 			p.Text, p.ref, p.sections = p.outline(len(p.sections)), p.ref+"*&", nil
+		case len(p.sections) == maxSections:
+			return nil, fmt.Errorf("%w: %s", diag.ErrTooLarge, tooManySections)
 		default:
 			return nil, fmt.Errorf("%w. The sections:\n%s", diag.ErrNotFound, strings.TrimSpace(p.outline(maxOutline)))
 		}
@@ -125,6 +127,9 @@ func (p *Part) outline(n int) string {
 	}
 	if len(p.sections) > n {
 		fmt.Fprintf(&b, "and %d more: #* lists all\n", len(p.sections)-n)
+	}
+	if len(p.sections) == maxSections {
+		b.WriteString(tooManySections + "\n")
 	}
 	return b.String()
 }
