@@ -16,8 +16,9 @@ type Args struct {
 	names      []string // declared, by position
 	positional bool     // $0, $1 and so on are placeholders
 
-	used   []bool
-	inCode func(offset int) bool
+	used    []bool
+	allUsed bool
+	inCode  func(offset int) bool
 }
 
 // NewArgs splits raw as a shell would. names and hint are what the skill declares.
@@ -31,6 +32,9 @@ func NewArgs(raw string, names []string, hint string) *Args {
 
 // Unused returns the arguments that no placeholder took.
 func (a *Args) Unused() string {
+	if a.allUsed {
+		return ""
+	}
 	var rest []string
 	for i, word := range a.words {
 		if !a.used[i] {
@@ -82,9 +86,7 @@ func (a *Args) at(s string, i int) (value string, end int, ok bool) {
 		a.used[n] = a.used[n] || !escaped
 		return a.words[n], end, true
 	}
-	for n := range a.used {
-		a.used[n] = a.used[n] || !escaped
-	}
+	a.allUsed = a.allUsed || !escaped
 	return a.raw, end, true
 }
 
@@ -100,8 +102,7 @@ func spells(s string, i int, name string) int {
 }
 
 var (
-	beforePrice = regexp.MustCompile(`(?i)(\b(costs?|prices?|priced at|fees?|pays?|paid|charges?|spend|worth|budget)( is| of| are|:)?( about| only| just| under| over)? |US|~|\$)$`)
-	afterPrice  = regexp.MustCompile(`(?i)^([.,]\d|[+%]| ?[-–] ?(\d|\$\d(\d|[.,]\d))|/ ?(mo|month|yr|year|day|hour|hr|user|seat|unit|call|\d)|` +
+	afterPrice = regexp.MustCompile(`(?i)^([.,]\d|[+%]| ?[-–] ?(\d|\$\d(\d|[.,]\d))|/ ?(mo|month|yr|year|day|hour|hr|user|seat|unit|call|\d)|` +
 		` (per|each|apiece|a (day|week|month|year)|an hour|USD|dollars?|off|million|billion|trillion|fee)\b)`)
 	closesFormula = regexp.MustCompile(`^([^$\n]*[^$\s"'(/=:*_-])?\$([^\w{]|$)`)
 )
@@ -109,13 +110,42 @@ var (
 // isArgument reports whether the bare $N at s[i] is not a price, a formula or code.
 func (a *Args) isArgument(s string, i int) bool {
 	before, after := s[max(0, i-40):i], s[i+2:min(len(s), i+200)]
-	if beforePrice.MatchString(before) || afterPrice.MatchString(after) || closesFormula.MatchString(after) {
+	if leadsToPrice(before) || afterPrice.MatchString(after) || closesFormula.MatchString(after) {
 		return false
 	}
 	if a.inCode == nil {
 		a.inCode = outline.Code(s)
 	}
 	return !a.inCode(i)
+}
+
+// leadsToPrice reports whether s ends as text before a price does: "US", "~", or
+// words such as "the fee is only ". A regular expression would try every start
+// in s, which is slow in a text of many placeholders.
+func leadsToPrice(s string) bool {
+	s = strings.ToLower(s)
+	if _, ok := cutAnySuffix(s, "us", "~", "$"); ok {
+		return true
+	}
+	s, ok := strings.CutSuffix(s, " ")
+	if !ok {
+		return false
+	}
+	s, _ = cutAnySuffix(s, " about", " only", " just", " under", " over")
+	s, _ = cutAnySuffix(s, " is", " of", " are", ":")
+	s, ok = cutAnySuffix(s, "cost", "costs", "price", "prices", "priced at", "fee", "fees",
+		"pay", "pays", "paid", "charge", "charges", "spend", "worth", "budget")
+	startsWord := s == "" || word(s[len(s)-1:]) == ""
+	return ok && startsWord
+}
+
+func cutAnySuffix(s string, suffixes ...string) (before string, found bool) {
+	for _, suffix := range suffixes {
+		if before, ok := strings.CutSuffix(s, suffix); ok {
+			return before, true
+		}
+	}
+	return s, false
 }
 
 // split cuts s into words. Quotes group words, but only where they open a word
