@@ -150,6 +150,7 @@ func TestReading(t *testing.T) {
 		"tab after a mark":    {"-\ta\n\n\tb\n\n\t\tc", reading{Code: "-\ta\n\n\tb\n\n\t\t^"}},
 		"tab shared by quote": {">\ta\n\n>\t\tb", reading{Code: ">\ta\n\n>\t\t^"}},
 		"CRLF":                {"~~~\r\na\r\n~~~\r\nb\r\n=\r\n", reading{Headings: [][2]int{{13, 1}}, Code: "~~~\r\n^\r\n~~~\r\nb\r\n=\r\n"}},
+		"empty item":          {"-\n\n  # a", reading{Headings: [][2]int{{3, 1}}, Code: "-\n\n  # a"}},
 		"too deep to tell":    {deep + "[a](b)", reading{Links: []outline.Link{{To: "b", Offset: 140}}, Code: deep + "[^](^)"}},
 		"long definition":     {"[a] [a]\n\n[a]: " + long, reading{Links: []outline.Link{{To: long}}, Code: "[a] [a]\n\n[a]: " + long}},
 	} {
