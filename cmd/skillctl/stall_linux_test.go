@@ -59,37 +59,52 @@ func TestStalledClients(t *testing.T) {
 	read := func(id int) string { return call(id, "resources/read", `{"uri": "skill://big/data.md"}`) }
 	prose := fill("The wind is from the north.\n")
 
-	for _, c := range []struct{ name, file, body string }{
-		{"read of text", prose, read(1)},
-		{"read of binary", string(noise), read(1)},
-		{"read of escapes", fill("<\x01>\n"), read(1)},
-		{"batch", prose, "[" + read(1) + "," + read(2) + "," + read(3) + "," + read(4) + "]"},
-		{"tool", prose, call(1, "tools/call", `{"name": "skill_view", "arguments": {"name": "big", "path": "data.md"}}`)},
-		{"well-known", string(noise), ""},
+	view := call(1, "tools/call", `{"name": "skill_view", "arguments": {"name": "big", "path": "data.md"}}`)
+
+	for _, c := range []struct {
+		name, file string
+		body       string // of an MCP request; "" asks for the well-known archive
+		skills     int    // with such a file, over which the clients are spread
+	}{
+		{"read of text", prose, read(1), 1},
+		{"read of binary", string(noise), read(1), 1},
+		{"read of escapes", fill("<\x01>\n"), read(1), 1},
+		{"read of many files", prose, read(1), 40},
+		{"batch", prose, "[" + read(1) + "," + read(2) + "," + read(3) + "," + read(4) + "]", 1},
+		{"tool", prose, view, 1},
+		{"tool on headings", fill("# Wind\n"), view, 1},
+		{"well-known", string(noise), "", 1},
+		{"well-known with many files", string(noise), "", 40},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
-			address, pid := serveProcess(t, Tree(t, Files{"big/SKILL.md": Skill("big"), "big/data.md": c.file, "kite/SKILL.md": Skill("kite")}))
+			files := Files{"kite/SKILL.md": Skill("kite")}
+			for i := range c.skills {
+				name := fmt.Sprint("big", i)
+				files[name+"/SKILL.md"] = Skill(name)
+				files[name+"/data.md"] = c.file
+			}
+			address, pid := serveProcess(t, Tree(t, files))
 			url := "http://" + address
-			request := func() *http.Request {
-				r := Must(http.NewRequest(http.MethodPost, url+"/mcp", strings.NewReader(c.body)))
+			index := Must(entries(url))
+			request := func(e wellknown.Entry) *http.Request {
+				if c.body == "" {
+					return Must(http.NewRequest(http.MethodGet, url+wellknown.Prefix+e.URL, nil))
+				}
+				r := Must(http.NewRequest(http.MethodPost, url+"/mcp", strings.NewReader(strings.ReplaceAll(c.body, "big", e.Name))))
 				r.Header = http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}}
 				return r
-			}
-			if c.body == "" {
-				archive := url + wellknown.Prefix + Must(entries(url))[0].URL
-				request = func() *http.Request { return Must(http.NewRequest(http.MethodGet, archive, nil)) }
 			}
 
 			// Each client takes the first byte of its answer, and no more.
 			var conns []net.Conn
 			var wg sync.WaitGroup
-			for range clients {
+			for i := range clients {
 				conn := Must(net.Dial("tcp", address))
-				t.Cleanup(func() { conn.Close() })
+				t.Cleanup(func() { _ = conn.Close() })
 				conns = append(conns, conn)
 				OK(t, conn.SetDeadline(time.Now().Add(2*time.Minute)))
-				OK(t, request().Write(conn))
+				OK(t, request(index[i%c.skills]).Write(conn))
 				wg.Go(func() {
 					if _, err := conn.Read(make([]byte, 1)); err != nil {
 						t.Error(err)
@@ -103,10 +118,10 @@ func TestStalledClients(t *testing.T) {
 
 			// Their room comes back when they go.
 			for _, conn := range conns {
-				conn.Close()
+				OK(t, conn.Close())
 			}
 			Eventually(t, func() string {
-				if err := fetch(io.Discard, url+"/mcp", "resources/read", `{"uri": "skill://big/data.md"}`); err != nil {
+				if err := fetch(io.Discard, url+"/mcp", "resources/read", `{"uri": "skill://big0/data.md"}`); err != nil {
 					return err.Error()
 				}
 				return ""

@@ -26,6 +26,8 @@ import (
 const (
 	// memory bounds the bytes that are kept. Past it they are read again when asked for.
 	memory = 256 << 20
+	// Editions of over large bytes may take only part of that, or a few of them would fill it.
+	large, largeMemory = 1 << 20, 48 << 20
 	// A replaced edition lingers, for a client that has only just seen its digest.
 	linger, maxLingering = time.Minute, 16
 	// maxBuilds is how many skills may be read into memory at once.
@@ -43,7 +45,10 @@ type Catalog[T any] struct {
 
 	listing atomic.Pointer[Listing[T]]
 	renew   sync.Mutex
-	kept    atomic.Int64
+
+	accounts  sync.Mutex
+	kept      int64
+	keptLarge int64
 
 	setup  sync.Once
 	builds chan struct{}
@@ -91,8 +96,10 @@ type history[T any] struct {
 	checked  time.Time
 	failing  time.Time // since when
 	failure  string    // as last logged
-	refused  error     // why the files of that stamp cannot be served, if only an edit can mend it
-	notes    []string  // likewise
+	// recipe makes the newest edition again without a scan, if that is too large to keep.
+	recipe  *bundle.Bundle
+	refused error    // why the files of that stamp cannot be served, if only an edit can mend it
+	notes   []string // likewise
 }
 
 // A Listing is the slots of one version of the registry, by name.
@@ -167,9 +174,29 @@ func (c *Catalog[T]) Find(name string) (Slot[T], bool) {
 
 func (c *Catalog[T]) drop(slot Slot[T], n int) {
 	for _, e := range slot.editions[:n] {
-		c.kept.Add(-e.size)
+		c.account(e.size, -1)
 	}
 	slot.editions = slices.Delete(slot.editions, 0, n)
+	if len(slot.editions) == 0 {
+		slot.recipe = nil
+	}
+}
+
+// account counts an edition of size bytes in (sign 1) or out (-1). It reports false if there is no room.
+func (c *Catalog[T]) account(size, sign int64) bool {
+	c.accounts.Lock()
+	defer c.accounts.Unlock()
+	kept := c.kept + sign*size
+	keptLarge := c.keptLarge
+	if size > large {
+		keptLarge += sign * size
+	}
+	if kept > memory || keptLarge > largeMemory {
+		return false
+	}
+	c.kept = kept
+	c.keptLarge = keptLarge
+	return true
 }
 
 // Editions returns those that a slot has, newest first, and when its files were last checked.
@@ -270,7 +297,12 @@ func (c *Catalog[T]) check(slot Slot[T], whole bool, now time.Time) (e *Edition[
 	if e := slot.newest(whole); e != nil && stamp == slot.stamp {
 		return e, false, nil
 	}
-	e, notes, err := c.build(s, slot.Name)
+	recipe := slot.recipe
+	slot.recipe = nil
+	if stamp != slot.stamp {
+		recipe = nil
+	}
+	e, b, err := c.build(s, slot.Name, recipe)
 	if err != nil && !isRefusal(err) {
 		return nil, !errors.Is(err, fs.ErrPermission), err
 	}
@@ -282,11 +314,24 @@ func (c *Catalog[T]) check(slot Slot[T], whole bool, now time.Time) (e *Edition[
 	if err != nil {
 		return nil, false, err
 	}
-	if c.Logger != nil && notes != nil && !slices.Equal(notes, slot.notes) {
-		c.Logger.Info("a skill is served with changes", "skill", slot.Info.ID, "changes", strings.Join(notes, "; "))
+	if c.Logger != nil && b.Notes != nil && !slices.Equal(b.Notes, slot.notes) {
+		c.Logger.Info("a skill is served with changes", "skill", slot.Info.ID, "changes", strings.Join(b.Notes, "; "))
 	}
-	slot.notes = notes
-	return c.retain(slot, e, now), false, nil
+	slot.notes = b.Notes
+	e = c.retain(slot, e, now)
+	// A bundle holds its SKILL.md, so it is worth keeping only where the other files are the bulk.
+	worthKeeping := sizeOf(e.Blobs) > large && len(s.Body) < large/8
+	if slot.newest(true) == nil && worthKeeping {
+		slot.recipe = b
+	}
+	return e, false, nil
+}
+
+func sizeOf(blobs []Blob) (size int64) {
+	for _, blob := range blobs {
+		size += int64(blob.Size)
+	}
+	return size
 }
 
 // isRefusal reports whether err is about what a skill holds, so that reading it again would not help.
@@ -297,22 +342,25 @@ func isRefusal(err error) bool {
 // Stamp returns a number that changes with any file of s. settled is false if it may miss a change.
 func Stamp(s *skills.Skill) (stamp uint64, settled bool) { return s.FS().(*confine.Skill).Stamp() }
 
-// build reads s into a new edition.
-func (c *Catalog[T]) build(s *skills.Skill, name string) (e *Edition[T], notes []string, err error) {
+// build reads s into a new edition, by way of b if it already has a bundle, and returns that too.
+func (c *Catalog[T]) build(s *skills.Skill, name string, b *bundle.Bundle) (*Edition[T], *bundle.Bundle, error) {
 	c.setup.Do(func() { c.builds = make(chan struct{}, maxBuilds) })
 	c.builds <- struct{}{}
 	defer func() { <-c.builds }()
 
-	// For Claude Code, the header says manual-only even where only Codex's sidecar did.
-	b, err := bundle.New(s, bundle.Options{Name: name, Target: bundle.ClaudeCode, Shorten: c.Shorten})
-	if err != nil {
-		return nil, nil, err
+	if b == nil {
+		var err error
+		// For Claude Code, the header says manual-only even where only Codex's sidecar did.
+		b, err = bundle.New(s, bundle.Options{Name: name, Target: bundle.ClaudeCode, Shorten: c.Shorten})
+		if err != nil {
+			return nil, nil, err
+		}
 	}
 	value, blobs, err := c.Derive(b)
 	if err != nil {
 		return nil, nil, err
 	}
-	return &Edition[T]{Value: value, Blobs: blobs}, b.Notes, nil
+	return &Edition[T]{Value: value, Blobs: blobs}, b, nil
 }
 
 // retain makes e the slot's newest edition, unless it equals that, and returns one with all its data.
@@ -330,11 +378,8 @@ func (c *Catalog[T]) retain(slot Slot[T], e *Edition[T], now time.Time) *Edition
 		slot.editions[len(slot.editions)-1] = &Edition[T]{last.Value, last.Blobs, last.size, now}
 	}
 	kept := *e
-	for _, blob := range e.Blobs {
-		kept.size += int64(blob.Size)
-	}
-	if c.kept.Add(kept.size) > memory {
-		c.kept.Add(-kept.size)
+	kept.size = sizeOf(e.Blobs)
+	if !c.account(kept.size, 1) {
 		kept.size, kept.Blobs = 0, slices.Clone(e.Blobs)
 		for i := range kept.Blobs {
 			kept.Blobs[i].Data = nil

@@ -38,7 +38,7 @@ func Stdio(ctx context.Context, server *mcp.Server, in io.Reader, out io.Writer)
 		calls:    map[jsonrpc.ID]*reply{},
 	}
 	err := server.Run(ctx, c)
-	if ctx.Err() != nil {
+	if errors.Is(err, ctx.Err()) { // it was told to stop
 		return nil
 	}
 	return err
