@@ -46,7 +46,7 @@ type Index struct {
 func Discover(ctx context.Context, client *http.Client, address string) (*Index, error) {
 	base, err := url.Parse(address)
 	if err != nil {
-		return nil, errors.Unwrap(err) // without the address, which may hold a password
+		return nil, download.ErrBadURL
 	}
 	places := []*url.URL{base.JoinPath(Prefix, indexFile), base.JoinPath("/.well-known/skills", indexFile)}
 	if strings.HasSuffix(base.Path, "/"+indexFile) {
@@ -155,7 +155,7 @@ func (x *Index) download(ctx context.Context, e Entry) (fs.FS, error) {
 	}
 	ref, err := url.Parse(e.URL)
 	if err != nil {
-		return nil, err
+		return nil, download.ErrBadURL
 	}
 	data, err := get(ref)
 	switch {

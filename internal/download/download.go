@@ -24,24 +24,43 @@ type Unauthorized struct{ Host string }
 func (e *Unauthorized) Error() string { return e.Host + " answered 401: it needs a valid token" }
 
 // Get returns the body at address, and where redirects led. client and progress
-// may be nil. A 404 is ErrNotFound.
+// may be nil. A 404 is ErrNotFound. No error has a secret of any URL on the way.
 func Get(ctx context.Context, client *http.Client, address string, progress func(bytes int64)) ([]byte, *url.URL, error) {
+	data, final, err := get(ctx, client, address, progress)
+	var failed *url.Error
+	if errors.As(err, &failed) { // a caller may look at its fields
+		failed.URL = Redact(failed.URL)
+		failed.Err = Hide(failed.Err, address)
+	}
+	return data, final, Hide(err, address)
+}
+
+// guarded returns a copy of client that is careful with redirects.
+func guarded(client *http.Client) *http.Client {
+	c := *cmp.Or(client, http.DefaultClient)
+	own := c.CheckRedirect
+	c.CheckRedirect = func(next *http.Request, via []*http.Request) error {
+		next.Header.Del("Referer") // it has the query of the last URL
+		if own != nil {
+			return own(next, via)
+		}
+		downgrade := via[len(via)-1].URL.Scheme == "https" && next.URL.Scheme != "https"
+		if len(via) >= 10 || downgrade {
+			return errors.New("it redirects too often, or from https to http")
+		}
+		return nil
+	}
+	return &c
+}
+
+func get(ctx context.Context, client *http.Client, address string, progress func(bytes int64)) ([]byte, *url.URL, error) {
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, ErrBadURL
 	}
 	// A digest covers the bytes as they are stored, which Go would otherwise unzip.
 	req.Header.Set("Accept-Encoding", "identity")
-	c := *cmp.Or(client, http.DefaultClient)
-	if c.CheckRedirect == nil {
-		c.CheckRedirect = func(next *http.Request, via []*http.Request) error {
-			if len(via) >= 10 || via[len(via)-1].URL.Scheme == "https" && next.URL.Scheme != "https" {
-				return errors.New("it redirects too often, or from https to http")
-			}
-			return nil
-		}
-	}
-	resp, err := c.Do(req)
+	resp, err := guarded(client).Do(req)
 	if err != nil {
 		return nil, nil, err
 	}
