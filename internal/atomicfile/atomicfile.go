@@ -20,8 +20,8 @@ func Write(path string, write func(io.Writer) error) error {
 	path = cmp.Or(target, path)
 	temp := filepath.Join(filepath.Dir(path), ".tmp-"+rand.Text())
 	f, err := os.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if pathErr := new(fs.PathError); errors.As(err, &pathErr) {
-		return &fs.PathError{Op: "write", Path: path, Err: pathErr.Err}
+	if err != nil {
+		return writeError(path, err)
 	}
 	if info, e := os.Stat(path); e == nil && !info.Mode().IsRegular() {
 		err = &fs.PathError{Op: "write", Path: path, Err: errors.New("not a regular file")}
@@ -37,7 +37,7 @@ func Write(path string, write func(io.Writer) error) error {
 	if err != nil {
 		_ = os.Remove(temp) // the first error is the one to report
 	}
-	return err
+	return writeError(path, err)
 }
 
 // WriteBytes is Write for data that is at hand.
