@@ -1,147 +1,51 @@
 package store
 
 import (
-	"cmp"
-	"context"
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
 
-	"github.com/gofrs/flock"
-
-	"github.com/skills/skills"
 	"github.com/skills/skills/internal/atomicfile"
-	"github.com/skills/skills/lint"
+	"github.com/skills/skills/internal/jsonfile"
 )
-
-// writing runs do under the store's lock, after finishing or undoing what a crash left.
-func (s *Store) writing(ctx context.Context, do func() error) error {
-	// A stranger's repository could ship links here, to have records written elsewhere.
-	for _, name := range []string{"", "lock", ".gitignore", "journal.json", "history", "versions", "proposals"} {
-		if info, err := os.Lstat(s.path(name)); err == nil && info.Mode()&fs.ModeSymlink != 0 {
-			return fmt.Errorf("%s is a link, and the store keeps none", s.path(name))
-		}
-	}
-	if err := cmp.Or(ctx.Err(), os.MkdirAll(s.path(), 0o755)); err != nil {
-		return err
-	}
-	lock := flock.New(s.path("lock"))
-	if _, err := lock.TryLockContext(ctx, 2*time.Millisecond); err != nil {
-		return err
-	}
-	defer func() { _ = lock.Close() }() // the system releases it at the latest with the process
-	if info, err := os.Stat(s.path(".gitignore")); err != nil || info.Size() == 0 {
-		if err := os.WriteFile(s.path(".gitignore"), []byte("*\n"), 0o644); err != nil {
-			return err
-		}
-	}
-	if err := s.settle(); err != nil {
-		return fmt.Errorf("an earlier change cannot be finished: %w", err)
-	}
-	return do()
-}
-
-// reading is writing, except that it does nothing where there is no store yet.
-func (s *Store) reading(ctx context.Context, do func() error) error {
-	if _, err := os.Lstat(s.path()); errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	return s.writing(ctx, do)
-}
 
 // A state is a skill as it is now, with the store's records of it.
 type state struct {
+	folder
 	name    string
-	files   content
 	digest  string
 	history history
 	lock    json.RawMessage
 }
 
-func (s *Store) look(name string) (now state, err error) {
-	now.name = name
+func (s *Store) look(name string) (state, error) {
 	lock, err := s.readLock()
 	if err != nil {
-		return now, err
+		return state{}, err
 	}
-	now.lock = lock.skills[name]
+	return s.lookWith(lock, name)
+}
+
+// lookWith is look for one of many skills, which share one reading of the lock file.
+func (s *Store) lookWith(lock *lockFile, name string) (now state, err error) {
+	now = state{name: name, lock: lock.skills[name]}
 	if now.history, err = s.history(name); err != nil {
 		return now, err
 	}
-	now.files, err = readIfThere(filepath.Join(s.dir, name))
+	now.folder, err = readIfThere(filepath.Join(s.dir, name))
 	now.digest = now.files.digest(true)
 	return now, err
-}
-
-func readIfThere(dir string) (content, error) {
-	if info, err := os.Lstat(dir); errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	} else if err == nil && !info.IsDir() {
-		return nil, fmt.Errorf("%w: %s is a link or a file, which the store never replaces", ErrRefused, filepath.Base(dir))
-	}
-	return readFolder(dir, "")
 }
 
 // untouched reports whether the folder is absent, or just as the store or the lock file has it.
 func (now state) untouched() bool {
 	last := now.history.last()
-	return now.files == nil || last.Digest == now.digest && last.Origin != OriginPerson || entryOf(now.lock).matches(now.files)
-}
-
-// A Change is what installing or approving does to one skill.
-type Change struct {
-	Name string `json:"name"` // of its folder
-	// Diff is in the unified format, and "" if nothing changes.
-	Diff string `json:"diff,omitempty"`
-	// Findings are lint's on the new files, with paths within the skill.
-	Findings []skills.Diagnostic `json:"findings,omitempty"`
-}
-
-// check loads and lints files, in a scratch folder.
-func check(ctx context.Context, name string, files content) (*skills.Skill, []skills.Diagnostic, error) {
-	temp, err := os.MkdirTemp("", "skill")
-	if err != nil {
-		return nil, nil, err
-	}
-	defer func() { _ = os.RemoveAll(temp) }()
-	dir := filepath.Join(temp, name)
-	if err := files.writeTo(dir, false); err != nil {
-		return nil, nil, err
-	}
-	skill, _, err := skills.Parse(os.DirFS(temp), name)
-	if err != nil {
-		return nil, nil, fmt.Errorf("%w: %w", ErrRefused, errors.Unwrap(err))
-	}
-	// Its prerequisites are not in the scratch folder.
-	report, err := lint.Check(ctx, dir, lint.Options{Disable: []string{"missing-prerequisite"}})
-	for i, d := range report.Findings {
-		rel, _ := filepath.Rel(report.Skills[0].Dir, d.Path) // both are absolute
-		report.Findings[i].Path = filepath.ToSlash(rel)
-	}
-	return skill, report.Findings, err
-}
-
-func (c Change) risk() error {
-	for _, d := range c.Findings {
-		if lint.IsSecurity(d) {
-			return fmt.Errorf("%w, such as %s:%d: %s", ErrRisky, d.Path, d.Line, d.Message)
-		}
-	}
-	return nil
-}
-
-// A journal is a change that has been staged. Once its folders are swapped it
-// must be recorded, and until then it is as if it had never been.
-type journal struct {
-	Format   int     `json:"format"`
-	Name     string  `json:"name"`
-	Version  Version `json:"version"`
-	Before   int     `json:"before"`             // versions in the history without it
-	Proposal string  `json:"proposal,omitempty"` // the one that it carries out
+	asRecorded := last.Digest == now.digest && last.Origin != OriginPerson
+	return now.files == nil || asRecorded || entryOf(now.lock).matches(now.files)
 }
 
 // step runs one write. Tests replace it, to make each fail in turn.
@@ -156,98 +60,120 @@ func steps(writes ...func() error) error {
 	return nil
 }
 
-// commit is the one way in which a skill changes. files nil removes it. The caller holds the lock.
-func (s *Store) commit(now state, files content, v Version, proposal string) (Version, error) {
-	live, staged, aside := filepath.Join(s.dir, now.name), s.path("stage", "new"), s.path("stage", "old")
-	err := steps(
-		func() error { return s.keep(now.files) },
-		func() error { return files.writeTo(staged, true) },
-		func() (err error) {
-			if files != nil { // as this file system holds them, which may be without execute bits
-				files, err = readIfThere(staged)
-			}
-			v.Time, v.Digest = time.Now().UTC(), files.digest(true)
-			return cmp.Or(err, s.keep(files))
-		},
-		func() error {
-			return atomicfile.WriteJSON(s.path("journal.json"), journal{format, now.name, v, len(now.history.Versions), proposal})
-		},
-		func() error {
-			switch {
-			case v.Digest == now.digest: // only the records change
-				return os.Rename(staged, s.path("stage", "unused"))
-			case files == nil:
-				return os.Rename(live, aside)
-			case now.files == nil:
-				return os.Rename(staged, live)
-			case exchange(staged, live) == nil:
-				return nil
-			}
-			// Without an exchange the skill is absent for a moment. After a crash, settle puts it back.
-			return steps(func() error { return os.Rename(live, aside) }, func() error { return os.Rename(staged, live) })
-		})
-	if err = errors.Join(err, s.settle()); err != nil {
+// commit changes one skill, and returns its new version. The caller holds the lock.
+func (s *Store) commit(now state, next folder, v Version, proposal string) (Version, error) {
+	release := func() {}
+	if !bytes.Equal(indented(v.Lock), now.lock) {
+		var err error
+		if release, err = s.reserveLock(len(v.Lock)); err != nil {
+			return Version{}, unchanged(err)
+		}
+	}
+	swapped, err := s.swap(now, next, journal{Version: v, Proposal: proposal})
+	release()
+	if err := s.conclude(swapped, err); err != nil {
 		return Version{}, err
 	}
 	h, err := s.history(now.name)
-	return h.last(), err
-}
-
-// settle records the change in the journal if its folders were swapped, and
-// otherwise drops it. It can be cut short and run again any number of times.
-func (s *Store) settle() error {
-	var j journal
-	found, err := readRecord(s.path("journal.json"), &j)
-	if err != nil || !found {
-		return cmp.Or(err, os.RemoveAll(s.path("stage")))
-	}
-	if err := checkName(j.Name); err != nil {
-		return err
-	}
-	staged, err := readIfThere(s.path("stage", "new"))
-	aside, err2 := readIfThere(s.path("stage", "old"))
-	if err = cmp.Or(err, err2); err != nil {
-		return err
-	}
-	switch removal := j.Version.Digest == ""; {
-	case staged == nil, removal && aside != nil:
-		err = s.record(j, aside)
-	case !removal && staged.digest(true) != j.Version.Digest: // the exchange left the old one here
-		err = s.record(j, staged)
-	case aside != nil:
-		err = step(func() error { return os.Rename(s.path("stage", "old"), filepath.Join(s.dir, j.Name)) })
-	}
 	if err != nil {
-		return err
+		return Version{}, fmt.Errorf("%w: %w", ErrUnrecorded, err)
 	}
-	return steps(func() error { return os.Remove(s.path("journal.json")) }, func() error { return os.RemoveAll(s.path("stage")) })
+	return h.last().redacted(), nil
 }
 
-// record writes down a change that has replaced old.
-func (s *Store) record(j journal, old content) error {
-	h, err := s.history(j.Name)
-	lock, err2 := s.readLock()
-	if err = cmp.Or(err, err2); err != nil {
+// swap is the one way in which a skill changes: it puts next in the place of
+// now, or with no files removes it. conclude must follow.
+//
+// All that a full or read-only disk could stop comes before the folders change
+// places, down to holding room for the record that is written afterwards.
+func (s *Store) swap(now state, next folder, j journal) (swapped bool, err error) {
+	j.Format = format
+	j.Name = now.name
+	j.Before = len(now.history.Versions)
+	j.Version.Time = time.Now().UTC()
+	release, err := s.reserveHistory(now, j)
+	if err != nil {
+		return false, err
+	}
+	defer release()
+	err = steps(
+		func() error { return s.keep(now.files) },
+		func() error { return s.stage(next.files, now.modes.over(next.modes)) },
+		func() error {
+			if next.files == nil {
+				return nil
+			}
+			// As this file system holds them, which may be without execute bits.
+			staged, err := readIfThere(s.path("stage", "new"))
+			if err != nil {
+				return err
+			}
+			j.Version.Digest = staged.files.digest(true)
+			return s.keep(staged.files)
+		},
+		func() error { return atomicfile.WriteJSON(s.path(journalName), j) },
+		func() error {
+			if j.Version.Origin == OriginAgent {
+				outlastOrigins()
+			}
+			return s.changePlaces(now, j.Version.Digest)
+		})
+	return err == nil, err
+}
+
+func (s *Store) stage(files content, m modes) error {
+	// Private, since the files are there before their modes.
+	if err := os.MkdirAll(s.path("stage"), 0o700); err != nil {
 		return err
 	}
-	add := func(v Version) {
-		v.Number = len(h.Versions) + 1
-		h.Versions = append(h.Versions, v)
+	dir := s.path("stage", "new")
+	if err := files.writeTo(dir, true); err != nil {
+		return err
 	}
-	if len(h.Versions) <= j.Before {
-		// It is what was swapped out that counts, so an edit at the last instant is kept too.
-		if old != nil && old.digest(true) != h.last().Digest {
-			found := Version{Time: j.Version.Time, Origin: OriginPerson, Reason: "written by hand", Digest: old.digest(true), Lock: lock.skills[j.Name]}
-			if entry := entryOf(found.Lock); entry.matches(old) {
-				found.Origin, found.Author, found.Reason = OriginSource, entry.Source, "found as the lock file has it"
-			}
-			add(found)
-		}
-		add(j.Version)
+	return m.applyTo(dir, files)
+}
+
+// changePlaces makes the staged folder, which has the given digest, the live one.
+func (s *Store) changePlaces(now state, digest string) error {
+	live := filepath.Join(s.dir, now.name)
+	staged := s.path("stage", "new")
+	aside := s.path("stage", "old")
+	switch {
+	case digest == now.digest: // only the records change
+		return os.Rename(staged, s.path("stage", "unused"))
+	case digest == "":
+		return os.Rename(live, aside)
+	case now.files == nil:
+		return os.Rename(staged, live)
+	case exchange(staged, live) == nil:
+		return nil
 	}
+	// Without an exchange the skill is absent for a moment. After a crash, settle puts it back.
 	return steps(
-		func() error { return s.keep(old) },
-		func() error { return atomicfile.WriteJSON(s.path("history", j.Name+".json"), h) },
-		func() error { return s.writeLock(j.Name, j.Version.Lock) },
-		func() error { return s.dropProposal(j.Proposal) })
+		func() error { return os.Rename(live, aside) },
+		func() error { return os.Rename(staged, live) })
+}
+
+// conclude records or drops what swap did, and words a failure by what is live.
+func (s *Store) conclude(swapped bool, failure error) error {
+	err := s.settle()
+	switch {
+	case swapped && err != nil:
+		return fmt.Errorf("%w: %w", ErrUnrecorded, err)
+	case swapped:
+		return nil
+	case err != nil && exists(s.path("stage", "old")):
+		return fmt.Errorf("it is set aside until the next use of the store puts it back: %w", errors.Join(failure, err))
+	}
+	return unchanged(failure)
+}
+
+// reserveHistory holds room for the history as it will be after j.
+func (s *Store) reserveHistory(now state, j journal) (release func(), err error) {
+	data, err := jsonfile.Encode(now.history.after(j, now.folder, now.lock))
+	if err != nil {
+		return nil, err
+	}
+	const forDigest = 128 // which is not known yet
+	return atomicfile.Reserve(s.historyPath(now.name), len(data)+forDigest)
 }

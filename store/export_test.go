@@ -34,3 +34,18 @@ func ParseSource(s string) string {
 	}
 	return strings.Join([]string{src.kind, src.public(), src.ref, src.folder, src.skill}, "|")
 }
+
+// AfterEachWrite has look called after every write, until the test ends.
+func AfterEachWrite(t testing.TB, look func()) {
+	old := step
+	step = func(write func() error) error {
+		defer look()
+		return write()
+	}
+	t.Cleanup(func() { step = old })
+}
+
+// Diff returns the difference between two states of a file.
+func Diff(name, before, after string) string {
+	return diff("tea", content{name: plainFile([]byte(before))}, folder{files: content{name: plainFile([]byte(after))}})
+}

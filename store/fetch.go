@@ -43,7 +43,14 @@ type fetcher struct {
 	*Store
 	temp    string
 	done    map[source]checkout
-	indexes map[string]*wellknown.Index
+	indexes map[string]*siteIndex
+	offers  map[string]*offer // by folder
+}
+
+// A siteIndex is a well-known index, in which an update looks up each skill in turn.
+type siteIndex struct {
+	*wellknown.Index
+	byName map[string][]wellknown.Entry
 }
 
 func (f *fetcher) close() { _ = os.RemoveAll(f.temp) }
@@ -62,7 +69,9 @@ func (f *fetcher) fetch(ctx context.Context, src source) (c checkout, err error)
 		if f.temp, err = os.MkdirTemp("", "skills"); err != nil {
 			return c, err
 		}
-		f.done, f.indexes = map[source]checkout{}, map[string]*wellknown.Index{}
+		f.done = map[source]checkout{}
+		f.indexes = map[string]*siteIndex{}
+		f.offers = map[string]*offer{}
 	}
 	// The folder's name is that of a skill at its top that has no other.
 	base, _, _ := strings.Cut(filepath.ToSlash(src.public()), "?")
@@ -73,7 +82,7 @@ func (f *fetcher) fetch(ctx context.Context, src source) (c checkout, err error)
 	c.dir = filepath.Join(f.temp, fmt.Sprint(len(f.done)), spec.Slug(base))
 	progress := func(n int64) {
 		if f.opts.Progress != nil {
-			f.opts.Progress(src.public(), n)
+			f.opts.Progress(src.shown(), n)
 		}
 	}
 	var data []byte
@@ -104,23 +113,46 @@ func (f *fetcher) fetch(ctx context.Context, src source) (c checkout, err error)
 	return c, err
 }
 
+// index reads a site's index, once.
+func (f *fetcher) index(ctx context.Context, address string) (*siteIndex, error) {
+	if index := f.indexes[address]; index != nil {
+		return index, nil
+	}
+	found, err := wellknown.Discover(ctx, f.opts.Client, address)
+	if err != nil {
+		return nil, err
+	}
+	index := &siteIndex{Index: found, byName: map[string][]wellknown.Entry{}}
+	for _, e := range found.Skills {
+		index.byName[e.Name] = append(index.byName[e.Name], e)
+	}
+	f.indexes[address] = index
+	return index, nil
+}
+
 // discover downloads the skills of a well-known index to dir, or the one that src names.
 func (f *fetcher) discover(ctx context.Context, src source, dir string, progress func(int64)) (digests map[string]string, err error) {
-	index := f.indexes[src.address]
-	if index == nil {
-		if index, err = wellknown.Discover(ctx, f.opts.Client, src.address); err != nil {
-			return nil, err
+	index, err := f.index(ctx, src.address)
+	if err != nil {
+		return nil, err
+	}
+	wanted := index.Skills
+	if len(wanted) == 0 {
+		return nil, fmt.Errorf("%w: its index lists no skill", skills.ErrNotFound)
+	}
+	if src.skill != "" {
+		wanted = index.byName[spec.Slug(src.skill)]
+	}
+	if wanted == nil {
+		var names []string
+		for _, e := range index.Skills {
+			names = append(names, e.Name)
 		}
-		f.indexes[src.address] = index
+		return nil, fmt.Errorf("%w: it has no such skill. It has: %s", skills.ErrNotFound, text.Some(names, 50))
 	}
 	digests = map[string]string{}
-	var names []string
 	var size int64
-	for _, e := range index.Skills {
-		names = append(names, e.Name)
-		if src.skill != "" && spec.Slug(src.skill) != e.Name {
-			continue
-		}
+	for _, e := range wanted {
 		files, err := index.Download(ctx, e)
 		if err == nil {
 			err = os.CopyFS(filepath.Join(dir, e.Name), files)
@@ -133,11 +165,6 @@ func (f *fetcher) discover(ctx context.Context, src source, dir string, progress
 		if err != nil {
 			return nil, err
 		}
-	}
-	if names == nil {
-		return nil, fmt.Errorf("%w: its index lists no skill", skills.ErrNotFound)
-	} else if len(digests) == 0 {
-		return nil, fmt.Errorf("%w: it has no such skill. It has: %s", skills.ErrNotFound, text.Some(names, 50))
 	}
 	return digests, nil
 }
@@ -195,11 +222,12 @@ func clone(ctx context.Context, src source, dir string, progress func(int64)) (c
 		})
 		// No protocol that runs a command, whatever a lock file names.
 		cmd.Env = append(cmd.Env, "GIT_TERMINAL_PROMPT=0", "GIT_ALLOW_PROTOCOL="+cmp.Or(os.Getenv("GIT_ALLOW_PROTOCOL"), "file:git:http:https:ssh"))
-		stdout, stderr := proc.NewOutput(1<<10), proc.NewOutput(1<<10)
+		stdout, stderr := proc.NewOutput(1<<10), proc.NewOutput(1<<20)
 		cmd.Stdout, cmd.Stderr = stdout, stderr
 		if err := proc.Run(cmd); err != nil {
-			said := strings.ReplaceAll(stderr.String(), src.address, src.public())
-			return "", fmt.Errorf("git %s: %w: %s", args[0], cmp.Or(context.Cause(ctx), err), text.Line(said))
+			// It is clipped last, since half a URL would not be known for one.
+			said := download.Hide(errors.New(text.Line(stderr.String())), src.address)
+			return "", fmt.Errorf("git %s: %w: %s", args[0], cmp.Or(context.Cause(ctx), err), text.Clip(said.Error(), 1<<10))
 		}
 		return strings.TrimSpace(stdout.String()), nil
 	}

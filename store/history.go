@@ -7,12 +7,15 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/skills/skills"
+	"github.com/skills/skills/internal/download"
 	"github.com/skills/skills/internal/jsonfile"
 	"github.com/skills/skills/internal/volume"
 )
@@ -39,6 +42,7 @@ type Version struct {
 	// Digest covers the paths, contents and execute bits of all files. It is "" where the skill was removed.
 	Digest string `json:"digest,omitempty"`
 	// Lock is the skill's entry in the lock file, which a rollback puts back.
+	// As in Author, a URL is given without its user and its query values.
 	Lock json.RawMessage `json:"lock,omitempty"`
 }
 
@@ -48,6 +52,55 @@ const format = 1
 type history struct {
 	Format   int       `json:"format"`
 	Versions []Version `json:"versions"`
+	// Modes has the unusual ones that each version had when it was replaced, by digest.
+	Modes map[string]modes `json:"modes,omitempty"`
+}
+
+// after returns h with the change j, which replaced old and its entry in the lock file.
+func (h history) after(j journal, old folder, locked json.RawMessage) history {
+	h.Versions = slices.Clone(h.Versions)
+	add := func(v Version) {
+		v.Number = len(h.Versions) + 1
+		h.Versions = append(h.Versions, v)
+	}
+	if old.files == nil {
+		add(j.Version)
+		return h
+	}
+	// It is what was swapped out that counts, so an edit at the last instant is kept too.
+	digest := old.files.digest(true)
+	if digest != h.last().Digest {
+		found := Version{Time: j.Version.Time, Origin: OriginPerson, Reason: "written by hand", Digest: digest, Lock: locked}
+		if entry := entryOf(locked); entry.matches(old.files) {
+			found.Origin = OriginSource
+			found.Author = download.Redact(entry.Source)
+			found.Reason = "found as the lock file has it"
+		}
+		add(found)
+	}
+	add(j.Version)
+	kept := map[string]modes{}
+	maps.Copy(kept, h.Modes)
+	kept[digest] = old.modes.unusual()
+	maps.DeleteFunc(kept, func(_ string, m modes) bool { return len(m) == 0 })
+	h.Modes = kept
+	return h
+}
+
+// redacted returns v for a caller. Its source may be from a lock file in which
+// a person or another tool left a secret.
+func (v Version) redacted() Version {
+	if v.Origin == OriginSource {
+		v.Author = download.Redact(v.Author)
+	}
+	locked := entryOf(v.Lock)
+	shown := locked
+	shown.Source = download.Redact(locked.Source)
+	shown.SourceURL = download.Redact(locked.SourceURL)
+	if shown != locked {
+		v.Lock = shown.over(v.Lock)
+	}
+	return v
 }
 
 func (h history) last() Version {
@@ -76,9 +129,11 @@ func readRecord(path string, v any) (found bool, err error) {
 	return true, nil
 }
 
+func (s *Store) historyPath(name string) string { return s.path("history", name+".json") }
+
 func (s *Store) history(name string) (history, error) {
 	h := history{Format: format}
-	_, err := readRecord(s.path("history", name+".json"), &h)
+	_, err := readRecord(s.historyPath(name), &h)
 	return h, err
 }
 
@@ -116,8 +171,10 @@ func (s *Store) checkFolder(name string) error {
 func (s *Store) Log(ctx context.Context, name string) (versions []Version, err error) {
 	if err = s.checkFolder(name); err == nil {
 		err = s.reading(ctx, func() error {
-			h, err := s.history(name)
-			versions = h.Versions
+			h, err := s.liveHistory(name)
+			for _, v := range h.Versions {
+				versions = append(versions, v.redacted())
+			}
 			return err
 		})
 	}
@@ -125,6 +182,18 @@ func (s *Store) Log(ctx context.Context, name string) (versions []Version, err e
 		err = fmt.Errorf("%w: the store has not written it", skills.ErrNotFound)
 	}
 	return versions, wrap("log", name, err)
+}
+
+// liveHistory is history with a change that is live, but that could not be recorded yet.
+func (s *Store) liveHistory(name string) (history, error) {
+	u, err := s.unsettled()
+	if err != nil {
+		return history{}, err
+	}
+	if u != nil && u.swapped && u.Name == name {
+		return s.historyAfter(u)
+	}
+	return s.history(name)
 }
 
 // Rollback makes an earlier version the current one, as a new version. number 0
@@ -150,13 +219,18 @@ func (s *Store) Rollback(ctx context.Context, name string, number int) (v Versio
 		}
 		v = versions[number-1]
 		files, err := s.recall(v.Digest)
-		if err == nil {
-			v.ApprovedBy, v.Reason = s.opts.User, fmt.Sprint("rolled back to version ", number)
-			v, err = s.commit(now, files, v, "")
+		if err != nil {
+			return err
 		}
+		v.ApprovedBy = s.opts.User
+		v.Reason = fmt.Sprint("rolled back to version ", number)
+		v, err = s.commit(now, folder{files: files, modes: now.history.Modes[v.Digest]}, v, "")
 		return err
 	})
-	return v, wrap("roll back", name, err)
+	if err != nil {
+		return Version{}, wrap("roll back", name, err)
+	}
+	return v, nil
 }
 
 // Remove takes a skill out of the folder and the lock file. [Store.Rollback]
@@ -176,7 +250,7 @@ func (s *Store) Remove(ctx context.Context, name string, force bool) error {
 		case !force && !now.untouched():
 			return ErrConflict
 		}
-		_, err = s.commit(now, nil, Version{Origin: OriginPerson, ApprovedBy: s.opts.User, Reason: "removed"}, "")
+		_, err = s.commit(now, folder{}, Version{Origin: OriginPerson, ApprovedBy: s.opts.User, Reason: "removed"}, "")
 		return err
 	}))
 }

@@ -98,7 +98,7 @@ func (s *Store) readLock() (*lockFile, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return lock, nil
 	}
-	// An install asks once for each of its skills.
+	// One change asks several times.
 	if last := s.lastLock.Load(); err == nil && last != nil && bytes.Equal(last.data, data) {
 		return last, nil
 	}
@@ -130,12 +130,34 @@ func indented(raw json.RawMessage) json.RawMessage {
 	return b.Bytes()
 }
 
-// writeLock sets the entry of name, or for nil removes it. It leaves a file alone that would say the same.
-func (s *Store) writeLock(name string, raw json.RawMessage) error {
-	if raw == nil {
-		if _, err := os.Stat(s.opts.LockFile); errors.Is(err, fs.ErrNotExist) {
-			return nil
+// reserveLock holds room for a lock file that is growth bytes longer.
+func (s *Store) reserveLock(growth int) (release func(), err error) {
+	size := growth + 512 // the frame of a new file, and indentation
+	if info, err := os.Stat(s.opts.LockFile); err == nil {
+		size += int(info.Size())
+	}
+	return atomicfile.Reserve(s.opts.LockFile, size)
+}
+
+// with returns the skills of the file with changes made, and whether they differ.
+func (lock *lockFile) with(changes map[string]json.RawMessage) (skills map[string]json.RawMessage, differ bool) {
+	skills = map[string]json.RawMessage{}
+	maps.Copy(skills, lock.skills)
+	for name, raw := range changes {
+		raw = indented(raw)
+		differ = differ || !bytes.Equal(skills[name], raw)
+		skills[name] = raw
+		if len(raw) == 0 {
+			delete(skills, name)
 		}
+	}
+	return skills, differ
+}
+
+// writeLock sets entries by name, and removes those that are nil. It leaves a file alone that would say the same.
+func (s *Store) writeLock(changes map[string]json.RawMessage) error {
+	if _, differ := new(lockFile).with(changes); !differ && !exists(s.opts.LockFile) {
+		return nil
 	}
 	dir := filepath.Dir(s.opts.LockFile)
 	if err := os.MkdirAll(dir, 0o755); err != nil {
@@ -146,15 +168,15 @@ func (s *Store) writeLock(name string, raw json.RawMessage) error {
 		defer func() { _ = guard.Close() }()
 	}
 	old, err := s.readLock()
-	if raw = indented(raw); err != nil || bytes.Equal(old.skills[name], raw) {
+	if err != nil {
 		return err
 	}
-	lock := &lockFile{top: old.top, skills: maps.Clone(old.skills)}
-	lock.skills[name] = raw
-	if len(raw) == 0 {
-		delete(lock.skills, name)
+	skills, differ := old.with(changes)
+	if !differ {
+		return nil
 	}
-	// Entries are joined as they are, since encoding all again for each of many skills takes too long.
+	lock := &lockFile{top: old.top, skills: skills}
+	// Entries are joined as they are, so that each keeps the order of its keys.
 	var entries []byte
 	for i, name := range slices.Sorted(maps.Keys(lock.skills)) {
 		key, _ := json.Marshal(name) // a string

@@ -1,9 +1,14 @@
 package store
 
 import (
+	"errors"
+	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/skills/skills"
@@ -11,35 +16,165 @@ import (
 )
 
 // Origin returns who wrote a skill, by the store's records and never by the
-// skill's own files. It is quick enough for [skills.Registry.Filter]. A skill in
-// another folder is [OriginPerson], or [OriginSource] in a plugin; one whose
-// record cannot be read is [OriginAgent], the least trusted.
+// skill's own files. It is quick enough for [skills.Registry.Filter], and sees an
+// agent's change, by any process, before that is live. A skill in another folder
+// is [OriginPerson], or [OriginSource] in a plugin; one whose record cannot be
+// read is [OriginAgent], the least trusted.
 func (s *Store) Origin(info skills.Info) Origin {
-	rel, ok := volume.Rel(filepath.ToSlash(s.dir), filepath.ToSlash(info.Dir))
-	if !ok && info.Plugin != "" {
+	rel, inside := volume.Rel(filepath.ToSlash(s.dir), filepath.ToSlash(info.Dir))
+	if !inside && info.Plugin != "" {
 		return OriginSource
-	} else if !ok {
+	}
+	if !inside {
 		return OriginPerson
 	}
 	name, _, _ := strings.Cut(rel, "/")
-	// In the order of writing, so that a change in flight is seen in one of them.
-	pending := remember(s, s.path("journal.json"), func(path string) (j journal, err error) {
-		_, err = readRecord(path, &j)
-		return j, err
+	table := s.origins.table.Load()
+	if table == nil || time.Since(table.checked) >= originLease {
+		table = s.renewOrigins()
+	}
+	if table.byName == nil {
+		return s.originOf(name, s.pendingJournal(), s.lockedSkills())
+	}
+	if origin, found := table.byName[name]; found {
+		return origin
+	}
+	return OriginPerson
+}
+
+// A filter asks about every skill on every turn, which leaves no time for a
+// system call. So Origin answers from a table, and trusts it for originLease
+// after it last saw that the records had not changed. Writers keep the other half
+// of the bargain: they wait as long between writing the journal and making an
+// agent's change live, and again before they return.
+const originLease = 2 * time.Millisecond
+
+// outlastOrigins returns once every process's Origin knows what has been written.
+func outlastOrigins() { time.Sleep(originLease) }
+
+type originCache struct {
+	table atomic.Pointer[originTable]
+	files sync.Map // a file's path to its parsed
+
+	mu        sync.Mutex // for renewing the table
+	nextBuild time.Time
+}
+
+// An originTable never changes.
+type originTable struct {
+	checked time.Time
+	stamps  recordStamps
+	// byName lacks a person's skills. It is nil while the records are changing,
+	// and each question then goes to the disk.
+	byName map[string]Origin
+}
+
+func (s *Store) renewOrigins() *originTable {
+	cache := &s.origins
+	cache.mu.Lock()
+	defer cache.mu.Unlock()
+	old := cache.table.Load()
+	table := &originTable{checked: time.Now()}
+	var settled bool
+	table.stamps, settled = s.stampRecords(table.checked)
+	switch {
+	case !settled:
+	case old != nil && old.byName != nil && old.stamps == table.stamps:
+		table.byName = old.byName
+	case table.checked.After(cache.nextBuild):
+		table.byName = s.allOrigins()
+		// A busy store must not have the table built anew for every question.
+		cache.nextBuild = time.Now().Add(time.Since(table.checked))
+	}
+	cache.table.Store(table)
+	return table
+}
+
+// recordStamps change with the journal, any history and the lock file. A history
+// is replaced by a rename, which shows in the time of its folder.
+type recordStamps [3]struct{ modified, size int64 }
+
+// stampRecords also reports whether any later change will give other stamps.
+func (s *Store) stampRecords(now time.Time) (stamps recordStamps, settled bool) {
+	for i, path := range []string{s.path(journalName), s.path("history"), s.opts.LockFile} {
+		info, err := os.Stat(path)
+		if volume.Missing(err) {
+			continue
+		}
+		if err != nil {
+			return stamps, false
+		}
+		tick := 20 * time.Millisecond // of the file system's clock
+		if info.ModTime().Nanosecond() == 0 {
+			tick = 2 * time.Second
+		}
+		if now.Sub(info.ModTime()).Abs() <= tick {
+			return stamps, false
+		}
+		stamps[i].modified = info.ModTime().UnixNano()
+		stamps[i].size = info.Size()
+	}
+	return stamps, true
+}
+
+// allOrigins returns the skills that are not a person's, or nil if they cannot be listed.
+func (s *Store) allOrigins() map[string]Origin {
+	pending := s.pendingJournal()
+	entries, err := os.ReadDir(s.path("history"))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	locked := s.lockedSkills()
+	origins := map[string]Origin{}
+	for name := range locked.skills {
+		origins[name] = OriginSource
+	}
+	names := []string{pending.Name}
+	for _, e := range entries {
+		names = append(names, strings.TrimSuffix(e.Name(), ".json"))
+	}
+	for _, name := range names {
+		if origin := s.originOf(name, pending, locked); origin != OriginPerson {
+			origins[name] = origin
+		}
+	}
+	return origins
+}
+
+// originOf reads a skill's history. The journal is read before it, in the order
+// of writing, so that a change in flight is seen in one of them.
+func (s *Store) originOf(name string, pending journal, locked *lockFile) Origin {
+	recorded := remember(s, s.historyPath(name), func() (Origin, error) {
+		h, err := s.history(name)
+		return h.last().Origin, err
 	})
-	recorded := remember(s, s.path("history", name+".json"), func(string) (history, error) { return s.history(name) })
-	locked := remember(s, s.opts.LockFile, func(string) (*lockFile, error) { return s.readLock() })
-	origins := []Origin{recorded.value.last().Origin}
-	if pending.value.Name == name {
-		origins = append(origins, pending.value.Version.Origin)
+	origins := []Origin{recorded.value}
+	if pending.Name == name {
+		origins = append(origins, pending.Version.Origin)
 	}
 	switch {
 	case recorded.err != nil || slices.Contains(origins, OriginAgent):
 		return OriginAgent
-	case slices.Contains(origins, OriginSource) || locked.err == nil && locked.value.skills[name] != nil:
+	case slices.Contains(origins, OriginSource) || locked.skills[name] != nil:
 		return OriginSource
 	}
 	return OriginPerson
+}
+
+func (s *Store) pendingJournal() journal {
+	return remember(s, s.path(journalName), func() (j journal, err error) {
+		_, err = readRecord(s.path(journalName), &j)
+		return j, err
+	}).value
+}
+
+// lockedSkills returns the lock file, or an empty one if it cannot be read.
+func (s *Store) lockedSkills() *lockFile {
+	locked := remember(s, s.opts.LockFile, s.readLock)
+	if locked.err != nil {
+		return &lockFile{}
+	}
+	return locked.value
 }
 
 type parsed[T any] struct {
@@ -49,15 +184,17 @@ type parsed[T any] struct {
 }
 
 // remember reads a file again only when it has changed.
-func remember[T any](s *Store, path string, read func(string) (T, error)) parsed[T] {
+func remember[T any](s *Store, path string, read func() (T, error)) parsed[T] {
 	st, err := volume.Disk.Stat(filepath.ToSlash(path))
-	old, _ := s.origins.Load(path)
-	if p, ok := old.(parsed[T]); ok && p.stamp == st.Stamp {
+	absent := volume.Missing(err)
+	old, _ := s.origins.files.Load(path)
+	if p, ok := old.(parsed[T]); ok && p.stamp == st.Stamp && (err == nil || absent) {
 		return p
 	}
 	p := parsed[T]{stamp: st.Stamp}
-	if p.value, p.err = read(path); volume.Missing(err) && p.err == nil || st.Settled(time.Now()) {
-		s.origins.Store(path, p)
+	p.value, p.err = read()
+	if absent && p.err == nil || st.Settled(time.Now()) {
+		s.origins.files.Store(path, p)
 	}
 	return p
 }

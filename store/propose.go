@@ -24,11 +24,14 @@ import (
 	"github.com/skills/skills/internal/spec"
 	"github.com/skills/skills/internal/volume"
 	"github.com/skills/skills/internal/walk"
+	"github.com/skills/skills/internal/withhold"
 )
 
 const (
 	maxProposals = 100
 	maxEdit      = 1 << 20
+	maxPath      = 512 // bytes, which leaves room for the folders above on every system
+	maxFileName  = 255
 )
 
 // An Action is a kind of edit.
@@ -80,7 +83,7 @@ func refuse(format string, args ...any) error {
 }
 
 // Propose checks an edit and keeps it for review. It fails with [ErrRefused] for
-// an installed skill, for a hidden file, and if the result would not load.
+// an installed skill, for a hidden or withheld file, and if the result would not load.
 func (s *Store) Propose(ctx context.Context, e Edit) (Proposal, error) {
 	p, _, err := s.propose(ctx, e, false)
 	return p, err
@@ -121,7 +124,7 @@ func (s *Store) propose(ctx context.Context, e Edit, auto bool) (p Proposal, app
 			return err
 		}
 		if applied = auto && p.Caution == ""; applied {
-			_, err = s.commit(now, files, Version{Origin: OriginAgent, Author: p.Author, Reason: p.Reason}, "")
+			_, err = s.commit(now, folder{files: files}, Version{Origin: OriginAgent, Author: p.Author, Reason: p.Reason}, "")
 			return err
 		}
 		if pending, _ := os.ReadDir(s.path("proposals")); len(pending) >= maxProposals {
@@ -154,7 +157,7 @@ func (e Edit) applyTo(files content) (content, error) {
 	switch {
 	case strings.TrimSpace(e.Reason) == "":
 		return nil, refuse("give a reason, for the person who reviews it")
-	case len(e.Content)+len(e.New)+len(e.Reason)+len(e.Description) > maxEdit:
+	case len(e.Content)+len(e.Old)+len(e.New)+len(e.Reason)+len(e.Description) > maxEdit:
 		return nil, refuse("an edit may have up to 1 MiB")
 	case e.Action == Create:
 		return e.create(files)
@@ -162,10 +165,12 @@ func (e Edit) applyTo(files content) (content, error) {
 		return nil, refuse("there is no such skill to edit. To add to one that is still a proposal, name that proposal")
 	case e.Action == Archive:
 		return nil, nil
-	case !fs.ValidPath(name) || !filepath.IsLocal(name) || strings.Contains("/"+name, "/.") || strings.ContainsAny(name, ":\x00") || !old.mode.IsRegular():
-		return nil, refuse("%q is not a visible file within the skill", e.Path)
-	case slices.ContainsFunc(strings.Split(name, "/"), isCache):
-		return nil, refuse("%q is in a cache, which is not kept", e.Path)
+	}
+	if err := checkPath(name); err != nil {
+		return nil, err
+	}
+	if !old.mode.IsRegular() {
+		return nil, refuse("%q is not a visible file within the skill", name)
 	}
 	files = maps.Clone(files)
 	switch e.Action {
@@ -194,6 +199,26 @@ func (e Edit) applyTo(files content) (content, error) {
 		return nil, refuse("the action must be create, patch, write_file or archive")
 	}
 	return files, nil
+}
+
+// checkPath refuses a file that an agent may not write. It goes by the name
+// alone, since a patch that fails or succeeds would tell what a withheld file says.
+func checkPath(name string) error {
+	parts := strings.Split(name, "/")
+	hasLongPart := slices.ContainsFunc(parts, func(part string) bool { return len(part) > maxFileName })
+	if hasLongPart || len(name) > maxPath || len(parts) > maxDepth {
+		return refuse("a path may have %d bytes and %d parts, and each part %d bytes", maxPath, maxDepth, maxFileName)
+	}
+	within := fs.ValidPath(name) && filepath.IsLocal(name) && !strings.ContainsAny(name, ":\x00")
+	switch {
+	case !within || strings.Contains("/"+name, "/."):
+		return refuse("%q is not a visible file within the skill", name)
+	case withhold.InSkill(name):
+		return refuse("%q is withheld, as a file that usually holds credentials", name)
+	case slices.ContainsFunc(parts, isCache):
+		return refuse("%q is in a cache, which is not kept", name)
+	}
+	return nil
 }
 
 func (e Edit) create(files content) (content, error) {

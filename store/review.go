@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,7 +27,10 @@ func (s *Store) proposal(id string) (Proposal, error) {
 }
 
 func (s *Store) dropProposal(id string) error {
-	if err := os.Remove(s.proposalPath(id)); id != "" && !errors.Is(err, fs.ErrNotExist) {
+	if id == "" {
+		return nil
+	}
+	if err := os.Remove(s.proposalPath(id)); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return nil
@@ -64,53 +66,65 @@ type Review struct {
 	Stale bool `json:"stale,omitempty"`
 }
 
-// review runs do, under the lock, on a pending proposal.
-func (s *Store) review(ctx context.Context, op, id string, do func(r Review, now state, files content) error) error {
-	err := fmt.Errorf("%w: there are no proposals", skills.ErrNotFound)
-	failure := s.reading(ctx, func() error {
-		var r Review
-		r.Proposal, err = s.proposal(id)
-		if err != nil {
-			return err
-		}
-		now, err1 := s.look(r.Proposal.Name)
-		files, err2 := s.recall(r.Proposal.Digest)
-		if err = cmp.Or(err1, err2); err == nil && files != nil {
-			_, r.Change.Findings, err = check(ctx, now.name, files)
-		}
-		if err != nil {
-			return err
-		}
-		r.Change.Name, r.Change.Diff = now.name, diff(now.name, now.files, files)
-		r.Stale = now.digest != r.Proposal.Base || now.lock != nil
-		return do(r, now, files)
-	})
-	return wrap(op, id, cmp.Or(failure, err))
+// review returns a pending proposal, the skill as it is now, and the proposed files.
+func (s *Store) review(ctx context.Context, id string) (r Review, now state, files content, err error) {
+	if r.Proposal, err = s.proposal(id); err != nil {
+		return r, now, nil, err
+	}
+	if now, err = s.look(r.Proposal.Name); err != nil {
+		return r, now, nil, err
+	}
+	if files, err = s.recall(r.Proposal.Digest); err != nil {
+		return r, now, nil, err
+	}
+	r.Change = Change{Name: now.name, Diff: diff(now.name, now.files, folder{files: files})}
+	r.Stale = now.digest != r.Proposal.Base || now.lock != nil
+	if files != nil {
+		_, r.Change.Findings, err = check(ctx, now.name, files)
+	}
+	return r, now, files, err
 }
 
+var errNoProposals = fmt.Errorf("%w: there are no proposals", skills.ErrNotFound)
+
 // Review returns a pending proposal's diff and lint findings.
-func (s *Store) Review(ctx context.Context, id string) (review Review, err error) {
-	err = s.review(ctx, "review", id, func(r Review, _ state, _ content) error {
-		review = r
-		return nil
+func (s *Store) Review(ctx context.Context, id string) (Review, error) {
+	if !exists(s.path()) {
+		return Review{}, wrap("review", id, errNoProposals)
+	}
+	var r Review
+	err := s.reading(ctx, func() (err error) {
+		r, _, _, err = s.review(ctx, id)
+		return err
 	})
-	return review, err
+	if err != nil {
+		return Review{}, wrap("review", id, err)
+	}
+	return r, nil
 }
 
 // Approve carries out a proposal. It fails with [ErrStale] if the skill is not
 // what the proposal started from, and, unless allowRisks, with [ErrRisky].
 func (s *Store) Approve(ctx context.Context, id string, allowRisks bool) (v Version, err error) {
-	err = s.review(ctx, "approve", id, func(r Review, now state, files content) (err error) {
+	if !exists(s.path()) {
+		return v, wrap("approve", id, errNoProposals)
+	}
+	err = s.writing(ctx, func() error {
+		r, now, files, err := s.review(ctx, id)
+		if err != nil {
+			return err
+		}
 		if r.Stale {
 			return ErrStale
 		}
 		if err := r.Change.risk(); err != nil && !allowRisks {
 			return err
 		}
-		v, err = s.commit(now, files, Version{Origin: OriginAgent, Author: r.Proposal.Author, ApprovedBy: s.opts.User, Reason: r.Proposal.Reason}, id)
+		approved := Version{Origin: OriginAgent, Author: r.Proposal.Author, ApprovedBy: s.opts.User, Reason: r.Proposal.Reason}
+		v, err = s.commit(now, folder{files: files}, approved, id)
 		return err
 	})
-	return v, err
+	return v, wrap("approve", id, err)
 }
 
 // Reject drops a proposal.

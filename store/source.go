@@ -10,6 +10,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/skills/skills/internal/download"
 )
 
 // The kinds of source, as the lock file calls them. The skills CLI has no name for a download.
@@ -39,7 +41,6 @@ var (
 	selector  = regexp.MustCompile(`^(.*[^/]/[^/@]*|[^/@:]*)@([^/@#]+)$`)
 	// A site with no path, whose @ would otherwise end a password.
 	siteSelector = regexp.MustCompile(`^(https?://(?:[^/]*@)?(?:[^/@:]*\.[^/@:]*|localhost|\[[^/]*\]|[^/@:]+:\d+)(?::\d+)?)@([a-z0-9-]+)$`)
-	secretKey    = regexp.MustCompile(`(?i)token|key|sig|secret|auth|pass|credential|jwt`)
 )
 
 // parseSource reads a source as a person writes it.
@@ -91,7 +92,16 @@ func parseSource(s string) (src source, err error) {
 	default:
 		return src, fmt.Errorf("%q is neither a file or folder that exists, a URL, nor owner/repo", s)
 	}
+	if src.isBadURL() {
+		return src, download.ErrBadURL
+	}
 	return src, nil
+}
+
+// isBadURL reports whether the address is a URL in which a secret cannot be told from the rest.
+func (src source) isBadURL() bool {
+	_, err := url.Parse(src.address)
+	return err != nil && strings.Contains(src.address, "://")
 }
 
 func isFileName(s string) bool {
@@ -114,21 +124,46 @@ func cutFolder(s string) (address, folder string) {
 	return s, ""
 }
 
-// public returns the address without any password or token, before its host or in its query.
-func (src source) public() string {
-	u, err := url.Parse(src.address)
-	if err != nil || src.kind == kindLocal || u.User == nil && u.RawQuery == "" {
+// shown returns the address for a message.
+func (src source) shown() string {
+	if src.kind == kindLocal {
 		return src.address
+	}
+	return download.Redact(src.address)
+}
+
+// public returns the address for the lock file.
+func (src source) public() string {
+	if src.kind == kindLocal {
+		return src.address
+	}
+	return withoutSecrets(src.address)
+}
+
+// selectingKeys are the query parameters that say which file is meant, and that
+// an update therefore needs. A secret may go by any other name.
+var selectingKeys = []string{
+	"v", "version", "ref", "ref_type", "at", "branch", "tag", "sha", "path", "file", "filename",
+	"name", "skill", "slug", "id", "format", "raw", "dl", "download", "export", "inline",
+}
+
+// withoutSecrets returns a URL without its user, and with only the selectingKeys of its query.
+func withoutSecrets(address string) string {
+	u, err := url.Parse(address)
+	if err != nil || u.User == nil && u.RawQuery == "" {
+		return address
 	}
 	if u.Scheme != "ssh" {
 		u.User = nil
 	} else if u.User != nil {
 		u.User = url.User(u.User.Username())
 	}
-	u.RawQuery = strings.Join(slices.DeleteFunc(strings.Split(u.RawQuery, "&"), func(pair string) bool {
-		key, _, _ := strings.Cut(pair, "=")
-		return secretKey.MatchString(key)
-	}), "&")
+	pairs := slices.DeleteFunc(strings.Split(u.RawQuery, "&"), func(pair string) bool {
+		key, value, _ := strings.Cut(pair, "=")
+		holdsMore := strings.ContainsAny(value, ";=")
+		return holdsMore || !slices.Contains(selectingKeys, strings.ToLower(key))
+	})
+	u.RawQuery = strings.Join(pairs, "&")
 	return u.String()
 }
 
@@ -175,6 +210,9 @@ func (s *Store) source(name string, e entry) (source, error) {
 	case kindGit, kindDownload, kindWellKnown:
 	default:
 		return src, fmt.Errorf("its sourceType in %s is %q, which cannot be fetched here", s.opts.LockFile, e.SourceType)
+	}
+	if src.isBadURL() {
+		return src, download.ErrBadURL
 	}
 	return src, checkName(name)
 }

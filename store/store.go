@@ -17,7 +17,6 @@ import (
 	"os/user"
 	"path/filepath"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -37,6 +36,9 @@ var (
 	ErrMismatch = errors.New("the source no longer matches the lock file")
 	// ErrRefused is an edit that an agent may not make, or that makes no sense.
 	ErrRefused = errors.New("refused")
+	// ErrUnrecorded is a change that is live, although a write failed after it.
+	// The next use of the store that can write finishes the records.
+	ErrUnrecorded = errors.New("the change is live, but its records are unfinished until the next use of the store")
 )
 
 // Options configures a [Store].
@@ -59,7 +61,7 @@ type Store struct {
 	dir      string
 	opts     Options
 	lastLock atomic.Pointer[lockFile]
-	origins  sync.Map // a file's path to its parsed: see Origin
+	origins  originCache
 }
 
 // Open returns the store of a skills folder. It writes nothing, and dir need not exist yet.

@@ -104,6 +104,11 @@ func (a *app) installed(cmd *cobra.Command, verb string, report store.Report, er
 		}
 	}
 	if err != nil {
+		for _, c := range report.Changes {
+			if c.Applied {
+				say(cmd, "%s %s", verb, c.Name)
+			}
+		}
 		return err
 	}
 	return a.print(cmd, report, func(w io.Writer) {

@@ -1,0 +1,86 @@
+package store
+
+import (
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/skills/skills/internal/roots"
+	"github.com/skills/skills/internal/volume"
+	"github.com/skills/skills/internal/walk"
+	"github.com/skills/skills/internal/withhold"
+)
+
+// An install copies a link as its target, under the link's name. A registry
+// judges a file by its name, so after the copy nothing would tell that
+// settings.txt was the repository's .env. The target is therefore judged here.
+
+// leadsToWithheld reports whether any stop on the way from link to its target is
+// withheld: a .env is no less secret for being a link itself. The target need
+// not exist, as a .env does not in a fresh clone.
+func leadsToWithheld(fence, link string) bool {
+	throughCredential := false
+	watch := func(dir, name string) {
+		at := volume.Join(dir, name)
+		if volume.Within(fence, at) && !volume.Within(at, link) && withhold.Credential(name) {
+			throughCredential = true
+		}
+	}
+	const maxLinks = 40
+	at := link
+	for range maxLinks {
+		next, err := os.Readlink(at)
+		if err != nil {
+			break
+		}
+		next = filepath.ToSlash(next)
+		if !filepath.IsAbs(next) {
+			next = volume.Join(volume.Parent(at), next)
+		}
+		dir, name := path.Split(strings.TrimRight(next, "/"))
+		dir, _ = volume.Disk.Resolve(dir, watch) // as far as it exists
+		at = path.Join(dir, name)
+		if isWithheld(fence, link, at) {
+			return true
+		}
+	}
+	target, _ := volume.Disk.Resolve(link, nil) // as far as it exists
+	return throughCredential || isWithheld(fence, link, target)
+}
+
+// isWithheld judges what link leads to by its path below the skill or plugin
+// that holds it, or else below the folder that it shares with the link. Folders
+// further up do not count, since skills usually live below a hidden one.
+func isWithheld(fence, link, target string) bool {
+	if !volume.Within(fence, target) {
+		return false // it is refused for that
+	}
+	shared := volume.Parent(link)
+	for !volume.Within(shared, target) {
+		shared = volume.Parent(shared)
+	}
+	rel, _ := volume.Rel(shared, target)
+	if withhold.Credential(rel) {
+		return true
+	}
+	for dir := target; volume.Within(fence, dir); dir = volume.Parent(dir) {
+		if isSkillOrPlugin(dir) {
+			rel, _ = volume.Rel(dir, target)
+			break
+		}
+		if dir == fence {
+			break
+		}
+	}
+	return rel != "." && withhold.InSkill(rel)
+}
+
+func isSkillOrPlugin(dir string) bool {
+	for _, name := range []string{walk.FileName, strings.ToLower(walk.FileName)} {
+		if _, err := os.Lstat(volume.Join(dir, name)); err == nil {
+			return true
+		}
+	}
+	return roots.HasManifest(dir)
+}
