@@ -82,9 +82,23 @@ func (h history) after(j journal, old folder, locked json.RawMessage) history {
 	kept := map[string]modes{}
 	maps.Copy(kept, h.Modes)
 	kept[digest] = old.modes.unusual()
-	maps.DeleteFunc(kept, func(_ string, m modes) bool { return len(m) == 0 })
 	h.Modes = kept
 	return h
+}
+
+// modesOf returns the modes of a kept version. One that the store never
+// replaced, as when it was edited by hand, has only those of its files.
+func (h history) modesOf(digest string, files content) modes {
+	if m, recorded := h.Modes[digest]; recorded {
+		return m
+	}
+	m := modes{}
+	for name, f := range files {
+		if f.mode.IsRegular() {
+			m[name] = f.mode
+		}
+	}
+	return m
 }
 
 // redacted returns v for a caller. Its source may be from a lock file in which
@@ -224,7 +238,7 @@ func (s *Store) Rollback(ctx context.Context, name string, number int) (v Versio
 		}
 		v.ApprovedBy = s.opts.User
 		v.Reason = fmt.Sprint("rolled back to version ", number)
-		v, err = s.commit(now, folder{files: files, modes: now.history.Modes[v.Digest]}, v, "")
+		v, err = s.commit(now, folder{files: files, modes: now.history.modesOf(v.Digest, files)}, v, "")
 		return err
 	})
 	if err != nil {

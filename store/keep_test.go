@@ -60,6 +60,15 @@ func TestModesAreKept(t *testing.T) {
 		Must(s.Rollback(t.Context(), "tea", 0))
 		kept(t, s)
 	})
+	t.Run("a private file that was replaced by hand", func(t *testing.T) {
+		s, dir := project(t, Files{"src/SKILL.md": Skill("tea"), "src/a.md": "Private"})
+		OK(t, os.Chmod(dir+"/src/a.md", 0o600))
+		Must(s.Install(t.Context(), dir+"/src", none))
+		OK(t, os.Remove(s.Dir()+"/tea/a.md"))
+		Write(t, s.Dir(), Files{"tea/a.md": "Public"})
+		Must(s.Rollback(t.Context(), "tea", 1))
+		Equal(t, Must(os.Stat(s.Dir()+"/tea/a.md")).Mode(), 0o600)
+	})
 	t.Run("update, remove and roll back", func(t *testing.T) {
 		s, dir := project(t, nil)
 		Write(t, dir+"/src", files)

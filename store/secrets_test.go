@@ -68,6 +68,13 @@ func TestLinksToWithheldFilesAreNotCopied(t *testing.T) {
 	}
 }
 
+func TestASkillFileThatIsALinkToAWithheldFile(t *testing.T) {
+	s, dir := project(t, Files{"src/.env": Skill(marker), "src/tea/SKILL.md": "-> ../.env", "src/kite/SKILL.md": Skill("kite")})
+	report := Must(s.Install(t.Context(), dir+"/src", none))
+	Contains(t, fmt.Sprint(report.Skipped), "tea/SKILL.md")
+	Contains(t, everything(report, snapshot(s.Dir())), "Body of kite", "!"+marker)
+}
+
 func TestDiffsOnlyNameWithheldFiles(t *testing.T) {
 	for _, name := range []string{".env", "scripts/.aws/credentials", "prod.env", ".notes"} {
 		t.Run(name, func(t *testing.T) {
