@@ -45,7 +45,13 @@ func BenchmarkGrowth(b *testing.B) {
 
 		// Lines that match almost anywhere are the worst for finding the shortest difference.
 		before, after := strings.Repeat("a\nb\n", 50*n), strings.Repeat("a\na\nb\nc\n", 25*n)
-		cost["diff"] = processorTime(func() { store.Diff("a.md", before, after) })
+		// One small diff is over before the collector runs, so both sizes get as many lines in all.
+		rounds := 15_000 / n
+		cost["diff"] = processorTime(func() {
+			for range rounds {
+				store.Diff("a.md", before, after)
+			}
+		}) / float64(rounds)
 		return cost
 	}
 	for b.Loop() {
