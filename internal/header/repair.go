@@ -75,6 +75,15 @@ func (h *Header) Repaired(name string) []Field {
 	for i, e := range h.entries {
 		last[e.key] = i
 	}
+	// A search reads every entry, so each is made once and not for each key.
+	spelling := map[*entry]string{}
+	for _, key := range slices.Backward(canonical[:]) {
+		spelling[h.find(key)] = key
+	}
+	lists := map[*entry]string{}
+	for key := range listSeparators {
+		lists[h.find(key)] = key
+	}
 	var fields []Field
 	for i := range h.entries {
 		e := &h.entries[i]
@@ -83,8 +92,8 @@ func (h *Header) Repaired(name string) []Field {
 		if !isKey || last[key] != i {
 			continue
 		}
-		if j := slices.IndexFunc(canonical[:], func(c string) bool { return h.find(c) == e }); j >= 0 {
-			key = canonical[j]
+		if usual, ok := spelling[e]; ok {
+			key = usual
 		}
 		exact, decided := want[key]
 		delete(want, key)
@@ -98,7 +107,7 @@ func (h *Header) Repaired(name string) []Field {
 		f := Field{key, e.source}
 		if read, ok := readAlone(f); !ok || decided && read != v || e.underIndented() {
 			if !decided {
-				v = h.restructure(e, v)
+				v = h.restructure(e, v, lists[e])
 			}
 			f = Set(key, v)
 			f.Source += e.comments()
@@ -121,13 +130,12 @@ func (h *Header) Repaired(name string) []Field {
 var listSeparators = map[string]string{"paths": ",", "allowed-tools": ",", "disallowed-tools": ",", "arguments": ", "}
 
 // restructure returns the list or map that a refused block was meant to be, or else v.
-func (h *Header) restructure(e *entry, v any) any {
-	first, rest, _ := strings.Cut(e.raw, "\n")
-	for key, seps := range listSeparators {
-		if sameKey(e.key, key) && h.find(key) == e && e.node == refused {
-			return h.List(key, seps)
-		}
+// listKey is the key of listSeparators that e stands for, or "".
+func (h *Header) restructure(e *entry, v any, listKey string) any {
+	if listKey != "" && e.node == refused {
+		return h.List(listKey, listSeparators[listKey])
 	}
+	first, rest, _ := strings.Cut(e.raw, "\n")
 	indent := rest[:len(rest)-len(strings.TrimLeft(rest, " \t"))]
 	if _, isText := v.(string); !isText || strings.TrimSpace(first) != "" || indent == "" {
 		return v
