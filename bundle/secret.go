@@ -16,6 +16,7 @@ import (
 
 // ErrSecret refuses a skill that would publish a private key or a token of a known
 // service. The error names the skill, the file and the line, and never quotes the secret.
+// Archives among the files are looked into, as far as they can be unpacked.
 var ErrSecret = errors.New("it has a secret")
 
 // CheckSecrets fails with [ErrSecret] if s has a secret in its text or in any file

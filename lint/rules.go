@@ -34,7 +34,7 @@ var rules = []Rule{
 	{"circular-prerequisite", failure, false, "Move what they share into a skill of its own."},
 	{"hidden-unicode", failure, true, "Remove the characters: a model reads them, and a reviewer does not."},
 	{"secret", failure, true, "Revoke it, and have the skill read it from an environment variable."},
-	{"not-scanned", failure, true, "Make it a readable file within the limit, or remove it."},
+	{"not-scanned", failure, true, "Make it a readable file, or a plain zip or tar.gz, within the limits; or remove it."},
 	{"target", failure, false, "Change the skill, or let skillctl pack --target make the form that it takes."},
 	{"download-and-run", warning, true, "Install from a package manager, or pin the download and check its digest."},
 	{"long-body", warning, false, "Move detail into files under references/, and link to them."},

@@ -1,6 +1,6 @@
 // Package scan holds the security rules: secrets, downloads that are run at
 // once, and text that no reviewer sees. They cover every byte of a file, whatever
-// its encoding, size or line length, in linear time.
+// its encoding, size or line length, in linear time, and what an archive holds.
 package scan
 
 import (
@@ -15,13 +15,15 @@ const (
 	Secret         = "secret"
 	DownloadAndRun = "download-and-run"
 	HiddenUnicode  = "hidden-unicode"
+	NotScanned     = "not-scanned" // a part of an archive that the rules could not be applied to
 )
 
 // maxFindings is the most that one rule reports in one file. Only matches that
 // are reported count towards it.
 const maxFindings = 20
 
-// A Finding is a line that breaks a rule. Its message never quotes the file.
+// A Finding is a line that breaks a rule. Its message never quotes the file's text.
+// One within an archive is on line 1, and its message names the member and its line.
 type Finding struct {
 	Code    string
 	Line    int
@@ -34,16 +36,27 @@ type match struct {
 	message string
 }
 
-// File applies every rule to the file with the slash-separated path name.
+// File applies every rule to the file with the slash-separated path name,
+// and to what it holds if it is an archive.
 func File(name string, data []byte) []Finding {
+	return unpackAndApply(name, data, everyRule)
+}
+
+func everyRule(name string, data []byte) []Finding {
 	texts := decodings(borrow(data))
 	hidden := apply(HiddenUnicode, texts, func(s string) []match { return findHidden(path.Base(name), s) })
 	texts = withPlainForms(texts)
 	return slices.Concat(hidden, apply(Secret, texts, findSecrets), apply(DownloadAndRun, texts, findDownloads))
 }
 
-// Secrets applies the rule for secrets alone.
+// Secrets applies the rule for secrets alone, within archives too. A part that
+// cannot be unpacked is no finding here.
 func Secrets(data []byte) []Finding {
+	found := unpackAndApply("", data, secretRule)
+	return slices.DeleteFunc(found, func(f Finding) bool { return f.Code == NotScanned })
+}
+
+func secretRule(_ string, data []byte) []Finding {
 	return apply(Secret, withPlainForms(decodings(borrow(data))), findSecrets)
 }
 
