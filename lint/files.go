@@ -44,6 +44,7 @@ func (s *skill) files(ctx context.Context, served fs.FS, target bundle.Target) {
 		s.findings = append(s.findings, f.findings...)
 	}
 	found := all.run(ctx, s.path)
+	s.linked = all.linked
 	s.findings = append(s.findings, found...)
 	if len(members) == 1 {
 		return

@@ -35,7 +35,8 @@ type Report struct {
 }
 
 // Check lints the skill in dir, or every skill below it, those of plugins and
-// of the standard project folders included. It fails for a bad option, and if dir
+// of the standard project folders included. The security rules also cover a
+// plugin's files outside its skills. It fails for a bad option, and if dir
 // cannot be read or holds no skill.
 func Check(ctx context.Context, dir string, opts Options) (Report, error) {
 	for _, code := range opts.Disable {
@@ -67,6 +68,9 @@ func Check(ctx context.Context, dir string, opts Options) (Report, error) {
 			checked[i] = checkSkill(ctx, tree, report.Skills[i], opts.Target)
 		}
 	})
+	if ctx.Err() == nil {
+		report.Findings = append(report.Findings, pluginFiles(ctx, tree, checked)...)
+	}
 	if err := ctx.Err(); err != nil {
 		return Report{}, err
 	}
@@ -92,11 +96,16 @@ func problem(ctx context.Context, d skills.Diagnostic) []skills.Diagnostic {
 	f.report(d.Line, "not-loaded", d.Message)
 	f.findings[0].Fix = d.Fix
 	f.findings[0].Severity = d.Severity
-	if !strings.EqualFold(filepath.Base(d.Path), walk.FileName) {
+	if !isUnloadedSkill(d) {
 		return f.findings
 	}
 	all := sweep{skill: d.Skill, dir: filepath.Dir(d.Path)}
 	return append(f.findings, all.run(ctx)...)
+}
+
+// isUnloadedSkill reports whether a problem of discovery is a SKILL.md that did not load.
+func isUnloadedSkill(d skills.Diagnostic) bool {
+	return d.Code != "shadowed" && strings.EqualFold(filepath.Base(d.Path), walk.FileName)
 }
 
 // withheldSkillFile returns all that may be said of a SKILL.md that links to a withheld file.

@@ -20,7 +20,7 @@ import (
 // maxScanned is the largest file that is scanned: as much as an archive can bring.
 const maxScanned = bundle.MaxBytes
 
-// A sweep takes every file of one skill's folder through the security rules.
+// A sweep takes every file of one skill's or plugin's folder through the security rules.
 //
 // It lists the folder itself, since a script can run files that are never served,
 // such as those of a nested manual-only skill. It follows a link only where the
@@ -30,9 +30,14 @@ type sweep struct {
 	served     fs.FS // nil for a skill that did not load, which serves nothing
 	// visit, if not nil, is also given each file that is in the folder itself and not withheld.
 	visit func(rel string, data []byte)
+	// skipWithheld leaves out withheld files and folders.
+	skipWithheld bool
+	// done, if not nil, has what other sweeps have scanned, and gains this one's files.
+	done map[string]bool
 
 	seen     map[string]bool // paths without links
 	links    []string        // those still to follow
+	linked   []string        // the files that links led to
 	findings []skills.Diagnostic
 }
 
@@ -61,6 +66,7 @@ func (w *sweep) folder(ctx context.Context, rel, dir string) {
 		child := path.Join(rel, e.Name())
 		switch {
 		case e.Name() == ".git" && e.IsDir(): // history, which is never served, packed or installed
+		case w.skipWithheld && withhold.InSkill(child):
 		case linked, isLink(e, dir):
 			w.links = append(w.links, child)
 		default:
@@ -92,18 +98,25 @@ func (w *sweep) follow(ctx context.Context, rel string) {
 		w.notScanned(rel, err)
 		return
 	}
-	w.entry(ctx, rel, filepath.FromSlash(target), info.IsDir())
+	name := filepath.FromSlash(target)
+	if !info.IsDir() {
+		w.linked = append(w.linked, name)
+	}
+	w.entry(ctx, rel, name, info.IsDir())
 }
 
 // entry scans the file or folder rel of the skill, which is at name on disk.
 func (w *sweep) entry(ctx context.Context, rel, name string, isDir bool) {
-	if w.seen[name] || ctx.Err() != nil {
+	if w.seen[name] || w.done[name] || ctx.Err() != nil {
 		return
 	}
 	w.seen[name] = true
 	if isDir {
 		w.folder(ctx, rel, name)
 		return
+	}
+	if w.done != nil {
+		w.done[name] = true
 	}
 	data, err := readFile(name, maxScanned)
 	if err != nil {
@@ -129,7 +142,7 @@ func (w *sweep) notScanned(rel string, err error) {
 		why = fmt.Sprintf("it is over %d MiB", maxScanned>>20)
 	}
 	f := w.file(rel)
-	f.report(0, "not-scanned", "the security rules were not applied to this: "+why)
+	f.report(0, scan.NotScanned, "the security rules were not applied to this: "+why)
 	w.findings = append(w.findings, f.findings...)
 }
 

@@ -31,6 +31,7 @@ type skill struct {
 	needs                      []string
 	terms                      []uint32
 	needsLine, descriptionLine int
+	linked                     []string // the files that were scanned through its links
 }
 
 func checkSkill(ctx context.Context, tree *local.Tree, info skills.Info, target bundle.Target) *skill {
