@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/skills/skills/internal/catalog"
-	"github.com/skills/skills/internal/diag"
-	"github.com/skills/skills/internal/text"
-	"github.com/skills/skills/internal/volume"
+	"github.com/skills/skills/internal/core/catalog"
+	"github.com/skills/skills/internal/core/diag"
+	"github.com/skills/skills/internal/core/text"
+	"github.com/skills/skills/internal/core/volume"
 )
 
 // A Severity says how much a [Diagnostic] matters.

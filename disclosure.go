@@ -8,13 +8,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skills/skills/internal/catalog"
-	"github.com/skills/skills/internal/confine"
-	"github.com/skills/skills/internal/index"
-	"github.com/skills/skills/internal/media"
-	"github.com/skills/skills/internal/outline"
-	"github.com/skills/skills/internal/volume"
-	"github.com/skills/skills/internal/walk"
+	"github.com/skills/skills/internal/core/catalog"
+	"github.com/skills/skills/internal/core/confine"
+	"github.com/skills/skills/internal/core/index"
+	"github.com/skills/skills/internal/core/media"
+	"github.com/skills/skills/internal/core/outline"
+	"github.com/skills/skills/internal/core/volume"
+	"github.com/skills/skills/internal/core/walk"
 )
 
 // A Format is a way to write the index.

@@ -22,33 +22,34 @@ func TestRootDependencies(t *testing.T) {
 		"github.com/BurntSushi/toml", "github.com/adrg/frontmatter", "github.com/fsnotify/fsnotify", module,
 		"github.com/yuin/goldmark", "go.yaml.in/yaml/v3", "gopkg.in/yaml.v2",
 	})
-	// These are how the module writes files, opens sockets and starts processes.
+	// What writes files, opens sockets or starts processes is in internal/support.
 	for _, pkg := range goList("-deps", ".") {
-		if slices.Contains([]string{"net", "net/http", module + "/internal/atomicfile", module + "/internal/proc"}, pkg) {
+		if pkg == "net" || strings.HasPrefix(pkg, module+"/internal/support/") {
 			t.Errorf("the root package depends on %s", pkg)
 		}
 	}
 }
 
-// TestImportsPointOneWay holds each package to those of its own layer and below.
+// TestImportsPointOneWay holds each package to those of its own tier and below. A package's folder gives its tier.
 func TestImportsPointOneWay(t *testing.T) {
-	layer := func(pkg string) int {
+	const seam, core, root, optional, program = 0, 1, 2, 3, 4
+	tier := func(pkg string) int {
 		switch rel := strings.TrimPrefix(pkg, module); {
-		case strings.HasPrefix(rel, "/cmd/"), strings.HasPrefix(rel, "/examples/"):
-			return 3
-		case rel == "/internal/local", rel == "/internal/publish", rel == "/internal/testkit": // shared by optional packages
-			return 2
-		case strings.HasPrefix(rel, "/internal/"):
-			return 0
+		case rel == "/source":
+			return seam
+		case strings.HasPrefix(rel, "/internal/core/"):
+			return core
 		case rel == "":
-			return 1
+			return root
+		case strings.HasPrefix(rel, "/cmd/"), strings.HasPrefix(rel, "/examples/"):
+			return program
 		}
-		return 2
+		return optional
 	}
 	for _, line := range goList("-f", `{{.ImportPath}} {{join .Imports " "}}`, "./...") {
 		pkg := strings.Fields(line)
 		for _, imported := range pkg[1:] {
-			if strings.HasPrefix(imported, module) && layer(imported) > layer(pkg[0]) {
+			if strings.HasPrefix(imported, module) && tier(imported) > tier(pkg[0]) {
 				t.Errorf("%s imports %s", pkg[0], imported)
 			}
 		}

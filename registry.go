@@ -14,9 +14,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/skills/skills/internal/catalog"
-	"github.com/skills/skills/internal/header"
-	"github.com/skills/skills/internal/text"
+	"github.com/skills/skills/internal/core/catalog"
+	"github.com/skills/skills/internal/core/header"
+	"github.com/skills/skills/internal/core/text"
 )
 
 // Options configures a [Registry].

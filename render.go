@@ -6,11 +6,11 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/skills/skills/internal/catalog"
-	"github.com/skills/skills/internal/media"
-	"github.com/skills/skills/internal/outline"
-	"github.com/skills/skills/internal/placeholder"
-	"github.com/skills/skills/internal/text"
+	"github.com/skills/skills/internal/core/catalog"
+	"github.com/skills/skills/internal/core/media"
+	"github.com/skills/skills/internal/core/outline"
+	"github.com/skills/skills/internal/core/placeholder"
+	"github.com/skills/skills/internal/core/text"
 )
 
 const (

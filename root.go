@@ -5,9 +5,9 @@ import (
 	"io/fs"
 	"slices"
 
-	"github.com/skills/skills/internal/catalog"
-	"github.com/skills/skills/internal/roots"
-	"github.com/skills/skills/internal/volume"
+	"github.com/skills/skills/internal/core/catalog"
+	"github.com/skills/skills/internal/core/roots"
+	"github.com/skills/skills/internal/core/volume"
 )
 
 // A Scope says whose a skill is. It is for display and filters: precedence

@@ -12,8 +12,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skills/skills/internal/catalog"
-	"github.com/skills/skills/internal/volume"
+	"github.com/skills/skills/internal/core/catalog"
+	"github.com/skills/skills/internal/core/volume"
 )
 
 // Info is all that a registry keeps of a skill.

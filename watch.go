@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/skills/skills/internal/catalog"
-	"github.com/skills/skills/internal/diag"
-	"github.com/skills/skills/internal/notify"
-	"github.com/skills/skills/internal/volume"
+	"github.com/skills/skills/internal/core/catalog"
+	"github.com/skills/skills/internal/core/diag"
+	"github.com/skills/skills/internal/core/notify"
+	"github.com/skills/skills/internal/core/volume"
 )
 
 // A Change is how [Registry.List] differs from before. Each list is sorted by name.

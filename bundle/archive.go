@@ -16,8 +16,8 @@ import (
 	"time"
 
 	"github.com/skills/skills"
-	"github.com/skills/skills/internal/treefs"
-	"github.com/skills/skills/internal/volume"
+	"github.com/skills/skills/internal/core/treefs"
+	"github.com/skills/skills/internal/core/volume"
 )
 
 // A Format is a kind of archive.

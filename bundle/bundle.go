@@ -13,12 +13,12 @@ import (
 	"strings"
 
 	"github.com/skills/skills"
-	"github.com/skills/skills/internal/confine"
-	"github.com/skills/skills/internal/spec"
-	"github.com/skills/skills/internal/text"
-	"github.com/skills/skills/internal/treefs"
-	"github.com/skills/skills/internal/volume"
-	"github.com/skills/skills/internal/walk"
+	"github.com/skills/skills/internal/core/confine"
+	"github.com/skills/skills/internal/core/text"
+	"github.com/skills/skills/internal/core/treefs"
+	"github.com/skills/skills/internal/core/volume"
+	"github.com/skills/skills/internal/core/walk"
+	"github.com/skills/skills/internal/support/spec"
 )
 
 // Limits of a bundle, and of an archive that is read. Past them the error is [skills.ErrTooLarge].

@@ -6,10 +6,10 @@ import (
 	"runtime"
 
 	"github.com/skills/skills"
-	"github.com/skills/skills/internal/parallel"
-	"github.com/skills/skills/internal/scan"
-	"github.com/skills/skills/internal/spec"
-	"github.com/skills/skills/internal/treefs"
+	"github.com/skills/skills/internal/core/parallel"
+	"github.com/skills/skills/internal/core/treefs"
+	"github.com/skills/skills/internal/support/scan"
+	"github.com/skills/skills/internal/support/spec"
 )
 
 // Names returns a name of ASCII for each skill, by ID, that is valid everywhere

@@ -13,11 +13,11 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/skills/skills"
-	"github.com/skills/skills/internal/catalog"
-	"github.com/skills/skills/internal/header"
-	"github.com/skills/skills/internal/spec"
-	"github.com/skills/skills/internal/text"
-	"github.com/skills/skills/internal/walk"
+	"github.com/skills/skills/internal/core/catalog"
+	"github.com/skills/skills/internal/core/header"
+	"github.com/skills/skills/internal/core/text"
+	"github.com/skills/skills/internal/core/walk"
+	"github.com/skills/skills/internal/support/spec"
 )
 
 // rewrite adds the SKILL.md, whose source is data.

@@ -8,10 +8,10 @@ import (
 	"io/fs"
 
 	"github.com/skills/skills"
-	"github.com/skills/skills/internal/scan"
-	"github.com/skills/skills/internal/text"
-	"github.com/skills/skills/internal/volume"
-	"github.com/skills/skills/internal/walk"
+	"github.com/skills/skills/internal/core/text"
+	"github.com/skills/skills/internal/core/volume"
+	"github.com/skills/skills/internal/core/walk"
+	"github.com/skills/skills/internal/support/scan"
 )
 
 // ErrSecret refuses a skill that would publish a private key or a token of a known

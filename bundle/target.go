@@ -7,8 +7,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/skills/skills/internal/spec"
-	"github.com/skills/skills/internal/walk"
+	"github.com/skills/skills/internal/core/walk"
+	"github.com/skills/skills/internal/support/spec"
 )
 
 // A Target is a product that takes skills. "" is any.

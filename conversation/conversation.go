@@ -14,7 +14,7 @@ import (
 	"sync"
 
 	"github.com/skills/skills"
-	"github.com/skills/skills/internal/text"
+	"github.com/skills/skills/internal/core/text"
 )
 
 // Options configures a [Conversation]. Its functions may be called from several

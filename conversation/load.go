@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/skills/skills"
-	"github.com/skills/skills/internal/text"
+	"github.com/skills/skills/internal/core/text"
 )
 
 // maxPrerequisites bounds what one invocation can pull in.

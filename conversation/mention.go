@@ -11,8 +11,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/skills/skills"
-	"github.com/skills/skills/internal/outline"
-	"github.com/skills/skills/internal/text"
+	"github.com/skills/skills/internal/core/outline"
+	"github.com/skills/skills/internal/core/text"
 )
 
 // "$name" is how Codex's users name a skill, and also how PHP, Perl and shells

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/skills/skills"
-	"github.com/skills/skills/internal/walk"
+	"github.com/skills/skills/internal/core/walk"
 )
 
 // One gate stands before all that the model can learn from a skill's files: their

@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"github.com/skills/skills"
-	"github.com/skills/skills/internal/catalog"
-	"github.com/skills/skills/internal/text"
+	"github.com/skills/skills/internal/core/catalog"
+	"github.com/skills/skills/internal/core/text"
 )
 
 // Unload forgets that skills are loaded, so that the next load sends them again

@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	"github.com/skills/skills"
-	"github.com/skills/skills/internal/text"
+	"github.com/skills/skills/internal/core/text"
 )
 
 const stateVersion = 1

@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"github.com/skills/skills"
-	"github.com/skills/skills/internal/text"
-	"github.com/skills/skills/internal/toolargs"
-	"github.com/skills/skills/internal/walk"
+	"github.com/skills/skills/internal/core/text"
+	"github.com/skills/skills/internal/core/walk"
+	"github.com/skills/skills/internal/support/toolargs"
 )
 
 // The names of the built-in tools.

@@ -8,7 +8,7 @@ import (
 	"unicode"
 
 	"github.com/skills/skills"
-	"github.com/skills/skills/internal/text"
+	"github.com/skills/skills/internal/core/text"
 )
 
 // maxNamed is how many skills one message can invoke.

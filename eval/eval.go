@@ -13,9 +13,9 @@ import (
 	"time"
 
 	"github.com/skills/skills"
-	"github.com/skills/skills/internal/parallel"
-	"github.com/skills/skills/internal/proc"
-	"github.com/skills/skills/internal/text"
+	"github.com/skills/skills/internal/core/parallel"
+	"github.com/skills/skills/internal/core/text"
+	"github.com/skills/skills/internal/support/proc"
 )
 
 // A Model answers a prompt, with no memory of others. It is called from several goroutines at once.

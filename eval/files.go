@@ -7,8 +7,8 @@ import (
 	"io/fs"
 	"strings"
 
-	"github.com/skills/skills/internal/confine"
-	"github.com/skills/skills/internal/jsonfile"
+	"github.com/skills/skills/internal/core/confine"
+	"github.com/skills/skills/internal/core/jsonfile"
 )
 
 // A Query is a request for which the model should, or should not, choose a skill.

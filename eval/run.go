@@ -15,11 +15,11 @@ import (
 	"time"
 
 	"github.com/skills/skills"
-	"github.com/skills/skills/internal/atomicfile"
-	"github.com/skills/skills/internal/media"
-	"github.com/skills/skills/internal/spec"
-	"github.com/skills/skills/internal/text"
-	"github.com/skills/skills/internal/volume"
+	"github.com/skills/skills/internal/core/media"
+	"github.com/skills/skills/internal/core/text"
+	"github.com/skills/skills/internal/core/volume"
+	"github.com/skills/skills/internal/support/atomicfile"
+	"github.com/skills/skills/internal/support/spec"
 )
 
 // maxShown is how many characters of one file go into a prompt.

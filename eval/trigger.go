@@ -11,10 +11,10 @@ import (
 	"sync"
 
 	"github.com/skills/skills"
-	"github.com/skills/skills/internal/catalog"
-	"github.com/skills/skills/internal/index"
-	"github.com/skills/skills/internal/spec"
-	"github.com/skills/skills/internal/text"
+	"github.com/skills/skills/internal/core/catalog"
+	"github.com/skills/skills/internal/core/index"
+	"github.com/skills/skills/internal/core/text"
+	"github.com/skills/skills/internal/support/spec"
 )
 
 // A TriggerReport is how often a model chose a skill, for each query.

@@ -14,11 +14,11 @@ import (
 	"strings"
 
 	"github.com/skills/skills/bundle"
-	"github.com/skills/skills/internal/media"
-	"github.com/skills/skills/internal/outline"
-	"github.com/skills/skills/internal/text"
-	"github.com/skills/skills/internal/walk"
-	"github.com/skills/skills/internal/withhold"
+	"github.com/skills/skills/internal/core/media"
+	"github.com/skills/skills/internal/core/outline"
+	"github.com/skills/skills/internal/core/text"
+	"github.com/skills/skills/internal/core/walk"
+	"github.com/skills/skills/internal/core/withhold"
 )
 
 // A member is a text file of a skill.

@@ -14,10 +14,10 @@ import (
 
 	"github.com/skills/skills"
 	"github.com/skills/skills/bundle"
-	"github.com/skills/skills/internal/local"
-	"github.com/skills/skills/internal/parallel"
-	"github.com/skills/skills/internal/rank"
-	"github.com/skills/skills/internal/walk"
+	"github.com/skills/skills/internal/core/parallel"
+	"github.com/skills/skills/internal/core/rank"
+	"github.com/skills/skills/internal/core/walk"
+	"github.com/skills/skills/internal/support/local"
 )
 
 // Options says what to check.

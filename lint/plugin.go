@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/skills/skills"
-	"github.com/skills/skills/internal/local"
-	"github.com/skills/skills/internal/roots"
+	"github.com/skills/skills/internal/core/roots"
+	"github.com/skills/skills/internal/support/local"
 )
 
 // pluginFiles scans what the tree's plugins hold outside their skills, which a

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/skills/skills"
-	"github.com/skills/skills/internal/scan"
-	"github.com/skills/skills/internal/text"
+	"github.com/skills/skills/internal/core/text"
+	"github.com/skills/skills/internal/support/scan"
 )
 
 // A Rule is one kind of finding.

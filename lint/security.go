@@ -11,10 +11,10 @@ import (
 
 	"github.com/skills/skills"
 	"github.com/skills/skills/bundle"
-	"github.com/skills/skills/internal/diag"
-	"github.com/skills/skills/internal/scan"
-	"github.com/skills/skills/internal/volume"
-	"github.com/skills/skills/internal/withhold"
+	"github.com/skills/skills/internal/core/diag"
+	"github.com/skills/skills/internal/core/volume"
+	"github.com/skills/skills/internal/core/withhold"
+	"github.com/skills/skills/internal/support/scan"
 )
 
 // maxScanned is the largest file that is scanned: as much as an archive can bring.

@@ -13,13 +13,13 @@ import (
 
 	"github.com/skills/skills"
 	"github.com/skills/skills/bundle"
-	"github.com/skills/skills/internal/diag"
-	"github.com/skills/skills/internal/header"
-	"github.com/skills/skills/internal/local"
-	"github.com/skills/skills/internal/rank"
-	"github.com/skills/skills/internal/spec"
-	"github.com/skills/skills/internal/text"
-	"github.com/skills/skills/internal/volume"
+	"github.com/skills/skills/internal/core/diag"
+	"github.com/skills/skills/internal/core/header"
+	"github.com/skills/skills/internal/core/rank"
+	"github.com/skills/skills/internal/core/text"
+	"github.com/skills/skills/internal/core/volume"
+	"github.com/skills/skills/internal/support/local"
+	"github.com/skills/skills/internal/support/spec"
 )
 
 const maxBodyLines, maxBodyTokens = 500, 5000

@@ -15,12 +15,12 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/skills/skills"
-	"github.com/skills/skills/internal/header"
-	"github.com/skills/skills/internal/local"
-	"github.com/skills/skills/internal/spec"
-	"github.com/skills/skills/internal/text"
-	"github.com/skills/skills/internal/volume"
-	"github.com/skills/skills/internal/walk"
+	"github.com/skills/skills/internal/core/header"
+	"github.com/skills/skills/internal/core/text"
+	"github.com/skills/skills/internal/core/volume"
+	"github.com/skills/skills/internal/core/walk"
+	"github.com/skills/skills/internal/support/local"
+	"github.com/skills/skills/internal/support/spec"
 )
 
 const maxSkillFile = 16 << 20

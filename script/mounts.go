@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/skills/skills"
-	"github.com/skills/skills/internal/withhold"
+	"github.com/skills/skills/internal/core/withhold"
 )
 
 // maxMounts keeps bubblewrap, which reads the whole mount table for each mount, quick to start.

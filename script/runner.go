@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skills/skills/internal/proc"
+	"github.com/skills/skills/internal/support/proc"
 )
 
 // Unsandboxed runs scripts with all the rights of this process, apart from its

@@ -14,8 +14,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/skills/skills/internal/proc"
-	"github.com/skills/skills/internal/text"
+	"github.com/skills/skills/internal/core/text"
+	"github.com/skills/skills/internal/support/proc"
 )
 
 // ErrNoSandbox means that bubblewrap is missing or cannot work here. The script has not run.

@@ -17,10 +17,10 @@ import (
 	"time"
 
 	"github.com/skills/skills"
-	"github.com/skills/skills/internal/confine"
-	"github.com/skills/skills/internal/proc"
-	"github.com/skills/skills/internal/text"
-	"github.com/skills/skills/internal/volume"
+	"github.com/skills/skills/internal/core/confine"
+	"github.com/skills/skills/internal/core/text"
+	"github.com/skills/skills/internal/core/volume"
+	"github.com/skills/skills/internal/support/proc"
 )
 
 // Limits on the copy of a skill that a script runs from.

@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"github.com/skills/skills"
-	"github.com/skills/skills/internal/roots"
-	"github.com/skills/skills/internal/withhold"
+	"github.com/skills/skills/internal/core/roots"
+	"github.com/skills/skills/internal/core/withhold"
 )
 
 // maxEntries is how many files and folders are looked through before a run.

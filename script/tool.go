@@ -11,8 +11,8 @@ import (
 
 	"github.com/skills/skills"
 	"github.com/skills/skills/conversation"
-	"github.com/skills/skills/internal/text"
-	"github.com/skills/skills/internal/toolargs"
+	"github.com/skills/skills/internal/core/text"
+	"github.com/skills/skills/internal/support/toolargs"
 )
 
 // maxArgs is the most bytes of a script's arguments, which every system can pass to a process.

@@ -15,12 +15,12 @@ import (
 
 	"github.com/skills/skills"
 	"github.com/skills/skills/bundle"
-	"github.com/skills/skills/internal/flight"
-	"github.com/skills/skills/internal/header"
-	"github.com/skills/skills/internal/media"
-	"github.com/skills/skills/internal/publish"
-	"github.com/skills/skills/internal/text"
-	"github.com/skills/skills/internal/walk"
+	"github.com/skills/skills/internal/core/header"
+	"github.com/skills/skills/internal/core/media"
+	"github.com/skills/skills/internal/core/text"
+	"github.com/skills/skills/internal/core/walk"
+	"github.com/skills/skills/internal/support/flight"
+	"github.com/skills/skills/internal/support/publish"
 )
 
 const (

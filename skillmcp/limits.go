@@ -11,7 +11,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/skills/skills/internal/flight"
+	"github.com/skills/skills/internal/support/flight"
 )
 
 const (

@@ -15,10 +15,10 @@ import (
 	"github.com/skills/skills"
 	"github.com/skills/skills/bundle"
 	"github.com/skills/skills/conversation"
-	"github.com/skills/skills/internal/parallel"
-	"github.com/skills/skills/internal/publish"
-	"github.com/skills/skills/internal/scan"
-	"github.com/skills/skills/internal/text"
+	"github.com/skills/skills/internal/core/parallel"
+	"github.com/skills/skills/internal/core/text"
+	"github.com/skills/skills/internal/support/publish"
+	"github.com/skills/skills/internal/support/scan"
 )
 
 const (

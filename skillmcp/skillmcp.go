@@ -10,8 +10,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/skills/skills"
-	"github.com/skills/skills/internal/flight"
-	"github.com/skills/skills/internal/publish"
+	"github.com/skills/skills/internal/support/flight"
+	"github.com/skills/skills/internal/support/publish"
 )
 
 // Extension is the identifier of the Skills extension.

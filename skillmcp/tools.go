@@ -11,9 +11,9 @@ import (
 
 	"github.com/skills/skills"
 	"github.com/skills/skills/conversation"
-	"github.com/skills/skills/internal/flight"
-	"github.com/skills/skills/internal/scan"
-	"github.com/skills/skills/internal/toolargs"
+	"github.com/skills/skills/internal/support/flight"
+	"github.com/skills/skills/internal/support/scan"
+	"github.com/skills/skills/internal/support/toolargs"
 )
 
 // tools serves skills_list and skill_view.

@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/skills/skills/internal/atomicfile"
-	"github.com/skills/skills/internal/download"
-	"github.com/skills/skills/internal/text"
+	"github.com/skills/skills/internal/core/text"
+	"github.com/skills/skills/internal/support/atomicfile"
+	"github.com/skills/skills/internal/support/download"
 )
 
 // A plan is a candidate that has passed its checks, and changes the folder or the lock file.

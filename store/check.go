@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 
 	"github.com/skills/skills"
-	"github.com/skills/skills/internal/download"
-	"github.com/skills/skills/internal/withhold"
+	"github.com/skills/skills/internal/core/withhold"
+	"github.com/skills/skills/internal/support/download"
 	"github.com/skills/skills/lint"
 )
 

@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/skills/skills/internal/atomicfile"
-	"github.com/skills/skills/internal/jsonfile"
+	"github.com/skills/skills/internal/core/jsonfile"
+	"github.com/skills/skills/internal/support/atomicfile"
 )
 
 // A state is a skill as it is now, with the store's records of it.

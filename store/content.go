@@ -15,9 +15,9 @@ import (
 	"strings"
 
 	"github.com/skills/skills/bundle"
-	"github.com/skills/skills/internal/atomicfile"
-	"github.com/skills/skills/internal/parallel"
-	"github.com/skills/skills/internal/volume"
+	"github.com/skills/skills/internal/core/parallel"
+	"github.com/skills/skills/internal/core/volume"
+	"github.com/skills/skills/internal/support/atomicfile"
 )
 
 // content is the files of a skill's folder, by slash-separated path. Nil is no folder.

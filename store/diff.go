@@ -12,9 +12,9 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
-	"github.com/skills/skills/internal/media"
-	"github.com/skills/skills/internal/text"
-	"github.com/skills/skills/internal/withhold"
+	"github.com/skills/skills/internal/core/media"
+	"github.com/skills/skills/internal/core/text"
+	"github.com/skills/skills/internal/core/withhold"
 )
 
 // diff returns how next differs from old, in the unified format. It is "" only

@@ -18,13 +18,13 @@ import (
 
 	"github.com/skills/skills"
 	"github.com/skills/skills/bundle"
-	"github.com/skills/skills/internal/download"
-	"github.com/skills/skills/internal/header"
-	"github.com/skills/skills/internal/proc"
-	"github.com/skills/skills/internal/spec"
-	"github.com/skills/skills/internal/text"
-	"github.com/skills/skills/internal/volume"
-	"github.com/skills/skills/internal/walk"
+	"github.com/skills/skills/internal/core/header"
+	"github.com/skills/skills/internal/core/text"
+	"github.com/skills/skills/internal/core/volume"
+	"github.com/skills/skills/internal/core/walk"
+	"github.com/skills/skills/internal/support/download"
+	"github.com/skills/skills/internal/support/proc"
+	"github.com/skills/skills/internal/support/spec"
 	"github.com/skills/skills/wellknown"
 )
 

@@ -15,9 +15,9 @@ import (
 	"time"
 
 	"github.com/skills/skills"
-	"github.com/skills/skills/internal/download"
-	"github.com/skills/skills/internal/jsonfile"
-	"github.com/skills/skills/internal/volume"
+	"github.com/skills/skills/internal/core/jsonfile"
+	"github.com/skills/skills/internal/core/volume"
+	"github.com/skills/skills/internal/support/download"
 )
 
 // An Origin says who wrote a skill.

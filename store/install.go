@@ -9,8 +9,8 @@ import (
 	"slices"
 
 	"github.com/skills/skills"
-	"github.com/skills/skills/internal/download"
-	"github.com/skills/skills/internal/text"
+	"github.com/skills/skills/internal/core/text"
+	"github.com/skills/skills/internal/support/download"
 	"github.com/skills/skills/wellknown"
 )
 

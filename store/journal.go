@@ -5,7 +5,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/skills/skills/internal/atomicfile"
+	"github.com/skills/skills/internal/support/atomicfile"
 )
 
 const (

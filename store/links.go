@@ -6,10 +6,10 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/skills/skills/internal/roots"
-	"github.com/skills/skills/internal/volume"
-	"github.com/skills/skills/internal/walk"
-	"github.com/skills/skills/internal/withhold"
+	"github.com/skills/skills/internal/core/roots"
+	"github.com/skills/skills/internal/core/volume"
+	"github.com/skills/skills/internal/core/walk"
+	"github.com/skills/skills/internal/core/withhold"
 )
 
 // An install copies a link as its target, under the link's name. A registry

@@ -18,8 +18,8 @@ import (
 	"golang.org/x/text/collate"
 	"golang.org/x/text/language"
 
-	"github.com/skills/skills/internal/atomicfile"
-	"github.com/skills/skills/internal/jsonfile"
+	"github.com/skills/skills/internal/core/jsonfile"
+	"github.com/skills/skills/internal/support/atomicfile"
 )
 
 const lockName = "skills-lock.json"

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/skills/skills"
-	"github.com/skills/skills/internal/volume"
+	"github.com/skills/skills/internal/core/volume"
 )
 
 // Origin returns who wrote a skill, by the store's records and never by the

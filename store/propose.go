@@ -17,14 +17,14 @@ import (
 	"time"
 
 	"github.com/skills/skills"
-	"github.com/skills/skills/internal/atomicfile"
-	"github.com/skills/skills/internal/catalog"
-	"github.com/skills/skills/internal/confine"
-	"github.com/skills/skills/internal/header"
-	"github.com/skills/skills/internal/spec"
-	"github.com/skills/skills/internal/volume"
-	"github.com/skills/skills/internal/walk"
-	"github.com/skills/skills/internal/withhold"
+	"github.com/skills/skills/internal/core/catalog"
+	"github.com/skills/skills/internal/core/confine"
+	"github.com/skills/skills/internal/core/header"
+	"github.com/skills/skills/internal/core/volume"
+	"github.com/skills/skills/internal/core/walk"
+	"github.com/skills/skills/internal/core/withhold"
+	"github.com/skills/skills/internal/support/atomicfile"
+	"github.com/skills/skills/internal/support/spec"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 
 	"github.com/skills/skills"
 	"github.com/skills/skills/bundle"
-	"github.com/skills/skills/internal/volume"
+	"github.com/skills/skills/internal/core/volume"
 )
 
 // maxDepth is how many folders deep a skill's file may lie.

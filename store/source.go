@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skills/skills/internal/download"
+	"github.com/skills/skills/internal/support/download"
 )
 
 // The kinds of source, as the lock file calls them. The skills CLI has no name for a download.

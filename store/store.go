@@ -20,8 +20,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/skills/skills/internal/roots"
-	"github.com/skills/skills/internal/volume"
+	"github.com/skills/skills/internal/core/roots"
+	"github.com/skills/skills/internal/core/volume"
 )
 
 // The errors to test for with [errors.Is], beside [skills.ErrNotFound] and [skills.ErrTooLarge].

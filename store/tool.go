@@ -13,8 +13,8 @@ import (
 
 	"github.com/skills/skills"
 	"github.com/skills/skills/conversation"
-	"github.com/skills/skills/internal/text"
-	"github.com/skills/skills/internal/toolargs"
+	"github.com/skills/skills/internal/core/text"
+	"github.com/skills/skills/internal/support/toolargs"
 )
 
 // ToolOptions configures [Store.Tool].

@@ -15,12 +15,12 @@ import (
 
 	"github.com/skills/skills"
 	"github.com/skills/skills/bundle"
-	"github.com/skills/skills/internal/download"
-	"github.com/skills/skills/internal/jsonfile"
-	"github.com/skills/skills/internal/publish"
-	"github.com/skills/skills/internal/spec"
-	"github.com/skills/skills/internal/treefs"
-	"github.com/skills/skills/internal/walk"
+	"github.com/skills/skills/internal/core/jsonfile"
+	"github.com/skills/skills/internal/core/treefs"
+	"github.com/skills/skills/internal/core/walk"
+	"github.com/skills/skills/internal/support/download"
+	"github.com/skills/skills/internal/support/publish"
+	"github.com/skills/skills/internal/support/spec"
 )
 
 var (

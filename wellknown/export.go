@@ -14,9 +14,9 @@ import (
 	"strings"
 
 	"github.com/skills/skills"
-	"github.com/skills/skills/internal/atomicfile"
-	"github.com/skills/skills/internal/parallel"
-	"github.com/skills/skills/internal/publish"
+	"github.com/skills/skills/internal/core/parallel"
+	"github.com/skills/skills/internal/support/atomicfile"
+	"github.com/skills/skills/internal/support/publish"
 )
 
 // ErrNoSkills is an export that was refused because it had no skill to write.

@@ -8,10 +8,10 @@ import (
 	"strings"
 
 	"github.com/skills/skills"
-	"github.com/skills/skills/internal/publish"
-	"github.com/skills/skills/internal/scan"
-	"github.com/skills/skills/internal/spec"
-	"github.com/skills/skills/internal/text"
+	"github.com/skills/skills/internal/core/text"
+	"github.com/skills/skills/internal/support/publish"
+	"github.com/skills/skills/internal/support/scan"
+	"github.com/skills/skills/internal/support/spec"
 )
 
 // failures are what an export could not read.

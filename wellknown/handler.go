@@ -19,12 +19,12 @@ import (
 
 	"github.com/skills/skills"
 	"github.com/skills/skills/bundle"
-	"github.com/skills/skills/internal/flight"
-	"github.com/skills/skills/internal/parallel"
-	"github.com/skills/skills/internal/publish"
-	"github.com/skills/skills/internal/spec"
-	"github.com/skills/skills/internal/text"
-	"github.com/skills/skills/internal/walk"
+	"github.com/skills/skills/internal/core/parallel"
+	"github.com/skills/skills/internal/core/text"
+	"github.com/skills/skills/internal/core/walk"
+	"github.com/skills/skills/internal/support/flight"
+	"github.com/skills/skills/internal/support/publish"
+	"github.com/skills/skills/internal/support/spec"
 )
 
 // Prefix is the path below which skills are published.

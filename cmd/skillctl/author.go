@@ -14,11 +14,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skills/skills/bundle"
-	"github.com/skills/skills/internal/atomicfile"
-	"github.com/skills/skills/internal/header"
-	"github.com/skills/skills/internal/local"
-	"github.com/skills/skills/internal/spec"
-	"github.com/skills/skills/internal/treefs"
+	"github.com/skills/skills/internal/core/header"
+	"github.com/skills/skills/internal/core/treefs"
+	"github.com/skills/skills/internal/support/atomicfile"
+	"github.com/skills/skills/internal/support/local"
+	"github.com/skills/skills/internal/support/spec"
 )
 
 const newBody = `

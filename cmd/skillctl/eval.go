@@ -12,10 +12,10 @@ import (
 
 	"github.com/skills/skills"
 	"github.com/skills/skills/eval"
-	"github.com/skills/skills/internal/atomicfile"
-	"github.com/skills/skills/internal/local"
-	"github.com/skills/skills/internal/proc"
-	"github.com/skills/skills/internal/text"
+	"github.com/skills/skills/internal/core/text"
+	"github.com/skills/skills/internal/support/atomicfile"
+	"github.com/skills/skills/internal/support/local"
+	"github.com/skills/skills/internal/support/proc"
 )
 
 type evaluation struct {

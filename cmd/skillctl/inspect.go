@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skills/skills"
-	"github.com/skills/skills/internal/index"
-	"github.com/skills/skills/internal/text"
+	"github.com/skills/skills/internal/core/index"
+	"github.com/skills/skills/internal/core/text"
 )
 
 func table(w io.Writer) *tabwriter.Writer { return tabwriter.NewWriter(w, 0, 0, 2, ' ', 0) }

@@ -12,7 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/skills/skills/internal/download"
+	"github.com/skills/skills/internal/support/download"
 	"github.com/skills/skills/lint"
 	"github.com/skills/skills/store"
 )

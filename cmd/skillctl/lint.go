@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skills/skills"
-	"github.com/skills/skills/internal/atomicfile"
-	"github.com/skills/skills/internal/local"
+	"github.com/skills/skills/internal/support/atomicfile"
+	"github.com/skills/skills/internal/support/local"
 	"github.com/skills/skills/lint"
 )
 

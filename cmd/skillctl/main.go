@@ -17,8 +17,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skills/skills"
-	"github.com/skills/skills/internal/jsonfile"
-	"github.com/skills/skills/internal/text"
+	"github.com/skills/skills/internal/core/jsonfile"
+	"github.com/skills/skills/internal/core/text"
 )
 
 func main() {

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skills/skills"
-	"github.com/skills/skills/internal/roots"
+	"github.com/skills/skills/internal/core/roots"
 )
 
 // sharing holds the flags of the commands that give skills to others.

@@ -15,7 +15,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
 
-	"github.com/skills/skills/internal/serve"
+	"github.com/skills/skills/internal/support/serve"
 	"github.com/skills/skills/skillmcp"
 	"github.com/skills/skills/wellknown"
 )

@@ -10,11 +10,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skills/skills"
-	"github.com/skills/skills/internal/media"
-	"github.com/skills/skills/internal/parallel"
-	"github.com/skills/skills/internal/text"
-	"github.com/skills/skills/internal/volume"
-	"github.com/skills/skills/internal/walk"
+	"github.com/skills/skills/internal/core/media"
+	"github.com/skills/skills/internal/core/parallel"
+	"github.com/skills/skills/internal/core/text"
+	"github.com/skills/skills/internal/core/volume"
+	"github.com/skills/skills/internal/core/walk"
 )
 
 // levels is the tokens of a skill, or of all, at each level.

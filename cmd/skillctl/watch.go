@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skills/skills"
-	"github.com/skills/skills/internal/text"
+	"github.com/skills/skills/internal/core/text"
 )
 
 func (a *app) watch() *cobra.Command {

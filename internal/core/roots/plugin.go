@@ -1,0 +1,243 @@
+package roots
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/skills/skills/internal/core/diag"
+	"github.com/skills/skills/internal/core/jsonfile"
+	"github.com/skills/skills/internal/core/parallel"
+	"github.com/skills/skills/internal/core/text"
+	"github.com/skills/skills/internal/core/volume"
+	"github.com/skills/skills/internal/core/walk"
+)
+
+const (
+	maxManifest = 16 << 20  // bytes
+	maxEntries  = 1_000_000 // in one folder
+)
+
+// A manifest is a plugin.json, or a plugin's entry in a marketplace.
+type manifest struct {
+	Schema         string `json:"$schema"`
+	Name           string
+	Skills         json.RawMessage
+	DefaultEnabled *bool
+	Strict         *bool           // entries only
+	Source         json.RawMessage // entries only
+
+	file string
+}
+
+// skills returns the paths that m lists, as one string or several.
+func (m manifest) skills() (paths []string, err error) {
+	data := m.Skills
+	if len(data) == 0 {
+		return nil, nil
+	} else if data[0] == '"' {
+		data = slices.Concat([]byte("["), data, []byte("]"))
+	}
+	err = json.Unmarshal(data, &paths)
+	return paths, err
+}
+
+type marketplace struct {
+	Metadata struct{ PluginRoot string }
+	Plugins  []manifest
+}
+
+// Plugin plans the search of one plugin, or of those in a marketplace checkout.
+func Plugin(dir string) *Plan {
+	p := &Plan{}
+	top, err := p.folder(volume.Disk, dir)
+	if top == "" {
+		p.Err, p.Absent = err, []string{dir}
+		return p
+	}
+	if _, p.Err = volume.Disk.ReadDir(top, maxEntries); p.Err != nil {
+		p.Notes = append(p.Notes, diag.Unreadable.In(top, p.Err.Error()))
+		return p
+	}
+	market, file := p.marketplace(top)
+	// Each plugin takes a dozen looks at the disk, so they overlap.
+	parts, dirs := make([]Plan, len(market.Plugins)), make([]string, len(market.Plugins))
+	parallel.For(len(parts), volume.Disk.Workers(), func(i int) {
+		entry, part := market.Plugins[i], &parts[i]
+		if rel, local := entry.localPath(market.Metadata.PluginRoot); local {
+			if dirs[i] = part.inside(top, top, rel, file); dirs[i] != "" {
+				part.plugin(dirs[i], top, part.manifest(dirs[i]), entry)
+			}
+		}
+	})
+	listed, remote := slices.Contains(dirs, top), 0
+	for _, part := range parts {
+		if len(part.Paths)+len(part.Notes) == 0 {
+			remote++
+		}
+		p.Sources, p.Paths, p.Notes = append(p.Sources, part.Sources...), append(p.Paths, part.Paths...), append(p.Notes, part.Notes...)
+	}
+	if remote > 0 {
+		p.Notes = append(p.Notes, diag.Remote.In(file, strconv.Itoa(remote)))
+	}
+	if own := p.manifest(top); !listed && (own.file != "" || len(market.Plugins) == 0) {
+		p.plugin(top, top, own, manifest{})
+	}
+	return p
+}
+
+func (p *Plan) marketplace(dir string) (m marketplace, file string) {
+	for _, name := range []string{".claude-plugin/marketplace.json", ".agents/plugins/marketplace.json"} {
+		if file = volume.Join(dir, name); p.readJSON(file, &m) {
+			for i := range m.Plugins {
+				m.Plugins[i].file = file
+			}
+			return m, file
+		}
+	}
+	return marketplace{}, ""
+}
+
+// localPath returns where in the checkout an entry's plugin is, if it is there.
+func (m manifest) localPath(pluginRoot string) (string, bool) {
+	var rel string
+	if json.Unmarshal(m.Source, &rel) == nil {
+		if !strings.HasPrefix(rel, ".") {
+			rel = path.Join(pluginRoot, rel)
+		}
+		return rel, true
+	}
+	var codex struct{ Source, Path string }
+	err := json.Unmarshal(m.Source, &codex)
+	return codex.Path, err == nil && codex.Source == "local"
+}
+
+func (m manifest) isAgentPlugin() bool {
+	return strings.HasPrefix(m.Schema, "https://agent-plugins.org/schemas/")
+}
+
+// manifest returns the first of the vendors' manifests in dir, or a zero one.
+func (p *Plan) manifest(dir string) manifest {
+	read := func(name string) (m manifest) {
+		if file := volume.Join(dir, name); p.readJSON(file, &m) {
+			m.file = file
+		}
+		return m
+	}
+	root := read("plugin.json")
+	if root.isAgentPlugin() {
+		return root
+	}
+	for _, vendor := range []string{".claude-plugin", ".codex-plugin", ".cursor-plugin"} {
+		if m := read(vendor + "/plugin.json"); m.file != "" {
+			return m
+		}
+	}
+	return root
+}
+
+// plugin adds the skills folders of the plugin in dir, whose links stay within fence.
+func (p *Plan) plugin(dir, fence string, own, entry manifest) {
+	if entry.Strict != nil && !*entry.Strict {
+		own = manifest{}
+	}
+	src := walk.Source{
+		Fence:     fence,
+		Plugin:    text.Clip(cmp.Or(text.Line(own.Name), text.Line(entry.Name), text.Line(path.Base(dir))), 64),
+		PluginDir: dir,
+		Shallow:   own.isAgentPlugin(),
+	}
+	standard := volume.Join(dir, "skills")
+	start := len(p.Sources)
+	declare := func(m manifest) {
+		paths, err := m.skills()
+		if err != nil {
+			p.Notes = append(p.Notes, diag.BadPlugin.In(m.file, "skills must be a path or a list of paths"))
+			return
+		}
+		for _, rel := range paths {
+			if folder := p.inside(dir, fence, rel, m.file); folder != "" {
+				src := src
+				src.Dir, src.Leaf = folder, folder != standard
+				p.Sources = append(p.Sources, src)
+			}
+		}
+	}
+	declare(entry)
+	// Plugins that share their marketplace's root each list their own part of its skills.
+	if rel, local := entry.localPath(""); local && path.Clean(rel) == "." && len(p.Sources) > start {
+		return
+	}
+	if !own.isAgentPlugin() {
+		declare(own)
+	}
+	if folder, _ := p.folder(volume.Disk, standard); folder != "" {
+		src.Dir = folder
+		p.Sources = append(p.Sources, src)
+	} else if len(p.Sources) == start && p.isSkill(dir) {
+		src.Dir, src.Leaf = dir, true
+		p.Sources = append(p.Sources, src)
+	}
+}
+
+func (p *Plan) isSkill(dir string) bool {
+	p.Paths = append(p.Paths, volume.Join(dir, walk.FileName))
+	entries, _ := volume.Disk.ReadDir(dir, maxEntries)
+	return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return strings.EqualFold(e.Name(), walk.FileName) })
+}
+
+// inside resolves a folder that file names relative to dir, or says why it cannot be used.
+func (p *Plan) inside(dir, fence, rel, file string) string {
+	named := under(dir, strings.ReplaceAll(rel, `\`, "/"))
+	if strings.EqualFold(path.Base(named), walk.FileName) {
+		named = volume.Parent(named)
+	}
+	problem := "leads outside the plugin"
+	if volume.Within(dir, named) {
+		folder, err := p.folder(volume.Disk, named)
+		if err != nil || volume.Within(fence, folder) {
+			return folder
+		} else if folder == "" {
+			problem = "does not exist"
+		}
+	}
+	p.Notes = append(p.Notes, diag.BadPlugin.In(file, fmt.Sprintf("the path %q %s", rel, problem)))
+	return ""
+}
+
+// readJSON decodes file into v, and reports whether there is something to use.
+// A field of the wrong type is noted, and costs the others nothing.
+func (p *Plan) readJSON(file string, v any) bool {
+	p.Paths = append(p.Paths, file)
+	if _, err := volume.Disk.Lstat(file); volume.Missing(err) {
+		return false
+	}
+	data, err := volume.Disk.ReadFile(file, maxManifest)
+	if err == nil {
+		err = jsonfile.Decode(data, v)
+	}
+	bad := &jsonfile.Error{Cause: fmt.Sprint(err)}
+	errors.As(err, &bad)
+	note := diag.BadManifest.In(file, bad.Cause)
+	note.Line = bad.Line
+	if bad.Field != "" {
+		note.Kind = diag.BadPlugin
+	}
+	if err != nil {
+		p.Notes = append(p.Notes, note)
+	}
+	return err == nil || bad.Field != ""
+}
+
+// HasManifest reports whether dir says that it is a plugin or a marketplace.
+func HasManifest(dir string) bool {
+	p := &Plan{}
+	_, file := p.marketplace(dir)
+	return file != "" || p.manifest(dir).file != "" || len(p.Notes) > 0
+}

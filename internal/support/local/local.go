@@ -1,0 +1,108 @@
+// Package local finds the skills in a folder that a person has named: one
+// skill, a folder of them, a plugin or a whole repository.
+package local
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/skills/skills"
+	"github.com/skills/skills/internal/core/diag"
+	"github.com/skills/skills/internal/core/roots"
+	"github.com/skills/skills/internal/core/volume"
+	"github.com/skills/skills/internal/core/walk"
+)
+
+// A Tree is the skills in a folder.
+type Tree struct {
+	Dir      string // absolute, without links
+	Registry *skills.Registry
+	// Skills has the losers of clashes too. If Dir is a skill, it has only that one.
+	Skills []skills.Info
+	// Problems says what was skipped or shadowed.
+	Problems []skills.Diagnostic
+}
+
+// Load finds the skills in dir, which may also be a SKILL.md. It fails if there is not even a broken one.
+func Load(ctx context.Context, dir string) (*Tree, error) {
+	if strings.EqualFold(filepath.Base(dir), walk.FileName) {
+		dir = filepath.Dir(dir)
+	}
+	if _, err := os.Stat(dir); err != nil {
+		return nil, err
+	}
+	abs, err := volume.Abs(dir)
+	if err == nil {
+		abs, err = volume.Disk.Resolve(abs, nil)
+	}
+	if err != nil {
+		return nil, err
+	}
+	t := &Tree{Dir: filepath.FromSlash(abs)}
+	opts := skills.Options{Roots: []skills.Root{skills.Dir(abs)}, Index: skills.IndexOptions{Budget: -1}}
+	single := isSkill(abs)
+	if single {
+		opts.Limits.Depth = 1
+	} else {
+		if roots.HasManifest(abs) {
+			opts.Roots = slices.Insert(opts.Roots, 0, skills.Plugin(abs))
+		}
+		for _, folder := range append([]string{"skills/.curated", "skills/.experimental"}, roots.ProjectFolders...) {
+			if info, err := os.Stat(volume.Join(abs, folder)); err == nil && info.IsDir() {
+				opts.Roots = append(opts.Roots, skills.Dir(volume.Join(abs, folder)))
+			}
+		}
+	}
+	if t.Registry, err = skills.New(ctx, opts); err != nil {
+		return nil, err
+	}
+	below := func(path string) bool { // within one skill, and not its own SKILL.md
+		rel, ok := volume.Rel(abs, filepath.ToSlash(path))
+		return single && ok && !strings.EqualFold(rel, walk.FileName)
+	}
+	if single {
+		t.Registry = t.Registry.Filter(func(info skills.Info) bool {
+			return info.Dir == t.Dir || !volume.Within(abs, filepath.ToSlash(info.Dir))
+		})
+	}
+	t.Skills = t.Registry.List()
+	for _, d := range t.Registry.Diagnostics() {
+		switch {
+		case d.Severity == skills.SeverityInfo, below(d.Path):
+		case d.Code == diag.Shadowed.Code:
+			t.Problems = append(t.Problems, d)
+			if info, _, ok := t.Registry.Owner(filepath.Dir(d.Path)); ok {
+				t.Skills = append(t.Skills, info)
+			}
+		case d.Severity == skills.SeverityError, d.Skill == "", d.Code == diag.BadSidecar.Code:
+			t.Problems = append(t.Problems, d)
+		}
+	}
+	if len(t.Skills)+len(t.Problems) == 0 {
+		return nil, fmt.Errorf("%w: there is no %s in or below %s", skills.ErrNotFound, walk.FileName, dir)
+	}
+	return t, nil
+}
+
+func isSkill(dir string) bool {
+	entries, _ := os.ReadDir(dir) // New reports a failure
+	return slices.ContainsFunc(entries, func(e os.DirEntry) bool { return strings.EqualFold(e.Name(), walk.FileName) })
+}
+
+// Open reads the one skill in dir.
+func Open(ctx context.Context, dir string) (*skills.Skill, error) {
+	t, err := Load(ctx, dir)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(t.Skills) == 0:
+		return nil, fmt.Errorf("%s", t.Problems[0])
+	case len(t.Skills) > 1:
+		return nil, fmt.Errorf("%s holds %d skills: name the folder of one", dir, len(t.Skills))
+	}
+	return t.Registry.OpenAsUser(t.Skills[0].ID)
+}

@@ -1,0 +1,139 @@
+package serve_test
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/skills/skills/internal/support/serve"
+	. "github.com/skills/skills/internal/testkit"
+)
+
+const hello = `{"jsonrpc":"2.0","id":"hello","method":"initialize","params":{"protocolVersion":"2025-03-26","capabilities":{},"clientInfo":{"name":"test","version":"1"}}}` + "\n"
+
+func newServer() *mcp.Server { return mcp.NewServer(&mcp.Implementation{Name: "test"}, nil) }
+
+func ping(id int) string { return fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"method":"ping"}`, id) }
+
+func pings(n int) (all []string) {
+	for id := range n {
+		all = append(all, ping(id))
+	}
+	return all
+}
+
+func batch(messages ...string) string { return "[" + strings.Join(messages, ",") + "]" }
+
+// summary gives an answer as its id and error code, and a batch as those of its answers.
+func summary(line []byte) string {
+	var many []json.RawMessage
+	if json.Unmarshal(line, &many) == nil {
+		var parts []string
+		for _, one := range many {
+			parts = append(parts, summary(one))
+		}
+		slices.Sort(parts)
+		return fmt.Sprint(parts)
+	}
+	var answer struct {
+		ID    json.RawMessage
+		Error struct{ Code int }
+	}
+	Must(0, json.Unmarshal(line, &answer))
+	return fmt.Sprintf("%s:%d", answer.ID, answer.Error.Code)
+}
+
+func TestStdioOutlivesABadLine(t *testing.T) {
+	const notice = `{"jsonrpc":"2.0","method":"notifications/initialized"}`
+	for _, c := range []struct{ name, line, want string }{
+		{"not JSON", "oops", "null:-32700"},
+		{"blank", "", "null:-32700"},
+		{"cut short", `{"jsonrpc":"2.0","id":1,`, "null:-32700"},
+		{"two values", ping(1) + ping(2), "null:-32700"},
+		{"binary", "\xff\x00", "null:-32700"},
+		{"deep", strings.Repeat("[", 500_000), "null:-32700"},
+		{"oversized", strings.Repeat("x", 5<<20), "null:-32600"},
+		{"a number", "7", "null:-32600"},
+		{"old version", `{"jsonrpc":"1.0","id":1,"method":"ping"}`, "1:-32600"},
+		{"no method", `{"jsonrpc":"2.0","id":1}`, "1:-32600"},
+		{"odd id", `{"jsonrpc":"2.0","id":{},"method":"ping"}`, "null:-32600"},
+		{"unknown method", `{"jsonrpc":"2.0","id":1,"method":"oops"}`, "1:-32601"},
+		{"empty batch", "[]", "null:-32600"},
+		{"long batch", batch(pings(17)...), "null:-32600"},
+		{"mixed batch", batch(ping(1), "null", notice, ping(2)), "[1:0 2:0 null:-32600]"},
+		{"BOM", "\ufeff" + ping(1), "1:0"},
+		{"CRLF", ping(1) + "\r", "1:0"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			var out bytes.Buffer
+			OK(t, serve.Stdio(t.Context(), newServer(), strings.NewReader(hello+c.line+"\n"+ping(99)), &out))
+			var got []string
+			for line := range bytes.Lines(out.Bytes()) {
+				got = append(got, summary(line))
+			}
+			want := []string{`"hello":0`, c.want, "99:0"}
+			slices.Sort(got)
+			slices.Sort(want)
+			Equal(t, got, want)
+		})
+	}
+}
+
+func TestStdioAnswersAllBeforeItEnds(t *testing.T) {
+	var out bytes.Buffer
+	OK(t, serve.Stdio(t.Context(), newServer(), strings.NewReader(hello+strings.Join(pings(500), "\n")+"\n"), &out))
+	Equal(t, strings.Count(out.String(), `"result"`), 501)
+}
+
+func TestStdioBoundsUnansweredRequests(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var calls atomic.Int32
+		server := newServer()
+		server.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
+			return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
+				if method == "ping" {
+					calls.Add(1)
+					<-t.Context().Done()
+				}
+				return next(ctx, method, req)
+			}
+		})
+		go func() {
+			_ = serve.Stdio(t.Context(), server, strings.NewReader(hello+strings.Join(pings(500), "\n")), io.Discard)
+		}()
+		synctest.Wait()
+		Equal(t, calls.Load(), 16)
+	})
+}
+
+func TestMCPLimitsRequests(t *testing.T) {
+	handler := serve.MCP(newServer())
+	for _, c := range []struct {
+		name, body string
+		want       int
+	}{
+		{"one call", ping(1), http.StatusOK},
+		{"a full batch", batch(pings(16)...), http.StatusOK},
+		{"a longer batch", batch(pings(17)...), http.StatusBadRequest},
+		{"a large body", ping(1) + strings.Repeat(" ", 1<<20), http.StatusRequestEntityTooLarge},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			r := httptest.NewRequest(http.MethodPost, "/mcp", strings.NewReader(c.body))
+			r.Header = http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}}
+			w := httptest.NewRecorder()
+			handler.ServeHTTP(w, r)
+			Equal(t, w.Code, c.want)
+		})
+	}
+}
