@@ -51,10 +51,18 @@ func TestCredentialFilesAreWithheld(t *testing.T) {
 		"scripts/.netrc", "scripts/.npmrc", "scripts/.envrc", "scripts/.aws/credentials", "scripts/.ssh/id_ed25519", "prod.env",
 		"a/b/c/.PyPIrc", "deploy/id_rsa", "deploy/.docker/config.json", "tls/server.pem", "tls/server.key", "auth/client_secret_42.json",
 		"auth/token.json", "app/.env.local", "app/.env~", "app/.npmrc.bak", "infra/terraform.tfstate.backup", "x/.config/gh/hosts.yml",
+		// Copies and variants.
+		"credentials (1).json", "token 2.json", "credentials copy.json", "credentials - Copy.json", "Copy of credentials.json",
+		"credentials.bak.json", "app/.npmrc.2024-01-01", "server.key.1", "secrets.prod.yaml", "secrets-staging.yml", "token2.json",
+		"old_credentials.json", "credentials (work).json", "credentials - Copy (2).json.bak", "Copy of id_rsa", "app/.netrc.~1~",
+		"app/.aws copy/config", "app/.docker/config (1).json", "app/.claude/settings.local 2.json", "app/.dev.vars", "tls/server.pem.old2",
 	}
 	served := []string{
 		".env.example", ".env.template", "app/.env.sample", "assets/.github/ci.yml", "assets/.gitignore", "assets/.gitkeep", "assets/_rels/.rels",
 		"deploy/id_rsa.pub", "example.env", "references/credentials.md", "tls/ca-bundle.pem", "x/.config/dotnet-tools.json",
+		// Documents and code with similar names.
+		"credentials.md", "secrets.py", "token-refresh.md", "tokens.json", "i18n.key.md", "credentials.example.json", "credentials.schema.json",
+		"credentials.example (1).json", "design-token.json", "secrets-manager.yaml", "credentials (1).md", "deploy/id_rsa.pub.bak", "app/.claude/settings.json",
 	}
 	files := at(nil, "kite")
 	for _, name := range withheld {

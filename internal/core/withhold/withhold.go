@@ -31,7 +31,7 @@ func Credential(p string) bool {
 	parent := ""
 	for name := range strings.SplitSeq(p, "/") {
 		name = original(name)
-		if holdsSecrets(name) || slices.Contains(secretWithin[parent], name) {
+		if holdsSecrets(name) || isVariantOfAny(name, secretWithin[parent]) {
 			return true
 		}
 		parent = name
@@ -40,7 +40,8 @@ func Credential(p string) bool {
 }
 
 // secretNames are the files and folders that hold secrets wherever they are.
-var secretNames = setOf(
+// They are grouped by ending, so that most names are compared with none of them.
+var secretNames = byEnding(
 	// Version control, whose settings and history have passwords.
 	".git", ".hg", ".svn", ".git-credentials", ".gitcookies",
 	// Variables and shells.
@@ -90,7 +91,7 @@ var (
 func holdsSecrets(name string) bool {
 	ending := path.Ext(name)
 	switch {
-	case secretNames[name]:
+	case isVariantOfAny(name, secretNames[ending]):
 		return true
 	case secretEndings[ending], hasAnyPrefix(name, variableFiles):
 		return !isSample(name)
@@ -117,22 +118,6 @@ func isCertificate(name string) bool {
 	return !isPrivate && hasAnyWord(name, "ca", "cacert", "cert", "certs", "certificate", "chain", "fullchain", "bundle", "roots")
 }
 
-// copyEndings are what editors and people add to the name of a copy.
-var copyEndings = setOf(".bak", ".backup", ".old", ".orig", ".save", ".swp", ".tmp")
-
-// original returns, in lower case, the name of the file that name is a copy or
-// another spelling of. Windows ignores a stream's name, and final dots and spaces.
-func original(name string) string {
-	name, _, _ = strings.Cut(strings.ToLower(name), ":")
-	name = strings.TrimLeft(name, "#")
-	name = strings.TrimRight(name, ". ~#")
-	name = strings.TrimSuffix(name, " copy")
-	if ending := path.Ext(name); copyEndings[ending] {
-		name = strings.TrimSuffix(name, ending)
-	}
-	return name
-}
-
 func hasAnyPrefix(name string, prefixes []string) bool {
 	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
@@ -153,4 +138,13 @@ func setOf(names ...string) map[string]bool {
 		set[name] = true
 	}
 	return set
+}
+
+func byEnding(names ...string) map[string][]string {
+	groups := map[string][]string{}
+	for _, name := range names {
+		ending := path.Ext(name)
+		groups[ending] = append(groups[ending], name)
+	}
+	return groups
 }
