@@ -28,7 +28,11 @@ var (
 	dollarName = regexp.MustCompile(`^\$(\pL(?:[\pL\pN_:-]{0,200}[\pL\pN])?)`)
 	// endsCommand is what follows a word of a sentence, and startsCode what follows a variable.
 	endsCommand = regexp.MustCompile(`^[,.:!?，。：！？]?(\s|\pL*[^\x00-\x7F]|$)`)
-	startsCode  = regexp.MustCompile(`^[ \t]*(=|->|<<|\?\?|[-+*/.|&!<>:]=)`)
+	startsCode  = regexp.MustCompile(`^[ \t]*(=|->|<<|\?\?|[-+*/.|&!<>:]=|\||&&|\d?>|[<+*] |-(eq|ne|gt|ge|lt|le)\b)`)
+	// startsError is what a shell or an interpreter says of a variable.
+	startsError = regexp.MustCompile(`(?i)^:?[ \t]*(` +
+		`(is|was) (undefined|unset|null|nil|not (defined|declared|set|found|recognized))|` +
+		`(command )?not found|unbound variable|parameter not set|ambiguous redirect|no such file or directory)\b`)
 )
 
 // dollarWord returns the word after the $ that s starts with, or "".
@@ -50,14 +54,15 @@ func (c *Conversation) dollarSkill(word string) (id string, ok bool) {
 	return info.ID, !isVariable
 }
 
-// dollarCommand reads the "$name" that s starts with, unless s reads as code.
+// dollarCommand reads the "$name" that s starts with, unless s reads as code or an error.
 func (c *Conversation) dollarCommand(s string) (id, rest string, ok bool) {
 	word := dollarWord(s)
 	if word == "" {
 		return "", "", false
 	}
 	rest = s[len("$")+len(word):]
-	if !endsCommand.MatchString(rest) || startsCode.MatchString(rest) {
+	isPasted := startsCode.MatchString(rest) || startsError.MatchString(rest)
+	if isPasted || !endsCommand.MatchString(rest) {
 		return "", "", false
 	}
 	id, ok = c.dollarSkill(word)

@@ -114,3 +114,46 @@ func TestPastedTextIsNoCommand(t *testing.T) {
 	Contains(t, c.load("config").Text, "only the user")
 	Equal(t, c.say("and $query?").Loads[1].Skill.DisallowedTools, []skills.ToolRule{{Tool: "Write"}})
 }
+
+func TestWhereCommandsEnd(t *testing.T) {
+	files := Files{"ok/SKILL.md": Skill("ok"), "man/SKILL.md": Skill("man", manual)}
+	for message, want := range map[string]string{
+		"/ok\n\n$man is undefined on line 3": "ok",
+		"/ok\n\n/man":                        "ok",
+		"/ok \r/man":                         "ok",
+		"$ok,\r\n$man":                       "ok",
+		"/ok $man":                           "ok",
+		"$man | Out-File x":                  "",
+		"$man: command not found":            "",
+		"$man: unbound variable":             "",
+		"$man > x":                           "",
+		"$man 2>&1":                          "",
+		"$man && y":                          "",
+		"$man -eq 1":                         "",
+		"$man is undefined":                  "",
+		"$man is not defined":                "",
+		"$man is not set":                    "",
+		"$man is NULL":                       "",
+		"$man not found":                     "",
+		"\n/ok /man\nnow":                    "ok man",
+		"$ok $man":                           "ok man",
+		"$man: find the page":                "man",
+		"$man is nullable a word?":           "man",
+		"$man - the short one":               "man",
+		"$man\n> a quotation":                "man",
+	} {
+		t.Run(message, func(t *testing.T) {
+			result := start(t, files, conversation.Options{}).say(message)
+			var commanded []string
+			for _, l := range result.Loads {
+				if l.ByUser {
+					commanded = append(commanded, l.Skill.Name)
+				}
+			}
+			Equal(t, strings.Join(commanded, " "), want)
+			if strings.Contains(message, "$man") && !strings.Contains(want, "man") {
+				Contains(t, result.Text, "start a message with /man", "!Body of man")
+			}
+		})
+	}
+}

@@ -14,11 +14,14 @@ import (
 // maxNamed is how many skills one message can invoke.
 const maxNamed = 16
 
+const lineEnds = "\n\r\v\f\u0085\u2028\u2029"
+
 // UserTurn returns what to add to a user's message, which the harness sends as it is:
 //
 //   - skills that were added, changed or removed since the last turn;
 //   - the skills that it invokes. "/name args", "/skill:name args" and "$name"
-//     count at its start, where several may be stacked and share the arguments;
+//     count at its start, where several may be stacked on the first line and
+//     share the arguments. A "$name" after a slash command is only a mention;
 //   - the skills that it mentions later on, as "$name" outside code. That may be
 //     pasted text, so it loads only what the model could, and pre-approves no tool;
 //   - otherwise, if the index is over its budget, the skills that match it well.
@@ -70,19 +73,29 @@ func (c *Conversation) invokeAsUser(ctx context.Context, name, args string) Resu
 }
 
 // commands returns the skills that message starts by invoking, and the rest of it.
+//
+// What follows a command is often pasted. So commands stack only on the first
+// line, and someone who has typed a slash is not taken to mean one by a $.
 func (c *Conversation) commands(message string) (names []string, args string) {
 	args = strings.TrimSpace(message)
+	dollarCounts := !isIndentedCode(message)
 	for len(names) < maxNamed {
 		name, rest, ok := c.slashCommand(args)
-		if !ok && !isIndentedCode(message) {
+		if ok {
+			dollarCounts = false
+		} else if dollarCounts {
 			name, rest, ok = c.dollarCommand(args)
 		}
 		if !ok {
 			break
 		}
-		args = strings.TrimSpace(rest)
 		if !slices.Contains(names, name) {
 			names = append(names, name)
+		}
+		args = strings.TrimLeftFunc(rest, unicode.IsSpace)
+		gap := rest[:len(rest)-len(args)]
+		if strings.ContainsAny(gap, lineEnds) {
+			break
 		}
 	}
 	return names, args
