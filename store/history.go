@@ -181,7 +181,7 @@ func (s *Store) checkFolder(name string) error {
 }
 
 // Log returns the versions of the skill in the folder called name, oldest first.
-// It fails with [skills.ErrNotFound] if the store has never written it.
+// It fails with [skills.ErrNotFound] if the store has no record of it.
 func (s *Store) Log(ctx context.Context, name string) (versions []Version, err error) {
 	if err = s.checkFolder(name); err == nil {
 		err = s.reading(ctx, func() error {
@@ -193,7 +193,7 @@ func (s *Store) Log(ctx context.Context, name string) (versions []Version, err e
 		})
 	}
 	if err == nil && versions == nil {
-		err = fmt.Errorf("%w: the store has not written it", skills.ErrNotFound)
+		err = fmt.Errorf("%w: the store has no record of it", skills.ErrNotFound)
 	}
 	return versions, wrap("log", name, err)
 }
