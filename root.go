@@ -1,6 +1,7 @@
 package skills
 
 import (
+	"embed"
 	"errors"
 	"io/fs"
 	"slices"
@@ -100,6 +101,7 @@ func FS(fsys fs.FS) Root {
 	vol := volume.Of(fsys)
 	r := newRoot(vol, ScopeCustom, "fs", func() *roots.Plan { return roots.Dir(vol, "/") })
 	r.root.Named = "/"
+	_, r.root.Fixed = fsys.(embed.FS)
 	return r
 }
 

@@ -20,6 +20,7 @@ type Root struct {
 	Volume       *volume.Volume
 	Plan         func() *roots.Plan
 	Scope, Label string
+	Fixed        bool   // its files never change
 	Named        string // the folder that the user named, which must be readable if it exists
 }
 

@@ -73,7 +73,7 @@ func (t Target) Rel() string {
 // exists is told only where it could be served.
 func (s *Skill) Locate(ref string) (Target, error) {
 	if path.IsAbs(ref) || filepath.IsAbs(ref) {
-		if s.Volume.FS() != nil || s.Remote != nil {
+		if s.Volume.HostPath(s.Dir) == "" || s.Remote != nil {
 			return Target{}, diag.ErrOutside
 		}
 		return s.locate(filepath.ToSlash(filepath.Clean(ref)))

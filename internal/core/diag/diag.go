@@ -1,19 +1,7 @@
 // Package diag lists everything that loading can have to say.
 package diag
 
-import (
-	"errors"
-	"fmt"
-	"io/fs"
-)
-
-// The errors that callers tell apart. The root package exports them.
-var (
-	ErrNotFound   = errors.New("not found")
-	ErrManualOnly = errors.New("only the user can invoke this skill")
-	ErrOutside    = errors.New("not among the files that this skill may serve")
-	ErrTooLarge   = errors.New("too large")
-)
+import "fmt"
 
 // Severities, most serious first.
 const (
@@ -51,15 +39,6 @@ func (n Note) Text() string {
 	return fmt.Sprintf(n.Message, n.Detail)
 }
 
-// Cause strips the path from a file error, so that it can be shown to a model.
-func Cause(err error) error {
-	var p *fs.PathError
-	for errors.As(err, &p) {
-		err = p.Err
-	}
-	return err
-}
-
 // Problems with a skill's header.
 var (
 	NoHeader      = &Kind{Warning, "no-header", "the file has no header", "Start the file with ---, a name, a description and ---."}
@@ -86,6 +65,8 @@ var (
 // Problems with files, folders and plugins.
 var (
 	Unreadable  = &Kind{Error, "unreadable", "cannot be read: %s", "Check that it is a regular file or folder that this user may read."}
+	Unavailable = &Kind{Error, "unavailable", "cannot be reached just now: %s", "None, if it passes: what was loaded before is kept, and Watch tries again."}
+	BadKey      = &Kind{Error, "bad-key", "the source lists a skill under a key that %s", "Give each skill a key of its own, such as pdf or office/pdf."}
 	LargeFile   = &Kind{Error, "file-too-large", "the file is over the limit of %s bytes", "Move text into reference files, or raise Limits.FileBytes."}
 	FileEnding  = &Kind{Warning, "file-name-ending", "it is no skill: an editor has added %s to its name", "Rename it to SKILL.md."}
 	FileCase    = &Kind{Warning, "file-name-case", "the file is named %s; other loaders need SKILL.md", "Rename it to SKILL.md."}
@@ -105,7 +86,7 @@ var (
 // Problems with the catalog as a whole.
 var (
 	Shadowed   = &Kind{Warning, "shadowed", "%s", "Rename or remove one of them."}
-	Held       = &Kind{Info, "held", "it looks half-written or cannot be read; its last good state is kept for a moment", "None, if it is being saved."}
+	Held       = &Kind{Info, "held", "it looks half-written; its last good state is kept for a moment", "None, if it is being saved."}
 	Polling    = &Kind{Info, "polling", "changes are found by polling, and may take some seconds to show: %s", "Set Options.PollInterval for another pace."}
 	OverBudget = &Kind{Warning, "index-over-budget", "the index is over its budget: %s", "Raise IndexOptions.Budget, pin what matters, or give the model a search tool."}
 	Unmet      = &Kind{Error, "unmet-requirements", "the skill is hidden: %s", "Provide what it needs, or unset Options.HideUnmet."}

@@ -2,7 +2,6 @@ package notify
 
 import (
 	"context"
-	"embed"
 	"slices"
 	"time"
 
@@ -144,7 +143,7 @@ func (l *Loop) arm(ctx context.Context, snap *catalog.Snapshot) {
 	for _, scan := range snap.Scans {
 		if scan.Volume == volume.Disk {
 			scans = append(scans, scan)
-		} else if _, fixed := scan.Volume.FS().(embed.FS); !fixed {
+		} else if !scan.Fixed {
 			l.poll("an FS root sends no events")
 		}
 	}

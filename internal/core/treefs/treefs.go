@@ -140,3 +140,6 @@ func (d *dir) ReadDir(n int) (entries []fs.DirEntry, err error) {
 	entries, d.rest = d.rest[:n:n], d.rest[n:]
 	return entries, nil
 }
+
+// FolderInfo describes a folder that has nothing to it but its name.
+func FolderInfo(name string) fs.FileInfo { return &node{name: name, mode: fs.ModeDir | 0o755} }

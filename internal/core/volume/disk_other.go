@@ -9,15 +9,15 @@ import (
 
 const noWait, onlyDir = 0, 0
 
-type nearby struct{}
+// This system has no quicker way to the paths below a folder.
+type openFolder struct{}
 
-// Near returns v: this system has no quicker way to paths below a folder.
-func (v *Volume) Near(string) (near *Volume, done func()) { return v, func() {} }
+func (d disk) near(string) (backend, func()) { return d, func() {} }
 
-func (v *Volume) statDisk(p string) (Stat, error) { return statOf(os.Lstat(p)) }
+func (disk) stat(p string) (Stat, error) { return statOf(os.Lstat(p)) }
 
-func (v *Volume) openDisk(p string) (io.ReadCloser, Stat, error) {
-	if _, err := v.statDisk(p); err != nil {
+func (d disk) open(p string) (io.ReadCloser, Stat, error) {
+	if _, err := d.stat(p); err != nil {
 		return nil, Stat{}, err
 	}
 	return regular(os.Open(p))

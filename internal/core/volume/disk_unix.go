@@ -18,38 +18,36 @@ const (
 	onlyDir = unix.O_DIRECTORY
 )
 
-// nearby is an open folder, from which paths below it are quicker to look up.
-type nearby struct {
+// An openFolder is one from which the paths below it are quicker to look up. The zero value is none.
+type openFolder struct {
 	dir string
 	fd  int
 }
 
-// Near returns a volume that is quicker below dir, until done is called.
-func (v *Volume) Near(dir string) (near *Volume, done func()) {
-	if v.fsys == nil {
-		if fd, err := unix.Open(dir, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0); err == nil {
-			return &Volume{near: nearby{dir, fd}}, func() { unix.Close(fd) }
-		}
+func (d disk) near(dir string) (backend, func()) {
+	fd, err := unix.Open(dir, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return d, func() {}
 	}
-	return v, func() {}
+	return disk{openFolder{dir, fd}}, func() { unix.Close(fd) }
 }
 
-func (n nearby) at(p string) (int, string) {
-	if rel, ok := Rel(n.dir, p); ok {
-		return n.fd, rel
+func (f openFolder) at(p string) (int, string) {
+	if rel, ok := Rel(f.dir, p); ok {
+		return f.fd, rel
 	}
 	return unix.AT_FDCWD, p
 }
 
-func (v *Volume) statDisk(p string) (Stat, error) {
-	dir, rel := v.near.at(p)
+func (d disk) stat(p string) (Stat, error) {
+	dir, rel := d.from.at(p)
 	var st unix.Stat_t
 	_, err := retry(func() (int, error) { return 0, unix.Fstatat(dir, rel, &st, unix.AT_SYMLINK_NOFOLLOW) })
 	return statOfUnix(&st, err)
 }
 
-func (v *Volume) openDisk(p string) (io.ReadCloser, Stat, error) {
-	dir, rel := v.near.at(p)
+func (d disk) open(p string) (io.ReadCloser, Stat, error) {
+	dir, rel := d.from.at(p)
 	fd, err := retry(func() (int, error) {
 		return unix.Openat(dir, rel, unix.O_RDONLY|unix.O_NOFOLLOW|unix.O_NOCTTY|unix.O_CLOEXEC|noWait, 0)
 	})

@@ -1,8 +1,11 @@
 package volume
 
 import (
+	"errors"
+	"fmt"
 	"io"
 	"io/fs"
+	"slices"
 	"time"
 
 	"github.com/skills/skills/internal/core/diag"
@@ -24,6 +27,9 @@ func newStat(size, modified, changed int64, inode uint64) Stat {
 	return Stat{size, stamp, changed}
 }
 
+// HasTime reports whether the file system says when the file was written.
+func (s Stat) HasTime() bool { return s.changed != 0 }
+
 // Settled reports whether any write after now will change the stamp. A file
 // written within the last tick of its clock can be written again unnoticed.
 func (s Stat) Settled(now time.Time) bool {
@@ -31,37 +37,13 @@ func (s Stat) Settled(now time.Time) bool {
 	if s.changed%int64(time.Second) == 0 {
 		tick = 2 * time.Second
 	}
-	return s.changed != 0 && now.Sub(time.Unix(0, s.changed)).Abs() > tick
+	return s.HasTime() && now.Sub(time.Unix(0, s.changed)).Abs() > tick
 }
 
-// Stat describes the regular file p. It fails with ErrLink or ErrIrregular for anything else.
-func (v *Volume) Stat(p string) (Stat, error) {
-	if v.fsys == nil {
-		return v.statDisk(p)
-	}
-	return statOf(v.Lstat(p))
-}
-
-// Open opens the regular file p, and fails as Stat does.
-func (v *Volume) Open(p string) (io.ReadCloser, Stat, error) {
-	if v.fsys == nil {
-		return v.openDisk(p)
-	}
-	return v.openFS(p)
-}
-
-func (v *Volume) openFS(p string) (fs.File, Stat, error) {
-	if _, hasLinks := v.fsys.(fs.ReadLinkFS); hasLinks {
-		if _, err := v.Stat(p); err != nil {
-			return nil, Stat{}, err
-		}
-	}
-	return regular(v.fsys.Open(v.Native(p)))
-}
-
+// regular describes a file that has just been opened, and closes it unless it is a regular one.
 func regular(f fs.File, err error) (fs.File, Stat, error) {
 	if err != nil {
-		return nil, Stat{}, diag.Cause(err)
+		return nil, Stat{}, err
 	}
 	st, err := statOf(f.Stat())
 	if err != nil {
@@ -74,7 +56,7 @@ func regular(f fs.File, err error) (fs.File, Stat, error) {
 func statOf(info fs.FileInfo, err error) (Stat, error) {
 	switch {
 	case err != nil:
-		return Stat{}, diag.Cause(err)
+		return Stat{}, err
 	case info.Mode()&fs.ModeSymlink != 0:
 		return Stat{}, ErrLink
 	case info.Mode().Type()&^fs.ModeIrregular != 0: // on Windows, a file in a synced folder is irregular
@@ -85,4 +67,29 @@ func statOf(info fs.FileInfo, err error) (Stat, error) {
 		modified = t.UnixNano()
 	}
 	return newStat(info.Size(), modified, modified, 0), nil
+}
+
+// ReadAll reads a file that claims the given size, and refuses one over limit.
+func ReadAll(r io.Reader, size, limit int64) ([]byte, error) {
+	if size > limit {
+		return nil, tooLarge(limit)
+	}
+	data := make([]byte, 0, max(size, 0)+1) // the spare byte finds the end without growing
+	for {
+		n, err := r.Read(data[len(data):cap(data)])
+		data = data[:len(data)+n]
+		switch {
+		case int64(len(data)) > limit:
+			return nil, tooLarge(limit)
+		case errors.Is(err, io.EOF):
+			return data, nil
+		case err != nil:
+			return nil, diag.Cause(err)
+		}
+		data = slices.Grow(data, 1)
+	}
+}
+
+func tooLarge(limit int64) error {
+	return fmt.Errorf("%w: the limit is %d bytes", diag.ErrTooLarge, limit)
 }
