@@ -7,11 +7,11 @@ import (
 	"log/slog"
 	"slices"
 	"strconv"
+	"sync/atomic"
 
 	"github.com/skills/skills/internal/core/catalog"
 	"github.com/skills/skills/internal/core/diag"
 	"github.com/skills/skills/internal/core/text"
-	"github.com/skills/skills/internal/core/volume"
 )
 
 // A Severity says how much a [Diagnostic] matters.
@@ -27,10 +27,10 @@ const (
 // A Diagnostic says what was skipped, repaired or shadowed, and what to do about it.
 type Diagnostic struct {
 	Skill    string   `json:"skill,omitempty"` // "" if it is about no one skill
-	Path     string   `json:"path,omitempty"`  // absolute, or within an FS root
+	Path     string   `json:"path,omitempty"`  // absolute, or within its root
 	Line     int      `json:"line,omitempty"`  // 0 for the whole file
 	Severity Severity `json:"severity"`
-	Code     string   `json:"code"` // stable, such as "invalid-yaml"
+	Code     string   `json:"code"` // stable, such as [CodeInvalidYAML]
 	Message  string   `json:"message"`
 	Fix      string   `json:"fix"`
 }
@@ -47,129 +47,154 @@ func (d Diagnostic) String() string {
 	return text.Line(fmt.Sprintf("%s%s: %s [%s]. %s", where, d.Severity, d.Message, d.Code, d.Fix))
 }
 
-func diagnosticOf(vol *volume.Volume, skill, file string, n diag.Note) Diagnostic {
-	if file = cmp.Or(n.Path, file); file != "" {
-		file = vol.Native(file)
+func diagnosticOf(n diag.Note) Diagnostic {
+	return Diagnostic{Line: n.Line, Severity: Severity(n.Severity), Code: n.Code, Message: n.Text(), Fix: n.Fix}
+}
+
+func rootDiagnostic(root *catalog.Root, n diag.Note) Diagnostic {
+	d := diagnosticOf(n)
+	if n.Path != "" {
+		d.Path = root.Native(n.Path)
 	}
-	return Diagnostic{skill, file, n.Line, Severity(n.Severity), n.Code, n.Text(), n.Fix}
+	return d
+}
+
+func skillDiagnostic(e *catalog.Entry, n diag.Note) Diagnostic {
+	d := diagnosticOf(n)
+	d.Skill = e.Name
+	d.Path = e.Folder.Native(cmp.Or(n.Path, e.File))
+	return d
 }
 
 // Diagnostics returns the problems of the current catalog, in a stable order.
 // Those about roots and folders are left out of a filtered view. Faults in
 // fields that discovery does not decode are in [Skill.Diagnostics].
 func (r *Registry) Diagnostics() []Diagnostic {
-	all := r.diagnostics(r.snapshot.Load())
-	if d, over := r.budgetDiagnostic(); over {
-		all = append(all, d)
+	all := diagnose(r.view())
+	if detail := r.writtenIndex().overBudget; detail != "" {
+		all = append(all, budgetDiagnostic(detail))
 	}
-	if d := r.polling.Load(); d != nil && r.keep == nil {
-		all = append(all, *d)
+	for _, l := range r.levels {
+		if d := l.polling.Load(); d != nil && l.keep == nil {
+			all = append(all, *d)
+		}
 	}
 	return all
 }
 
-func (r *Registry) budgetDiagnostic() (d Diagnostic, over bool) {
-	index := r.view().index()
-	detail := fmt.Sprintf("%d descriptions are shortened, and %d skills omitted", len(index.Shortened), len(index.Omitted))
-	if len(index.Omitted) > 0 {
-		detail += " (" + text.Some(index.Omitted, 5) + ")"
+// Incomplete reports whether some folder, manifest or source could not be read, so
+// that a skill which is not listed may still exist. It holds for a filtered view
+// too, whose diagnostics do not tell of such trouble.
+func (r *Registry) Incomplete() bool {
+	for _, level := range r.view() {
+		for _, layer := range level.Layers {
+			if slices.ContainsFunc(rootNotes(layer), func(n diag.Note) bool { return n.Severity == diag.Error }) {
+				return true
+			}
+		}
 	}
-	return diagnosticOf(volume.Disk, "", "", diag.OverBudget.At(0, detail)), len(index.Shortened)+len(index.Omitted) > 0
+	return false
 }
 
-func (r *Registry) diagnostics(snap *catalog.Snapshot) []Diagnostic {
-	var all []Diagnostic
+func diagnose(view catalog.View) []Diagnostic {
+	all := diagnoseRoots(view)
+	for m := range view.All() {
+		notes := skillNotes(view, m)
+		if len(notes) == 0 || !view.Shows(m) {
+			continue
+		}
+		for _, n := range notes {
+			all = append(all, skillDiagnostic(m.Entry, n))
+		}
+	}
+	return all
+}
+
+func diagnoseRoots(view catalog.View) (all []Diagnostic) {
 	seen := map[Diagnostic]bool{} // two roots may come to one folder
-	for _, scan := range snap.Scans {
-		for _, n := range scan.Notes {
-			if d := diagnosticOf(scan.Volume, "", "", n); r.keep == nil && !seen[d] {
-				all, seen[d] = append(all, d), true
-			}
+	for _, level := range view {
+		if level.Keep != nil {
+			continue
 		}
-	}
-	for _, e := range snap.All {
-		id, notes := snap.ID(e), e.Rare().Notes
-		if id != e.Name {
-			winner := "another skill"
-			if w := snap.Exact(e.Name); r.shows(snap, w) {
-				winner = w.Source.Volume.Native(w.File)
-			}
-			notes = append(slices.Clip(notes), diag.Shadowed.At(0, fmt.Sprintf("the name %s belongs to %s; this skill is reachable as %s", e.Name, winner, id)))
-		}
-		if len(notes) > 0 && r.shows(snap, e) {
-			for _, n := range notes {
-				all = append(all, diagnosticOf(e.Source.Volume, e.Name, e.File, n))
+		for _, layer := range level.Layers {
+			for _, n := range rootNotes(layer) {
+				if d := rootDiagnostic(layer.Root, n); !seen[d] {
+					seen[d] = true
+					all = append(all, d)
+				}
 			}
 		}
 	}
 	return all
 }
 
-// log writes the diagnostics that after has and before, which may be nil, has not.
-func (s *shared) log(ctx context.Context, before, after *catalog.Snapshot) {
-	if s.opts.Logger == nil {
+func rootNotes(layer *catalog.Layer) []diag.Note {
+	if kept, ok := layer.Kept[nil]; ok {
+		return append(slices.Clip(layer.Notes), kept.Note)
+	}
+	return layer.Notes
+}
+
+func skillNotes(view catalog.View, m catalog.Member) []diag.Note {
+	notes := slices.Clip(m.Extras().Notes)
+	if kept, ok := view.Layer(m).Kept[m.Entry]; ok {
+		notes = append(notes, kept.Note)
+	}
+	if m.ID == m.Name {
+		return notes
+	}
+	rival := "another skill"
+	if winner, ok := view.Winner(m.Name); ok && view.Shows(winner) {
+		rival = winner.Folder.Native(winner.File)
+	}
+	detail := fmt.Sprintf("the name %s belongs to %s; this skill is reachable as %s", m.Name, rival, m.ID)
+	return append(notes, diag.Shadowed.At(0, detail))
+}
+
+// A logbook gives [Options.Logger] each diagnostic of one tier once, when it first appears.
+type logbook struct {
+	settings *settings
+	// withBudget is unset for a layer, which must not cost the writing of an index.
+	withBudget bool
+	overBudget atomic.Bool // as last logged
+}
+
+// published logs the diagnostics that after has and before, which may be nil, has not.
+func (l *logbook) published(ctx context.Context, before, after *catalog.Snapshot) {
+	if l.settings.Logger == nil {
 		return
 	}
-	if d, over := s.whole.budgetDiagnostic(); s.overBudget.Swap(over) != over && over {
-		s.logOne(ctx, d)
+	view := catalog.View{{Snapshot: after}}
+	if l.withBudget {
+		l.checkBudget(ctx, view)
 	}
 	known := map[Diagnostic]bool{}
 	if before != nil {
-		for _, d := range s.whole.diagnostics(before) {
+		for _, d := range diagnose(catalog.View{{Snapshot: before}}) {
 			known[d] = true
 		}
 	}
-	for _, d := range s.whole.diagnostics(after) {
-		if !known[d] && d.Code != diag.Held.Code { // every save in place may be held
-			s.logOne(ctx, d)
+	for _, d := range diagnose(view) {
+		if !known[d] && d.Code != CodeHeld { // every save in place may be held
+			l.write(ctx, d)
 		}
 	}
 }
 
-func (s *shared) logOne(ctx context.Context, d Diagnostic) {
-	if s.opts.Logger != nil {
-		level := map[Severity]slog.Level{SeverityError: slog.LevelError, SeverityWarning: slog.LevelWarn}[d.Severity]
-		s.opts.Logger.Log(ctx, level, d.Message, "code", d.Code, "skill", d.Skill, "path", d.Path, "line", d.Line, "fix", d.Fix)
+func (l *logbook) checkBudget(ctx context.Context, view catalog.View) {
+	members, _ := view.List()
+	detail := l.settings.index(view, members, l.settings.Index).overBudget()
+	over := detail != ""
+	wasOver := l.overBudget.Swap(over)
+	if over && !wasOver {
+		l.write(ctx, budgetDiagnostic(detail))
 	}
 }
 
-// The errors to test for with [errors.Is].
-var (
-	// ErrNotFound is a skill, file or section that does not exist, or is not in the view.
-	ErrNotFound = diag.ErrNotFound
-	// ErrManualOnly is a skill that only the user may invoke.
-	ErrManualOnly = diag.ErrManualOnly
-	// ErrOutside is a path that leaves the skill, or a file that is withheld, such as .env.
-	ErrOutside = diag.ErrOutside
-	// ErrTooLarge is a file or header over its limit.
-	ErrTooLarge = diag.ErrTooLarge
-)
+var logLevels = map[Severity]slog.Level{SeverityError: slog.LevelError, SeverityWarning: slog.LevelWarn, SeverityInfo: slog.LevelInfo}
 
-// An Error is a failed call. For a lookup, open or read, its text is fit to give
-// to a model: it says what to do next, and has no path that the caller did not pass.
-type Error struct {
-	Op    string
-	Skill string // the name asked for, if any
-	Path  string // the file asked for, if any
-	// Owner is the ID of another skill, if Path leads into one. The text may then tell of that skill's files.
-	Owner string
-	Err   error
-}
-
-// Error returns the operation, its subject and the cause.
-func (e *Error) Error() string {
-	s := e.Op
-	if e.Path != "" {
-		s += fmt.Sprintf(` "%s"`, text.Inline(text.Clip(e.Path, 300)))
+func (l *logbook) write(ctx context.Context, d Diagnostic) {
+	if logger := l.settings.Logger; logger != nil {
+		logger.Log(ctx, logLevels[d.Severity], d.Message, "code", d.Code, "skill", d.Skill, "path", d.Path, "line", d.Line, "fix", d.Fix)
 	}
-	if e.Skill != "" {
-		if e.Path != "" {
-			s += " of"
-		}
-		s += fmt.Sprintf(` skill "%s"`, text.Inline(text.Clip(e.Skill, 300)))
-	}
-	return s + ": " + e.Err.Error()
 }
-
-// Unwrap returns the cause.
-func (e *Error) Unwrap() error { return e.Err }

@@ -10,11 +10,12 @@
 //  3. [Registry.Read] serves one of its files, or a section of one.
 //
 // Start with [New] and [StandardRoots]. [Registry.Watch] adds hot reload, and
-// [Registry.Search] reaches the skills that do not fit the index.
+// [Registry.Search] reaches the skills that do not fit the index. In a service,
+// [From] reads skills from anywhere, and [Registry.Layer] gives each tenant its own.
 //
 // Loading is lenient and never silent. One bad skill costs the others nothing,
 // and whatever was skipped, repaired or shadowed is in [Registry.Diagnostics].
 // No file outside a skill or its plugin is served, and nothing is executed. This
 // package writes no file, opens no socket and starts no process, and keeps
-// no goroutine outside Watch.
+// no goroutine outside Watch, but for a read that a context has given up on.
 package skills

@@ -10,12 +10,12 @@ import (
 	"log/slog"
 	"slices"
 	"strconv"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/skills/skills/internal/core/catalog"
 	"github.com/skills/skills/internal/core/header"
+	"github.com/skills/skills/internal/core/parallel"
 	"github.com/skills/skills/internal/core/text"
 )
 
@@ -54,165 +54,123 @@ type Limits struct {
 	PageTokens int
 }
 
+const (
+	defaultFileBytes, mostFileBytes = 16 << 20, 1 << 30
+	defaultDepth                    = 8
+	defaultEntries                  = 1_000_000
+
+	defaultPage, leastPage, mostPage = 10_000, 100, 1 << 26 // tokens
+)
+
+// withDefaults returns l with each zero replaced, or an error for a limit that is out of range.
+func (l Limits) withDefaults() (Limits, error) {
+	filled := Limits{
+		FileBytes:  cmp.Or(l.FileBytes, defaultFileBytes),
+		Depth:      cmp.Or(l.Depth, defaultDepth),
+		Entries:    cmp.Or(l.Entries, defaultEntries),
+		PageTokens: cmp.Or(l.PageTokens, defaultPage),
+	}
+	tooLow := filled.FileBytes < 0 || min(filled.Depth, filled.Entries) < 0 || filled.PageTokens < leastPage
+	tooHigh := filled.FileBytes > mostFileBytes || filled.PageTokens > mostPage
+	if tooLow || tooHigh {
+		return Limits{}, fmt.Errorf("a limit is out of range: %+v", l)
+	}
+	return filled, nil
+}
+
+// settings is how skills are read and shown. It never changes, so views share it.
+type settings struct {
+	Options        // checked, with its defaults, and without its roots
+	project string // the folder of the first Project root
+	remote  bool   // the model is on another machine
+}
+
+func newSettings(opts Options) (*settings, error) {
+	var err error
+	if opts.Limits, err = opts.Limits.withDefaults(); err != nil {
+		return nil, err
+	}
+	if opts.PollInterval < 0 {
+		return nil, errors.New("the poll interval is negative")
+	}
+	if f := opts.Index.Format; f != FormatCompact && f != FormatXML {
+		return nil, fmt.Errorf("unknown index format %d", f)
+	}
+	opts.Index.Pinned = slices.Clone(opts.Index.Pinned)
+	opts.Roots = nil
+	return &settings{Options: opts}, nil
+}
+
+func (s *settings) catalogConfig() *catalog.Config {
+	config := &catalog.Config{FileBytes: s.Limits.FileBytes, Depth: s.Limits.Depth, Entries: s.Limits.Entries}
+	if s.HideUnmet {
+		config.Unmet = func(r header.Requirements) string { return text.Some(s.Host.unmet(Requirements(r)), 5) }
+	}
+	return config
+}
+
 // A Registry is a catalog of skills. It is safe for concurrent use, its readers
 // take no lock, and there is nothing to close.
 type Registry struct {
-	*shared
-	keep   func(Info) bool // nil keeps all
-	remote bool            // the model is on another machine
-	cached atomic.Pointer[view]
+	settings *settings
+	levels   []level // its own roots first, then those of each registry that it is layered over
+	memo     atomic.Pointer[memo]
+	live     *Registry // for a snapshot, the registry that it was taken of
 }
 
-// shared is what a registry has in common with its filtered views.
-type shared struct {
-	opts       Options
-	config     catalog.Config
-	project    string
-	snapshot   atomic.Pointer[catalog.Snapshot]
-	searcher   catalog.Searcher
-	whole      *Registry   // the view with no filter
-	overBudget atomic.Bool // as last logged
-
-	reloading, leading chan struct{}                 // locks that a context can give up on
-	published          atomic.Pointer[chan struct{}] // closed when the snapshot is replaced
-	polling            atomic.Pointer[Diagnostic]
+// A tier is the roots of one call to New or Layer, which all views of them share.
+type tier struct {
+	*catalog.Catalog
+	log      *logbook
+	watching parallel.Lock // held by the one Watch that does the work for all
+	polling  atomic.Pointer[Diagnostic]
 }
 
 // New finds the skills in opts.Roots, reading only their headers. It fails for a
-// bad option, a finished context, or a [Dir], [Plugin] or [FS] root that exists
-// and cannot be read. Every other problem is a [Diagnostic].
+// bad option, a finished context, or a [Dir], [Plugin], [FS] or [From] root that
+// exists and cannot be read, which in an outage is [ErrUnavailable]. Every other
+// problem is a [Diagnostic].
 func New(ctx context.Context, opts Options) (*Registry, error) {
-	r := &Registry{shared: &shared{opts: opts, reloading: make(chan struct{}, 1), leading: make(chan struct{}, 1)}}
-	r.whole = r
-	published := make(chan struct{})
-	r.published.Store(&published)
-	if err := r.configure(); err != nil {
-		return nil, fmt.Errorf("skills: %w", err)
-	}
-	snap, err := catalog.Load(ctx, &r.config, nil, false)
+	s, err := newSettings(opts)
 	if err != nil {
 		return nil, fmt.Errorf("skills: %w", err)
 	}
-	for _, scan := range snap.Scans {
-		if scan.Err != nil {
-			return nil, &Error{Op: "read root", Path: scan.Volume.Native(scan.Named), Err: scan.Err}
+	return load(ctx, s, opts.Roots, nil)
+}
+
+// load returns a registry of roots, above the given levels.
+func load(ctx context.Context, s *settings, roots []Root, below []level) (*Registry, error) {
+	planned, project, err := unwrapRoots(roots)
+	if err != nil {
+		return nil, fmt.Errorf("skills: %w", err)
+	}
+	if project != "" {
+		own := *s
+		own.project = project
+		s = &own
+	}
+	t := &tier{log: &logbook{settings: s, withBudget: below == nil}, watching: parallel.NewLock()}
+	config := s.catalogConfig()
+	config.Published = t.log.published
+	if t.Catalog, err = catalog.Load(ctx, config, planned); err != nil {
+		return nil, fmt.Errorf("skills: %w", err)
+	}
+	for _, layer := range t.Snapshot().Layers {
+		if layer.Err != nil {
+			return nil, &Error{Op: "read root", Path: layer.Root.Native(layer.Root.Named), Err: layer.Err}
 		}
 	}
-	r.snapshot.Store(snap)
-	r.log(ctx, nil, snap)
-	return r, nil
-}
-
-func (s *shared) configure() error {
-	limits := s.opts.Limits
-	if limits.FileBytes < 0 || limits.FileBytes > 1<<30 || limits.Depth < 0 || limits.Entries < 0 ||
-		limits.PageTokens != 0 && (limits.PageTokens < 100 || limits.PageTokens > 1<<26) {
-		return fmt.Errorf("a limit is out of range: %+v", limits)
-	}
-	if s.opts.PollInterval < 0 {
-		return errors.New("the poll interval is negative")
-	}
-	if f := s.opts.Index.Format; f != FormatCompact && f != FormatXML {
-		return fmt.Errorf("unknown index format %d", f)
-	}
-	s.opts.Limits.PageTokens = cmp.Or(limits.PageTokens, defaultPage)
-	s.opts.Index.Pinned = slices.Clone(s.opts.Index.Pinned)
-	s.config = catalog.Config{
-		FileBytes: cmp.Or(limits.FileBytes, 16<<20),
-		Depth:     cmp.Or(limits.Depth, 8),
-		Entries:   cmp.Or(limits.Entries, 1_000_000),
-	}
-	if s.opts.HideUnmet {
-		s.config.Unmet = func(r header.Requirements) string { return text.Some(s.opts.Host.unmet(Requirements(r)), 5) }
-	}
-	for i, root := range s.opts.Roots {
-		if root.root.Plan == nil || root.err != nil {
-			return fmt.Errorf("root %d: %w", i, cmp.Or(root.err, errors.New("a zero Root; use Dir, FS or their kin")))
-		}
-		s.config.Roots = append(s.config.Roots, root.root)
-		s.project = cmp.Or(s.project, root.project)
-	}
-	return nil
-}
-
-// Filter returns a live view with only the skills that keep accepts. Every
-// method of the view covers only those, and filters intersect. keep is asked
-// again at each call, so it may consult state that changes; it must be quick and
-// safe for concurrent use. Clashes are settled before filtering, so tenants that
-// must not shadow each other need a registry each.
-func (r *Registry) Filter(keep func(Info) bool) *Registry {
-	view := &Registry{shared: r.shared, keep: keep, remote: r.remote}
-	if keep == nil {
-		view.keep = r.keep
-	} else if r.keep != nil {
-		view.keep = func(info Info) bool { return r.keep(info) && keep(info) }
-	}
-	return view
-}
-
-// Remote returns a live view for a model on another machine. Its prompts have no
-// path of this one and do not check requirements against it, and its
-// [Registry.Read] takes only relative paths. Of a plugin's files outside its
-// skills, it serves only those that the skill's body names.
-func (r *Registry) Remote() *Registry { return &Registry{shared: r.shared, keep: r.keep, remote: true} }
-
-func (r *Registry) shows(snap *catalog.Snapshot, e *catalog.Entry) bool {
-	return r.keep == nil || r.keep(infoOf(e, snap.ID(e)))
-}
-
-// A view is the skills that a registry shows, with what is derived from them.
-type view struct {
-	snap    *catalog.Snapshot
-	entries []*catalog.Entry
-	index   func() Index
-	version func() string
-}
-
-func (r *Registry) view() *view {
-	snap := r.snapshot.Load()
-	v := r.cached.Load()
-	if v != nil && v.snap == snap && (r.keep == nil || r.stillShows(v)) {
-		return v
-	}
-	entries := snap.Winners
-	if r.keep != nil {
-		entries = slices.DeleteFunc(slices.Clone(entries), func(e *catalog.Entry) bool { return !r.shows(snap, e) })
-	}
-	v = r.newView(snap, entries)
-	r.cached.Store(v)
-	return v
-}
-
-// stillShows reports whether the filter, whose answers may change, picks just the skills of v.
-func (r *Registry) stillShows(v *view) bool {
-	rest := v.entries
-	for _, e := range v.snap.Winners {
-		listed := len(rest) > 0 && rest[0] == e
-		if listed != r.shows(v.snap, e) {
-			return false
-		} else if listed {
-			rest = rest[1:]
-		}
-	}
-	return true
-}
-
-func (r *Registry) newView(snap *catalog.Snapshot, entries []*catalog.Entry) *view {
-	return &view{
-		snap:    snap,
-		entries: entries,
-		index:   sync.OnceValue(func() Index { return r.index(snap, entries, r.opts.Index) }),
-		version: sync.OnceValue(func() string { return version(entries) }),
-	}
+	t.log.published(ctx, nil, t.Snapshot())
+	return &Registry{settings: s, levels: slices.Concat([]level{{tier: t}}, below)}, nil
 }
 
 // List returns every skill that won its name, sorted by name. It includes
 // manual-only skills, which the index does not.
 func (r *Registry) List() []Info {
-	entries := r.view().entries
-	infos := make([]Info, len(entries))
-	for i, e := range entries {
-		infos[i] = infoOf(e, e.Name)
+	members, _ := r.view().List()
+	infos := make([]Info, len(members))
+	for i, m := range members {
+		infos[i] = infoOf(m.Entry, m.ID)
 	}
 	return infos
 }
@@ -222,31 +180,35 @@ func (r *Registry) List() []Info {
 // name and the folder's name, where only one skill has it. Otherwise the error
 // is [ErrNotFound], with near names or the reason that the skill was skipped.
 func (r *Registry) Lookup(name string) (Info, error) {
-	snap := r.snapshot.Load()
-	e, err := r.find(snap, name)
+	m, err := r.view().Find(name)
 	if err != nil {
 		return Info{}, &Error{Op: "look up", Skill: name, Err: err}
 	}
-	return infoOf(e, snap.ID(e)), nil
-}
-
-func (r *Registry) find(snap *catalog.Snapshot, name string) (*catalog.Entry, error) {
-	return snap.Find(name, func(e *catalog.Entry) bool { return r.shows(snap, e) })
+	return infoOf(m.Entry, m.ID), nil
 }
 
 // Version identifies the catalog: the names, descriptions, hints and invocation
 // rules of [Registry.List]. It is equal for equal catalogs, in any process and
 // wherever their files are. A body is identified by [Skill.Digest].
-func (r *Registry) Version() string { return r.view().version() }
+func (r *Registry) Version() string {
+	if known := r.memoFor(r.stamp()).version.Load(); known != nil {
+		return *known
+	}
+	members, stamp := r.view().List()
+	return *r.memoFor(stamp).version.get(func() string { return version(members) })
+}
 
-func version(entries []*catalog.Entry) string {
+func version(members []catalog.Member) string {
 	sum := sha256.New()
 	var buf []byte
-	for _, e := range entries {
-		rare := e.Rare()
-		buf = strconv.AppendBool(strconv.AppendBool(buf[:0], e.ManualOnly), e.ModelOnly)
-		for _, s := range append([]string{e.Name, e.Description, rare.WhenToUse, rare.ArgumentHint}, rare.Paths...) {
-			buf = append(append(strconv.AppendInt(buf, int64(len(s)), 10), ':'), s...)
+	for _, m := range members {
+		extras := m.Extras()
+		buf = strconv.AppendBool(buf[:0], m.ManualOnly)
+		buf = strconv.AppendBool(buf, m.ModelOnly)
+		for _, field := range append([]string{m.Name, m.Description, extras.WhenToUse, extras.ArgumentHint}, extras.Paths...) {
+			buf = strconv.AppendInt(buf, int64(len(field)), 10)
+			buf = append(buf, ':')
+			buf = append(buf, field...)
 		}
 		sum.Write(buf)
 	}

@@ -1,14 +1,15 @@
 package skills
 
 import (
-	"embed"
 	"errors"
+	"fmt"
 	"io/fs"
 	"slices"
 
 	"github.com/skills/skills/internal/core/catalog"
 	"github.com/skills/skills/internal/core/roots"
 	"github.com/skills/skills/internal/core/volume"
+	"github.com/skills/skills/source"
 )
 
 // A Scope says whose a skill is. It is for display and filters: precedence
@@ -20,7 +21,7 @@ const (
 	ScopeProject Scope = "project"
 	ScopeUser    Scope = "user"
 	ScopePlugin  Scope = "plugin"
-	ScopeCustom  Scope = "custom" // Dir and FS
+	ScopeCustom  Scope = "custom" // Dir, FS and From
 )
 
 // A Root is a place to look for skills. It is resolved again at every reload,
@@ -28,8 +29,25 @@ const (
 // at the time that the Root is made.
 type Root struct {
 	root    catalog.Root
-	project string
-	err     error
+	project string // its folder, for a Project
+	err     error  // why it cannot be used
+}
+
+// unwrapRoots returns roots as a catalog takes them, and the first project among them.
+func unwrapRoots(all []Root) (planned []catalog.Root, project string, err error) {
+	for i, r := range all {
+		if r.err != nil {
+			return nil, "", fmt.Errorf("root %d: %w", i, r.err)
+		}
+		if r.root.Storage == nil {
+			return nil, "", fmt.Errorf("root %d: a zero Root; use Dir, FS or their kin", i)
+		}
+		planned = append(planned, r.root)
+		if project == "" {
+			project = r.project
+		}
+	}
+	return planned, project, nil
 }
 
 // StandardRoots returns [Project] (unless project is ""), [User] and [Plugins],
@@ -51,8 +69,10 @@ func Project(dir string, folders ...string) Root { return projectRoot(dir, folde
 
 func projectRoot(dir string, folders []string, atHome bool) Root {
 	folders = slices.Clone(folders)
-	r, dir := diskRoot(dir, ScopeProject, "project", func(dir string) *roots.Plan { return roots.Project(dir, folders, atHome) })
-	r.project = dir
+	r, abs := diskRoot(dir, ScopeProject, "project", func(vol *volume.Volume, dir string) *roots.Plan {
+		return roots.Project(vol, dir, folders, atHome)
+	})
+	r.project = abs
 	return r
 }
 
@@ -61,14 +81,14 @@ func projectRoot(dir string, folders []string, atHome bool) Root {
 // environment variables have moved them.
 func User(folders ...string) Root {
 	folders = slices.Clone(folders)
-	return newRoot(volume.Disk, ScopeUser, "user", func() *roots.Plan { return roots.User(folders) })
+	return newRoot(catalog.Disk, ScopeUser, "user", func(vol *volume.Volume) *roots.Plan { return roots.User(vol, folders) })
 }
 
 // Plugins is the plugins that Claude Code has installed and that are enabled
 // for project, or for the user if project is "".
 func Plugins(project string) Root {
 	if project == "" {
-		return newRoot(volume.Disk, ScopePlugin, "plugin", func() *roots.Plan { return roots.Installed("") })
+		return newRoot(catalog.Disk, ScopePlugin, "plugin", func(vol *volume.Volume) *roots.Plan { return roots.Installed(vol, "") })
 	}
 	r, _ := diskRoot(project, ScopePlugin, "plugin", roots.Installed)
 	return r
@@ -86,7 +106,7 @@ func Plugin(dir string) Root {
 // Dir is a folder of skills, which may be sorted into category folders, or the
 // folder of one skill.
 func Dir(path string) Root {
-	r, dir := diskRoot(path, ScopeCustom, "dir", func(dir string) *roots.Plan { return roots.Dir(volume.Disk, dir) })
+	r, dir := diskRoot(path, ScopeCustom, "dir", roots.Dir)
 	r.root.Named = dir
 	return r
 }
@@ -98,10 +118,20 @@ func FS(fsys fs.FS) Root {
 	if fsys == nil {
 		return Root{err: errors.New("the file system is nil")}
 	}
-	vol := volume.Of(fsys)
-	r := newRoot(vol, ScopeCustom, "fs", func() *roots.Plan { return roots.Dir(vol, "/") })
+	r := newRoot(catalog.FS(fsys), ScopeCustom, "fs", func(vol *volume.Volume) *roots.Plan { return roots.Dir(vol, "/") })
 	r.root.Named = "/"
-	_, r.root.Fixed = fsys.(embed.FS)
+	return r
+}
+
+// From is the skills of a source, such as a database or an object store. All
+// rules hold over it as over a folder. If its listing has heads, loading it takes
+// one call of List, and opening a skill one of Files.
+func From(src source.Source) Root {
+	if src == nil {
+		return Root{err: errors.New("the source is nil")}
+	}
+	r := newRoot(catalog.From(src), ScopeCustom, "source", nil)
+	r.root.Named = "/"
 	return r
 }
 
@@ -117,24 +147,25 @@ func (r Root) As(scope Scope, label string) Root {
 	return r
 }
 
-func newRoot(vol *volume.Volume, scope Scope, label string, plan func() *roots.Plan) Root {
-	return Root{root: catalog.Root{Volume: vol, Scope: string(scope), Label: label, Plan: plan}}
+func newRoot(storage catalog.Storage, scope Scope, label string, plan func(*volume.Volume) *roots.Plan) Root {
+	return Root{root: catalog.Root{Storage: storage, Scope: string(scope), Label: label, Plan: plan}}
 }
 
 // diskRoot returns a root planned from path, and the absolute form of path.
-func diskRoot(path string, scope Scope, label string, plan func(dir string) *roots.Plan) (Root, string) {
+func diskRoot(path string, scope Scope, label string, plan func(vol *volume.Volume, dir string) *roots.Plan) (Root, string) {
 	if path == "" {
 		return Root{err: errors.New(`the path is empty; "." is the working directory`)}, ""
 	}
 	dir, err := volume.Abs(path)
-	r := newRoot(volume.Disk, scope, label, func() *roots.Plan { return plan(dir) })
-	r.err = err
-	return r, dir
+	if err != nil {
+		return Root{err: err}, ""
+	}
+	return newRoot(catalog.Disk, scope, label, func(vol *volume.Volume) *roots.Plan { return plan(vol, dir) }), dir
 }
 
 // A Folder is a place that the roots came to, for showing where skills are looked for.
 type Folder struct {
-	Path   string `json:"path"` // "." for the top of an FS
+	Path   string `json:"path"` // "." for the top of an FS or a source
 	Scope  Scope  `json:"scope"`
 	Root   string `json:"root"`
 	Exists bool   `json:"exists"`
@@ -143,23 +174,34 @@ type Folder struct {
 
 // Folders returns the folders that were searched, root by root. A filtered
 // registry returns only those that hold one of its skills.
-func (r *Registry) Folders() []Folder {
-	snap := r.snapshot.Load()
-	count := map[*catalog.Source]int{}
-	for _, e := range snap.All {
-		if !e.Skipped && r.shows(snap, e) {
-			count[e.Source]++
+func (r *Registry) Folders() (folders []Folder) {
+	view := r.view()
+	count := map[*catalog.Folder]int{}
+	for m := range view.All() {
+		if view.Offers(m) {
+			count[m.Folder]++
 		}
 	}
-	var folders []Folder
-	for _, scan := range snap.Scans {
-		for _, src := range scan.Sources {
-			folders = append(folders, Folder{scan.Volume.Native(src.Dir), Scope(scan.Scope), scan.Label, true, count[src]})
-			delete(count, src)
-		}
-		for _, dir := range scan.Absent {
-			folders = append(folders, Folder{scan.Volume.Native(dir), Scope(scan.Scope), scan.Label, false, 0})
+	for _, level := range view {
+		for _, layer := range level.Layers {
+			searched := foldersOf(layer, count)
+			if level.Keep != nil {
+				searched = slices.DeleteFunc(searched, func(f Folder) bool { return f.Skills == 0 })
+			}
+			folders = append(folders, searched...)
 		}
 	}
-	return slices.DeleteFunc(folders, func(f Folder) bool { return r.keep != nil && f.Skills == 0 })
+	return folders
+}
+
+func foldersOf(layer *catalog.Layer, count map[*catalog.Folder]int) (folders []Folder) {
+	root := layer.Root
+	for _, f := range layer.Folders {
+		folders = append(folders, Folder{Path: root.Native(f.Dir), Scope: Scope(root.Scope), Root: root.Label, Exists: true, Skills: count[f]})
+		delete(count, f) // a folder that is named twice is searched once
+	}
+	for _, dir := range layer.Absent {
+		folders = append(folders, Folder{Path: root.Native(dir), Scope: Scope(root.Scope), Root: root.Label})
+	}
+	return folders
 }

@@ -1,5 +1,9 @@
 package skills
 
+import (
+	"context"
+)
+
 // A Match is a skill that [Registry.Search] found.
 type Match struct {
 	Info
@@ -20,13 +24,25 @@ func (m Match) Strong() bool { return m.Score >= 0.5 }
 // The first search reads every SKILL.md to build a term index, which keeps the
 // 420 weightiest terms of each and no text. After a reload, the next search reads only those that changed.
 func (r *Registry) Search(query string, limit int) []Match {
+	matches, _ := r.SearchContext(context.Background(), query, limit) // they are the best that can be had
+	return matches
+}
+
+// SearchContext is [Registry.Search] with a context. If that ends before all is
+// read, it ranks by what it has, and returns that with the context's error. Names
+// and descriptions are always there, and what was read is kept for the next search.
+// It does the same in an outage, with [ErrUnavailable].
+func (r *Registry) SearchContext(ctx context.Context, query string, limit int) ([]Match, error) {
 	if limit <= 0 {
 		limit = 10
 	}
-	found := r.searcher.Search(r.snapshot.Load, query, limit, r.shows)
+	found, err := r.view().Search(ctx, query, limit)
 	matches := make([]Match, len(found))
 	for i, f := range found {
-		matches[i] = Match{infoOf(f.Entry, f.Name), f.Score}
+		matches[i] = Match{infoOf(f.Entry, f.ID), f.Score}
 	}
-	return matches
+	if err != nil {
+		return matches, &Error{Op: "search", Err: err}
+	}
+	return matches, nil
 }

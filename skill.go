@@ -1,19 +1,19 @@
 package skills
 
 import (
+	"context"
 	"crypto/sha256"
-	"embed"
 	"encoding/hex"
 	"io/fs"
-	"os"
-	"os/exec"
 	"path"
-	"runtime"
 	"slices"
 	"strings"
+	"unsafe"
 
 	"github.com/skills/skills/internal/core/catalog"
-	"github.com/skills/skills/internal/core/volume"
+	"github.com/skills/skills/internal/core/confine"
+	"github.com/skills/skills/internal/core/header"
+	"github.com/skills/skills/internal/core/placeholder"
 )
 
 // Info is all that a registry keeps of a skill.
@@ -28,7 +28,7 @@ type Info struct {
 	ID string `json:"id"`
 	// Dir is the skill's folder, absolute and without links; "" if it is not on disk.
 	Dir string `json:"dir,omitempty"`
-	// Location is its SKILL.md: absolute, or a path within its FS root.
+	// Location is its SKILL.md: absolute, or a path within its root.
 	Location string `json:"location"`
 	Scope    Scope  `json:"scope"`
 	Root     string `json:"root"`             // the root's label
@@ -46,17 +46,23 @@ type Info struct {
 }
 
 func infoOf(e *catalog.Entry, id string) Info {
-	src, rare := e.Source, e.Rare()
-	info := Info{
-		Name: e.Name, Description: e.Description, ID: id, Location: src.Volume.Native(e.File),
-		Scope: Scope(src.Scope), Root: src.Label, Plugin: src.Plugin,
-		WhenToUse: rare.WhenToUse, ArgumentHint: rare.ArgumentHint, Paths: slices.Clone(rare.Paths),
-		ManualOnly: e.ManualOnly, ModelOnly: e.ModelOnly,
+	extras := e.Extras()
+	paths := e.Folder.Storage.Traits().Paths
+	return Info{
+		Name:         e.Name,
+		Description:  e.Description,
+		ID:           id,
+		Dir:          paths.HostPath(e.Dir()),
+		Location:     paths.Native(e.File),
+		Scope:        Scope(e.Folder.Scope),
+		Root:         e.Folder.Label,
+		Plugin:       e.Folder.Plugin,
+		WhenToUse:    extras.WhenToUse,
+		ArgumentHint: extras.ArgumentHint,
+		Paths:        slices.Clone(extras.Paths),
+		ManualOnly:   e.ManualOnly,
+		ModelOnly:    e.ModelOnly,
 	}
-	if src.Volume == volume.Disk {
-		info.Dir = src.Volume.Native(e.Dir())
-	}
-	return info
 }
 
 // A Skill is a SKILL.md as it was just read. It belongs to the caller.
@@ -89,9 +95,10 @@ type Skill struct {
 	// string, and so is a value that is not valid YAML.
 	Header map[string]any `json:"header"`
 
-	file     *catalog.File
-	registry *Registry
-	snap     *catalog.Snapshot // nil after Parse
+	frame       frame
+	document    Document
+	diagnostics []Diagnostic
+	folder      folder
 }
 
 // A ToolRule is one item of allowed-tools: "Bash(git add *)" is {"Bash", "git add *"}.
@@ -111,173 +118,85 @@ func (t ToolRule) String() string {
 // Parse reads the one skill in dir, which may be ".", without a registry. The
 // diagnostics cover its whole header, and on an error say why it is no skill.
 func Parse(fsys fs.FS, dir string) (*Skill, []Diagnostic, error) {
-	r := &Registry{shared: &shared{}}
-	if err := r.configure(); err != nil || fsys == nil || !fs.ValidPath(path.Clean(dir)) {
-		return nil, nil, &Error{Op: "parse", Path: dir, Err: fs.ErrInvalid}
+	fail := func(err error) error { return &Error{Op: "parse", Path: dir, Err: err} }
+	if fsys == nil || !fs.ValidPath(path.Clean(dir)) {
+		return nil, nil, fail(fs.ErrInvalid)
 	}
-	f, err := catalog.Parse(volume.Of(fsys), path.Join("/", dir), &r.config)
+	ctx := context.Background()
+	defaults, _ := newSettings(Options{}) // which are valid
+	view, doc, err := catalog.Parse(ctx, defaults.catalogConfig(), catalog.FS(fsys), path.Join("/", dir))
 	if err != nil {
-		return nil, nil, &Error{Op: "parse", Path: dir, Err: err}
+		return nil, nil, fail(err)
 	}
-	if f.Skipped {
-		return nil, (&Skill{file: f}).Diagnostics(), &Error{Op: "parse", Path: dir, Err: f.Err()}
+	if doc.Skipped {
+		return nil, diagnosticsOf(doc), fail(doc.Err())
 	}
-	s := r.newSkill(nil, f, f.Name)
-	return s, s.Diagnostics(), nil
+	m := catalog.Member{Entry: doc.Entry, ID: doc.Name}
+	skill := defaults.newSkill(ctx, defaults.files(view, m, view.Begin(ctx, m)), doc)
+	return skill, skill.Diagnostics(), nil
 }
 
-func (r *Registry) newSkill(snap *catalog.Snapshot, f *catalog.File, id string) *Skill {
-	h, sum := f.Header, sha256.Sum256(f.Data)
-	f.Data = nil
-	s := &Skill{
-		Info: infoOf(f.Entry, id), Body: f.Body(), Digest: "sha256:" + hex.EncodeToString(sum[:]),
-		License: h.Text("license"), Compatibility: h.Text("compatibility"), Metadata: h.Metadata(),
-		Model: h.Text("model"), Effort: h.Text("effort"), Context: strings.ToLower(h.Text("context")), Agent: h.Text("agent"),
-		Arguments: h.List("arguments", ", "), Requires: Requirements(f.Requires()), Header: h.Fields(),
-		file: f, registry: r, snap: snap,
+// newSkill decodes the whole header of doc, and gathers all else that its prompt needs.
+func (s *settings) newSkill(ctx context.Context, files *confine.Skill, doc *catalog.Document) *Skill {
+	files.Opened = true
+	h := doc.Header
+	folders := s.placeholders(doc.Entry)
+	skill := &Skill{
+		Info:            infoOf(doc.Entry, files.Self.ID),
+		Body:            doc.Body(),
+		Digest:          digest(doc.Raw),
+		License:         h.Text("license"),
+		Compatibility:   h.Text("compatibility"),
+		Metadata:        h.Metadata(),
+		AllowedTools:    toolRules(h, "allowed-tools", folders),
+		DisallowedTools: toolRules(h, "disallowed-tools", folders),
+		Model:           h.Text("model"),
+		Effort:          h.Text("effort"),
+		Context:         strings.ToLower(h.Text("context")),
+		Agent:           h.Text("agent"),
+		Arguments:       h.List("arguments", ", "),
+		Requires:        Requirements(doc.Requires()),
+		Header:          h.Fields(),
+
+		frame:    frame{folders: folders, baseDir: s.shownPath(doc.Entry, doc.Dir()), pageTokens: s.Limits.PageTokens},
+		document: Document{raw: doc.Raw, text: doc.Text, header: h, sidecar: doc.Sidecar},
+		folder:   folder{files, ctx},
 	}
-	s.AllowedTools, s.DisallowedTools = s.toolRules("allowed-tools"), s.toolRules("disallowed-tools")
-	s.Requires.Other = slices.DeleteFunc(s.Requires.Other, func(name string) bool {
-		isSkill := s.sibling(name) != nil
-		if isSkill && !slices.Contains(s.Requires.Skills, name) {
-			s.Requires.Skills = append(s.Requires.Skills, name)
-		}
-		return isSkill
-	})
-	for i, name := range s.Requires.Skills {
-		if e := s.sibling(name); e != nil {
-			s.Requires.Skills[i] = snap.ID(e)
-		}
+	skill.diagnostics = diagnosticsOf(doc) // last, since decoding a field may note a repair
+	skill.frame.files, skill.frame.moreFiles = files.Files(doc.Dir(), maxListed)
+	if !s.remote {
+		skill.frame.unmet = s.Host.unmet(skill.Requires)
 	}
-	return s
+	return skill
 }
 
-// sibling returns the other skill in the view that s means by name, or nil. In a
-// plugin, that is first the plugin's own.
-func (s *Skill) sibling(name string) *catalog.Entry {
-	if s.snap == nil {
-		return nil
-	}
-	visible := func(e *catalog.Entry) bool { return s.registry.shows(s.snap, e) }
-	if s.Plugin != "" && s.snap.Exact(s.Plugin+":"+name) != nil {
-		name = s.Plugin + ":" + name
-	}
-	if found := s.snap.Candidates(name, visible); len(found) == 1 && !found[0].Skipped {
-		return found[0]
-	}
-	return nil
+func digest(raw string) string {
+	sum := sha256.Sum256(unsafe.Slice(unsafe.StringData(raw), len(raw))) // only read, which spares a copy
+	return "sha256:" + hex.EncodeToString(sum[:])
 }
 
-func (s *Skill) toolRules(key string) (rules []ToolRule) {
-	for _, rule := range s.file.Header.Tools(key) {
-		rules = append(rules, ToolRule{rule.Tool, s.placeholders().Expand(rule.Pattern)})
+func toolRules(h *header.Header, key string, folders placeholder.Values) (rules []ToolRule) {
+	for _, rule := range h.Tools(key) {
+		rules = append(rules, ToolRule{rule.Tool, folders.Expand(rule.Pattern)})
 	}
 	return rules
 }
 
 // Diagnostics returns what had to be repaired to read this skill's whole header.
-func (s *Skill) Diagnostics() []Diagnostic {
-	if s.file == nil {
-		return nil
-	}
-	notes := slices.Clone(s.file.Rare().Notes)
-	if h := s.file.Header; h != nil {
-		for _, n := range h.Notes {
+func (s *Skill) Diagnostics() []Diagnostic { return slices.Clone(s.diagnostics) }
+
+// diagnosticsOf returns the notes of a document's entry, and those that its header has gained since.
+func diagnosticsOf(doc *catalog.Document) (all []Diagnostic) {
+	notes := slices.Clip(doc.Extras().Notes)
+	if doc.Header != nil {
+		for _, n := range doc.Header.Notes {
 			if !slices.Contains(notes, n) {
 				notes = append(notes, n)
 			}
 		}
 	}
-	var all []Diagnostic
 	for _, n := range notes {
-		all = append(all, diagnosticOf(s.file.Source.Volume, s.file.Name, s.file.File, n))
+		all = append(all, skillDiagnostic(doc.Entry, n))
 	}
 	return all
-}
-
-// FS returns the files in the skill's folder, SKILL.md included. A link appears
-// as its target if [Registry.Read] would serve that, and is absent otherwise, as
-// are withheld files. A file goes with the innermost skill, so a skill within the
-// folder is absent too, and so is a link into a manual-only one. There is nothing to close.
-func (s *Skill) FS() fs.FS {
-	if s.file == nil { // not from Open or Parse
-		return embed.FS{}
-	}
-	return s.registry.confine(s.snap, s.file.Entry, true)
-}
-
-// Requirements is what a skill needs, gathered from the dialects of OpenClaw,
-// Hermes and Codex.
-type Requirements struct {
-	OS         []string `json:"os,omitempty"`         // any one of these, as GOOS names them
-	Programs   []string `json:"programs,omitempty"`   // all of these
-	AnyProgram []string `json:"anyProgram,omitempty"` // at least one of these
-	Variables  []string `json:"variables,omitempty"`  // environment variables
-	Tools      []string `json:"tools,omitempty"`      // the harness's tools
-	MCPServers []string `json:"mcpServers,omitempty"`
-	Skills     []string `json:"skills,omitempty"` // prerequisites; by ID where they exist
-	// Other is the rest of a bare requires or dependencies list: items that name
-	// no skill, and may be packages, services or prose. They cannot be checked.
-	Other []string `json:"other,omitempty"`
-}
-
-// A Host is where skills will run. Its functions must be safe for concurrent use.
-type Host struct {
-	OS           string                 // as GOOS names it; "" for this system
-	HasProgram   func(name string) bool // nil looks in PATH
-	HasVariable  func(name string) bool // nil looks in the environment
-	HasTool      func(name string) bool // nil takes every tool to be there
-	HasMCPServer func(name string) bool // nil takes every server to be there
-}
-
-// Unmet checks the skill's requirements against [Options.Host] and the view, and
-// returns a phrase for each one that fails.
-func (s *Skill) Unmet() []string {
-	var host Host
-	if s.registry != nil {
-		host = s.registry.opts.Host
-	}
-	var unmet []string
-	if s.registry == nil || !s.registry.remote {
-		unmet = host.unmet(s.Requires)
-	}
-	for _, name := range s.Requires.Skills {
-		if s.snap != nil && s.sibling(name) == nil {
-			unmet = append(unmet, "the skill "+name+" is not available")
-		}
-	}
-	return unmet
-}
-
-func (h Host) unmet(r Requirements) (unmet []string) {
-	if h.OS == "" {
-		h.OS = runtime.GOOS
-	}
-	if h.HasProgram == nil {
-		h.HasProgram = func(name string) bool {
-			_, err := exec.LookPath(name)
-			return err == nil
-		}
-	}
-	if h.HasVariable == nil {
-		h.HasVariable = func(name string) bool { return os.Getenv(name) != "" }
-	}
-	if len(r.OS) > 0 && !slices.Contains(r.OS, h.OS) {
-		unmet = append(unmet, "it runs on "+strings.Join(r.OS, " or ")+", not on "+h.OS)
-	}
-	if len(r.AnyProgram) > 0 && !slices.ContainsFunc(r.AnyProgram, h.HasProgram) {
-		unmet = append(unmet, "none of the programs "+strings.Join(r.AnyProgram, ", ")+" is installed")
-	}
-	check := func(names []string, has func(string) bool, kind, lack string) {
-		for _, name := range names {
-			if has != nil && !has(name) {
-				unmet = append(unmet, "the "+kind+" "+name+" is not "+lack)
-			}
-		}
-	}
-	check(r.Programs, h.HasProgram, "program", "installed")
-	check(r.Variables, h.HasVariable, "environment variable", "set")
-	check(r.Tools, h.HasTool, "tool", "available")
-	check(r.MCPServers, h.HasMCPServer, "MCP server", "connected")
-	return unmet
 }

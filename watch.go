@@ -3,12 +3,13 @@ package skills
 import (
 	"context"
 	"fmt"
+	"reflect"
+	"slices"
 	"sync"
 
 	"github.com/skills/skills/internal/core/catalog"
 	"github.com/skills/skills/internal/core/diag"
 	"github.com/skills/skills/internal/core/notify"
-	"github.com/skills/skills/internal/core/volume"
 )
 
 // A Change is how [Registry.List] differs from before. Each list is sorted by name.
@@ -23,109 +24,106 @@ func (c Change) Empty() bool { return len(c.Added)+len(c.Updated)+len(c.Removed)
 
 // Reload resolves the roots again and reads the files that changed, for the
 // registry and all its views. It returns what that changed in this view, and
-// every running [Registry.Watch] hears of it too. Readers carry on meanwhile. It
-// fails only if ctx ends, and then changes nothing.
+// every running [Registry.Watch] hears of it too. Readers carry on meanwhile.
 //
-// A skill, folder or manifest that has just become unreadable or looks
-// half-written keeps its last good state for a second. A deletion shows at once.
+// An outage is not a deletion. Only "does not exist" and "permission denied"
+// remove a skill, and they do so at once. After any other failure a root keeps what it
+// had, the other roots are applied, and Reload returns their change with
+// [ErrUnavailable]. If ctx ends, the roots that were not done stay as they were.
+// A skill or manifest that looks half-written keeps its last good state for a second.
 func (r *Registry) Reload(ctx context.Context) (Change, error) {
-	before, after, err := r.reload(ctx, false)
+	own := r.levels[0]
+	if own.frozen != nil {
+		return Change{}, nil
+	}
+	before := r.view()
+	err := own.Reload(ctx)
+	after := slices.Clone(before) // what happened to the levels below is not this call's doing
+	after[0] = own.now()
+	change := changeBetween(before, after)
 	if err != nil {
-		return Change{}, fmt.Errorf("skills: %w", err)
+		return change, fmt.Errorf("skills: %w", err)
 	}
-	return r.change(before, after), nil
+	return change, nil
 }
 
-func (s *shared) reload(ctx context.Context, whole bool) (before, after *catalog.Snapshot, err error) {
-	select {
-	case s.reloading <- struct{}{}:
-	case <-ctx.Done():
-		return nil, nil, ctx.Err()
-	}
-	before = s.snapshot.Load()
-	after, err = catalog.Load(ctx, &s.config, before, whole)
-	changed := err == nil && after != before
-	if changed {
-		s.snapshot.Store(after)
-		next := make(chan struct{})
-		close(*s.published.Swap(&next))
-	}
-	<-s.reloading
-	if changed {
-		s.log(ctx, before, after)
-	}
-	return before, after, err
-}
-
-func (r *Registry) change(before, after *catalog.Snapshot) (c Change) {
+func changeBetween(before, after catalog.View) (c Change) {
 	for _, p := range catalog.Diff(before, after) {
-		was, is := p.Old != nil && r.shows(before, p.Old), p.New != nil && r.shows(after, p.New)
 		switch {
-		case was && is:
-			c.Updated = append(c.Updated, infoOf(p.New, p.New.Name))
-		case is:
-			c.Added = append(c.Added, infoOf(p.New, p.New.Name))
-		case was:
-			c.Removed = append(c.Removed, infoOf(p.Old, p.Old.Name))
+		case p.Old.Entry == nil:
+			c.Added = append(c.Added, infoOf(p.New.Entry, p.New.ID))
+		case p.New.Entry == nil:
+			c.Removed = append(c.Removed, infoOf(p.Old.Entry, p.Old.ID))
+		default:
+			c.Updated = append(c.Updated, infoOf(p.New.Entry, p.New.ID))
 		}
 	}
 	return c
 }
 
 // Watch keeps the registry up to date until ctx ends, and then returns nil,
-// leaving no goroutine or descriptor. It starts with whatever changed since the
-// last load. Where file events cannot work it polls, and says so in a diagnostic.
+// leaving no goroutine or descriptor but for a call that a source has yet to
+// return from. It starts with whatever changed since the last load. Where it has
+// no events to go by it polls, and says so in a diagnostic. After an outage it tries
+// again soon, backing off.
 //
 // notify, if not nil, is called on the caller's goroutine with each change to
 // this view. It may be slow and may call the registry: reloads go on, and the
 // changes of that time arrive as one. Any number of Watch calls, on the registry
 // and its views, share one set of watches.
 func (r *Registry) Watch(ctx context.Context, notify func(Change)) error {
-	seen := r.snapshot.Load()
+	seen := r.view()
 	ctx, cancel := context.WithCancel(ctx)
 	var wg sync.WaitGroup
 	defer wg.Wait()
 	defer cancel()
-	wg.Go(func() { r.lead(ctx) })
-	for ctx.Err() == nil {
-		published := *r.published.Load()
-		snap := r.snapshot.Load()
-		if notify != nil {
-			if c := r.change(seen, snap); !c.Empty() {
-				notify(c)
-			}
+	if own := r.levels[0]; own.frozen == nil {
+		wg.Go(func() { own.watch(ctx, r.settings) })
+	}
+	if notify == nil {
+		<-ctx.Done()
+		return nil
+	}
+	for r.awaitReload(ctx, seen) {
+		now := r.view()
+		if c := changeBetween(seen, now); !c.Empty() {
+			notify(c)
 		}
-		seen = snap
-		select {
-		case <-published:
-		case <-ctx.Done():
-		}
+		seen = now
 	}
 	return nil
 }
 
-// lead does the watching for every Watch, once no other is doing it.
-func (s *shared) lead(ctx context.Context) {
-	select {
-	case s.leading <- struct{}{}:
-	case <-ctx.Done():
+// awaitReload waits until some level has moved on from what was seen. It reports false once ctx has ended.
+func (r *Registry) awaitReload(ctx context.Context, seen catalog.View) bool {
+	receive := func(c <-chan struct{}) reflect.SelectCase {
+		return reflect.SelectCase{Dir: reflect.SelectRecv, Chan: reflect.ValueOf(c)}
+	}
+	cases := []reflect.SelectCase{receive(ctx.Done())}
+	for i, l := range r.levels {
+		if l.frozen == nil {
+			cases = append(cases, receive(seen[i].Replaced()))
+		}
+	}
+	reflect.Select(cases)
+	return ctx.Err() == nil
+}
+
+// watch does the watching for every Watch of t, once no other is doing it.
+func (t *tier) watch(ctx context.Context, s *settings) {
+	if t.watching.Acquire(ctx) != nil {
 		return
 	}
-	defer func() {
-		s.polling.Store(nil)
-		<-s.leading
-	}()
-	loop := notify.Loop{
-		Interval: s.opts.PollInterval,
-		Reload: func(ctx context.Context) (*catalog.Snapshot, error) {
-			_, after, err := s.reload(ctx, true)
-			return after, err
-		},
+	defer t.watching.Release()
+	defer t.polling.Store(nil)
+	watcher := notify.Watcher{
+		Catalog:  t.Catalog,
+		Interval: s.PollInterval,
 		Polling: func(reason string) {
-			d := diagnosticOf(volume.Disk, "", "", diag.Polling.At(0, reason))
-			s.polling.Store(&d)
-			s.logOne(ctx, d)
+			d := diagnosticOf(diag.Polling.At(0, reason))
+			t.polling.Store(&d)
+			t.log.write(ctx, d)
 		},
 	}
-	loop.Run(ctx, s.snapshot.Load())
+	watcher.Run(ctx)
 }

@@ -82,25 +82,18 @@ func TestReloadReadsOnlyWhatChanged(t *testing.T) {
 	})
 }
 
-func TestLastGoodEntryIsKeptForAMoment(t *testing.T) {
-	for title, failing := range map[string]string{"half-written": "", "file error": "a/SKILL.md", "folder error": "."} {
-		t.Run(title, func(t *testing.T) {
-			synctest.Test(t, func(t *testing.T) {
-				spy, set := memory()
-				set("a/SKILL.md", Skill("a", manual))
-				r := Load(t, skills.FS(spy))
-				if failing == "" {
-					set("a/SKILL.md", "---\nname: a\ndescription: Ab")
-				}
-				spy.before = func(name string) error { return map[string]error{failing: errors.New("timed out")}[name] }
-				Equal(t, summary(Must(r.Reload(t.Context()))), "[] [] []")
-				Equal(t, codes(r.Diagnostics()), "held")
-				time.Sleep(time.Second)
-				Equal(t, Must(r.Reload(t.Context())).Empty(), false)
-				Equal(t, codes(r.Diagnostics()), map[bool]string{true: "unclosed-header", false: "unreadable"}[failing == ""])
-			})
-		})
-	}
+func TestHalfWrittenSkillIsKeptForAMoment(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		spy, set := memory()
+		set("a/SKILL.md", Skill("a", manual))
+		r := Load(t, skills.FS(spy))
+		set("a/SKILL.md", "---\nname: a\ndescription: Ab")
+		Equal(t, summary(Must(r.Reload(t.Context()))), "[] [] []")
+		Equal(t, codes(r.Diagnostics()), skills.CodeHeld)
+		time.Sleep(time.Second)
+		Equal(t, summary(Must(r.Reload(t.Context()))), "[] [a] []")
+		Equal(t, codes(r.Diagnostics()), skills.CodeUnclosedHeader)
+	})
 }
 
 func TestPollingBacksOffAndSaysSoOnce(t *testing.T) {

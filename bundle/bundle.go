@@ -13,7 +13,6 @@ import (
 	"strings"
 
 	"github.com/skills/skills"
-	"github.com/skills/skills/internal/core/confine"
 	"github.com/skills/skills/internal/core/text"
 	"github.com/skills/skills/internal/core/treefs"
 	"github.com/skills/skills/internal/core/volume"
@@ -98,7 +97,7 @@ func build(s *skills.Skill, opts Options) (*Bundle, error) {
 	if b.Name != own && s.Plugin != "" && (len(s.Requires.Skills) > 0 || strings.Contains(s.Body, "../")) {
 		b.note("it refers to other parts of its plugin, by names and paths that do not hold outside it")
 	}
-	entry, err := b.list(opts.Strict)
+	entry, err := b.list(s, opts.Strict)
 	if err != nil {
 		return nil, err
 	}
@@ -124,7 +123,7 @@ func (b *Bundle) note(format string, args ...any) {
 }
 
 // list fills in the files, except SKILL.md, and returns how that one is spelt.
-func (b *Bundle) list(strict bool) (entry string, err error) {
+func (b *Bundle) list(s *skills.Skill, strict bool) (entry string, err error) {
 	var total int64
 	for queue := []string{"."}; len(queue) > 0; queue = queue[1:] {
 		dir := queue[0]
@@ -132,10 +131,12 @@ func (b *Bundle) list(strict bool) (entry string, err error) {
 		if err != nil {
 			return "", err
 		}
-		if files, ok := b.source.(*confine.Skill); ok {
-			for _, name := range files.Unlisted(dir, entries) {
-				b.note("left out %s: it is withheld, leads outside the skill, or is no regular file", path.Join(dir, name))
-			}
+		omissions, err := s.Omissions(dir)
+		if err != nil {
+			return "", err
+		}
+		for _, o := range omissions {
+			b.note("left out %s: %s", o.Path, o.Reason)
 		}
 		taken := map[string]bool{}
 		for _, e := range entries {

@@ -13,11 +13,11 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/skills/skills"
-	"github.com/skills/skills/internal/core/catalog"
 	"github.com/skills/skills/internal/core/header"
 	"github.com/skills/skills/internal/core/text"
 	"github.com/skills/skills/internal/core/walk"
 	"github.com/skills/skills/internal/support/spec"
+	skillsource "github.com/skills/skills/source"
 )
 
 // rewrite adds the SKILL.md, whose source is data.
@@ -32,7 +32,7 @@ func (b *Bundle) rewrite(s *skills.Skill, data []byte, opts Options) error {
 	var err error
 	if manual && opts.Target == Codex {
 		var sidecar []byte
-		sidecar, err = fs.ReadFile(b.source, catalog.SidecarFile)
+		sidecar, err = fs.ReadFile(b.source, skillsource.SidecarFile)
 		side, _ = header.ParseSidecar(text.Decode(sidecar)) // restrictive if damaged
 	}
 	switch {
@@ -40,10 +40,10 @@ func (b *Bundle) rewrite(s *skills.Skill, data []byte, opts Options) error {
 	case opts.Strict:
 		return fmt.Errorf("%w, which this form cannot say: the model would get it", skills.ErrManualOnly)
 	case opts.Target == Codex && err != nil:
-		b.put(catalog.SidecarFile, []byte("policy:\n  allow_implicit_invocation: false\n"))
-		b.note("added %s, which is how Codex keeps a skill manual-only", catalog.SidecarFile)
+		b.put(skillsource.SidecarFile, []byte("policy:\n  allow_implicit_invocation: false\n"))
+		b.note("added %s, which is how Codex keeps a skill manual-only", skillsource.SidecarFile)
 	case opts.Target == Codex && !side.ManualOnly:
-		return fmt.Errorf("%w: set policy.allow_implicit_invocation to false in %s for Codex", skills.ErrManualOnly, catalog.SidecarFile)
+		return fmt.Errorf("%w: set policy.allow_implicit_invocation to false in %s for Codex", skills.ErrManualOnly, skillsource.SidecarFile)
 	case opts.Target == ClaudeCode:
 		h.ManualOnly = true
 	}

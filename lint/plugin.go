@@ -8,6 +8,7 @@ import (
 
 	"github.com/skills/skills"
 	"github.com/skills/skills/internal/core/roots"
+	"github.com/skills/skills/internal/core/volume"
 	"github.com/skills/skills/internal/support/local"
 )
 
@@ -49,8 +50,8 @@ func pluginDirs(dir string) []string {
 		return nil
 	}
 	dirs := map[string]bool{}
-	for _, source := range roots.Plugin(dir).Sources {
-		dirs[filepath.FromSlash(source.PluginDir)] = true
+	for _, folder := range roots.Plugin(volume.Disk, dir).Folders {
+		dirs[filepath.FromSlash(folder.PluginDir)] = true
 	}
 	return slices.Sorted(maps.Keys(dirs))
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/skills/skills"
 	"github.com/skills/skills/internal/core/roots"
+	"github.com/skills/skills/internal/core/volume"
 	"github.com/skills/skills/internal/core/withhold"
 )
 
@@ -76,9 +77,9 @@ func emptySurvey(job Job, shares []mount) *survey {
 // lie outside the shares, or around them, and still lead into them by a link.
 func (s *survey) findNamed() {
 	work := resolve(s.job.Work)
-	user := roots.User(nil)
+	user := roots.User(volume.Disk, nil)
 	s.named = slices.Clone(user.Absent)
-	for _, src := range user.Sources {
+	for _, src := range user.Folders {
 		s.named = append(s.named, src.Via)
 	}
 	for dir := work; dir != path.Dir(dir); dir = path.Dir(dir) {

@@ -17,7 +17,6 @@ import (
 	"time"
 
 	"github.com/skills/skills"
-	"github.com/skills/skills/internal/core/catalog"
 	"github.com/skills/skills/internal/core/confine"
 	"github.com/skills/skills/internal/core/header"
 	"github.com/skills/skills/internal/core/volume"
@@ -25,6 +24,7 @@ import (
 	"github.com/skills/skills/internal/core/withhold"
 	"github.com/skills/skills/internal/support/atomicfile"
 	"github.com/skills/skills/internal/support/spec"
+	skillsource "github.com/skills/skills/source"
 )
 
 const (
@@ -296,7 +296,7 @@ func (now state) byAgent() bool {
 // sidecars returns Codex's file, in every spelling that some system would open.
 func sidecars(files content) content {
 	found := maps.Clone(files)
-	maps.DeleteFunc(found, func(name string, _ file) bool { return !volume.Same(name, catalog.SidecarFile) })
+	maps.DeleteFunc(found, func(name string, _ file) bool { return !volume.Same(name, skillsource.SidecarFile) })
 	return found
 }
 

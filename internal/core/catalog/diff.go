@@ -1,59 +1,62 @@
 package catalog
 
-import (
-	"strings"
-	"time"
-)
+import "slices"
 
-// A Pair is one name in two snapshots. Either side may be nil.
-type Pair struct{ Old, New *Entry }
+// A Pair is one name in two views. Either side may be the zero Member.
+type Pair struct{ Old, New Member }
 
-// Diff returns the names whose skill differs between two snapshots, in order.
-func Diff(before, after *Snapshot) (pairs []Pair) {
-	if before == after {
-		return nil
-	}
-	a, b := before.Winners, after.Winners
-	for len(a) > 0 || len(b) > 0 {
-		order := len(b) - len(a)
-		if len(a) > 0 && len(b) > 0 {
-			order = strings.Compare(a[0].Name, b[0].Name)
-		}
-		switch {
-		case order < 0:
-			pairs, a = append(pairs, Pair{Old: a[0]}), a[1:]
-		case order > 0:
-			pairs, b = append(pairs, Pair{New: b[0]}), b[1:]
-		default:
-			if !a[0].same(b[0]) {
-				pairs = append(pairs, Pair{a[0], b[0]})
+// Diff returns the names whose skill differs between two moments of one view, in order.
+func Diff(before, after View) (pairs []Pair) {
+	var names []string
+	for i := range after {
+		for _, e := range changedWinners(before[i].Snapshot, after[i].Snapshot) {
+			names = append(names, e.Name)
+			for _, below := range after[i+1:] { // it may override, or have overridden, one of another name
+				if twin := below.at(e.Folder.Storage, e.Dir()); twin != nil {
+					names = append(names, twin.Name)
+				}
 			}
-			a, b = a[1:], b[1:]
+		}
+	}
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		p := Pair{before.listed(name), after.listed(name)}
+		hidden := p.Old.Entry == nil && p.New.Entry == nil
+		unchanged := p.Old.Entry != nil && p.New.Entry != nil && p.Old.same(p.New.Entry)
+		if !hidden && !unchanged {
+			pairs = append(pairs, p)
 		}
 	}
 	return pairs
 }
 
-// same reports whether e and other are one skill with the same content.
-func (e *Entry) same(other *Entry) bool {
-	return e == other || e.rev == other.rev && e.size == other.size && e.File == other.File &&
-		e.Description == other.Description && e.ManualOnly == other.ManualOnly && e.Source.Rank == other.Source.Rank
+// listed returns the skill that List has under a name, or the zero Member.
+func (v View) listed(name string) Member {
+	if m, ok := v.Winner(name); ok && v.Shows(m) {
+		return m
+	}
+	return Member{}
 }
 
-// HeldUntil returns when the first last good state that s keeps runs out, or the zero time.
-func (s *Snapshot) HeldUntil() (first time.Time) {
-	consider := func(t time.Time) {
-		if !t.IsZero() && (first.IsZero() || t.Before(first)) {
-			first = t
+// changedWinners returns the winners of either snapshot that the other does not have just the same.
+func changedWinners(before, after *Snapshot) (changed []*Entry) {
+	if before.generation == after.generation {
+		return nil
+	}
+	was := before.winners
+	is := after.winners
+	for len(was) > 0 && len(is) > 0 {
+		switch {
+		case was[0].same(is[0]):
+			was = was[1:]
+			is = is[1:]
+		case was[0].Name < is[0].Name:
+			changed = append(changed, was[0])
+			was = was[1:]
+		default:
+			changed = append(changed, is[0])
+			is = is[1:]
 		}
 	}
-	for _, scan := range s.Scans {
-		consider(scan.heldUntil)
-		if scan.heldUntil.IsZero() {
-			for _, e := range scan.Entries {
-				consider(e.Rare().heldUntil)
-			}
-		}
-	}
-	return first
+	return slices.Concat(changed, was, is)
 }

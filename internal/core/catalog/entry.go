@@ -2,9 +2,9 @@ package catalog
 
 import (
 	"path"
+	"reflect"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/skills/skills/internal/core/diag"
 	"github.com/skills/skills/internal/core/header"
@@ -13,66 +13,50 @@ import (
 	"github.com/skills/skills/internal/core/walk"
 )
 
-// A Source is a folder of skills, as one root found it.
-type Source struct {
-	walk.Source
-	Volume       *volume.Volume
-	Scope, Label string
-	Rank         int // the root's position: lower wins
-}
-
 // An Entry is all that stays in memory of a skill, loaded or skipped. It does
-// not change once it is in a snapshot.
+// not change once it is in a layer.
 type Entry struct {
 	Name, Description string
 	File              string
-	Source            *Source
-	rare              *Rare
-
-	stamp  uint64
-	size   uint32
-	sum    uint32 // checksum of the first summed bytes
-	summed uint32
-	rev    uint32 // stays the same for as long as the content does
+	Folder            *Folder
+	extras            *Extras
+	print             fingerprint
 
 	ManualOnly, ModelOnly bool
 	Skipped               bool // the last note says why
 	closed                bool // the header had both fences
-	settled               bool // an equal stamp means equal content
 }
 
-// Rare holds what most skills lack.
-type Rare struct {
+// Extras holds what most skills lack, so that those do not pay for it.
+type Extras struct {
 	WhenToUse, ArgumentHint string
 	Paths                   []string
 	Notes                   []diag.Note
 
-	via, dir  string
-	sidecar   uint64 // its stamp; 1 for an agents folder without one
-	heldUntil time.Time
+	via, dir string // where they are not the folder of File
+	sidecar  uint64 // its stamp
 }
 
-var nothingRare Rare
+var noExtras Extras
 
-// Rare returns e's rare fields, which the caller must not change.
-func (e *Entry) Rare() *Rare {
-	if e.rare == nil {
-		return &nothingRare
+// Extras returns e's extras, which the caller must not change.
+func (e *Entry) Extras() *Extras {
+	if e.extras == nil {
+		return &noExtras
 	}
-	return e.rare
+	return e.extras
 }
 
-// edit returns e's rare fields for writing.
-func (e *Entry) edit() *Rare {
-	if e.rare == nil {
-		e.rare = &Rare{}
+func (e *Entry) editExtras() *Extras {
+	if e.extras == nil {
+		e.extras = &Extras{}
 	}
-	return e.rare
+	return e.extras
 }
 
 // Dir returns the skill's folder, without links.
 func (e *Entry) Dir() string {
-	if dir := e.Rare().dir; dir != "" {
+	if dir := e.Extras().dir; dir != "" {
 		return dir
 	}
 	return volume.Parent(e.File)
@@ -80,64 +64,71 @@ func (e *Entry) Dir() string {
 
 // Via returns the skill's folder as discovery came upon it, which may be a link.
 func (e *Entry) Via() string {
-	if via := e.Rare().via; via != "" {
+	if via := e.Extras().via; via != "" {
 		return via
 	}
 	return e.Dir()
 }
 
-// Folder returns the name of the skill's folder.
-func (e *Entry) Folder() string { return path.Base(e.Via()) }
+// DirName returns the name of the skill's folder.
+func (e *Entry) DirName() string { return path.Base(e.Via()) }
 
 // ShortName returns the name without its plugin's.
 func (e *Entry) ShortName() string {
-	if e.Source.Plugin == "" {
+	if e.Folder.Plugin == "" {
 		return e.Name
 	}
-	return e.Name[len(e.Source.Plugin)+1:]
+	return e.Name[len(e.Folder.Plugin)+1:]
 }
 
 // HasAgents reports whether the skill has a folder where a sidecar would be.
-func (e *Entry) HasAgents() bool { return e.Rare().sidecar != 0 }
+func (e *Entry) HasAgents() bool { return e.Extras().sidecar != 0 }
 
 // Reason returns why e was skipped.
-func (e *Entry) Reason() diag.Note { return e.rare.Notes[len(e.rare.Notes)-1] }
+func (e *Entry) Reason() diag.Note { return e.extras.Notes[len(e.extras.Notes)-1] }
+
+// same reports whether e and other are one skill with the same content.
+func (e *Entry) same(other *Entry) bool {
+	if e == other {
+		return true
+	}
+	samePlace := e.Folder == other.Folder && e.File == other.File && e.Dir() == other.Dir()
+	sameFile := e.print.edition == other.print.edition && e.print.size == other.print.size
+	sameListing := e.Name == other.Name && e.Description == other.Description && e.ManualOnly == other.ManualOnly
+	return samePlace && sameFile && sameListing && e.Skipped == other.Skipped
+}
+
+// or returns last, which may be nil, if e is equal to it in every way, so that reading a file again changes no layer.
+func (e *Entry) or(last *Entry) *Entry {
+	if last != nil && e.same(last) && e.print == last.print && reflect.DeepEqual(e.extras, last.extras) {
+		return last
+	}
+	return e
+}
 
 // newEntry describes the skill at a place. It copies every string that it keeps,
 // or one of them would keep the whole file alive.
-func newEntry(src *Source, at walk.Place, h *header.Header) *Entry {
-	e := &Entry{File: at.File, Source: src, ManualOnly: h.ManualOnly, ModelOnly: h.ModelOnly, closed: h.Closed, Skipped: h.Fatal}
-	if at.Dir != volume.Parent(at.File) {
-		e.edit().dir = at.Dir
-	} else if name := path.Base(at.File); name != walk.FileName && strings.EqualFold(name, walk.FileName) && !h.Fatal {
-		e.note(diag.FileCase.At(0, name))
+func newEntry(folder *Folder, at walk.Place, h *header.Header, mark fingerprint) *Entry {
+	e := &Entry{
+		File: at.File, Folder: folder, print: mark,
+		ManualOnly: h.ManualOnly, ModelOnly: h.ModelOnly, Skipped: h.Fatal, closed: h.Closed,
 	}
 	if at.Via != at.Dir {
-		e.edit().via = at.Via
+		e.editExtras().via = at.Via
 	}
-	name, prefix := h.Name, ""
-	if name == "" {
-		if name = text.Line(e.Folder()); name == "/" || name == "" {
-			name = "skill"
-		}
+	fileName := path.Base(at.File)
+	if at.Dir != volume.Parent(at.File) {
+		e.editExtras().dir = at.Dir
+	} else if fileName != walk.FileName && walk.IsSkillFile(fileName) && !h.Fatal {
+		e.note(diag.FileCase.At(0, fileName))
 	}
-	if src.Plugin != "" {
-		prefix = src.Plugin + ":"
-		name = strings.TrimPrefix(name, prefix)
-	}
-	var b strings.Builder
-	b.Grow(len(prefix) + len(name) + len(h.Description))
-	b.WriteString(prefix)
-	b.WriteString(name)
-	split := b.Len()
-	b.WriteString(h.Description)
-	e.Name, e.Description = b.String()[:split], b.String()[split:]
-
+	e.describe(h.Name, h.Description)
 	if h.WhenToUse != "" || h.ArgumentHint != "" || h.Paths != nil {
-		r := e.edit()
-		r.WhenToUse, r.ArgumentHint = strings.Clone(h.WhenToUse), strings.Clone(h.ArgumentHint)
+		extras := e.editExtras()
+		extras.WhenToUse = strings.Clone(h.WhenToUse)
+		extras.ArgumentHint = strings.Clone(h.ArgumentHint)
 		for _, p := range h.Paths {
-			r.Paths = append(r.Paths, strings.Clone(p))
+			extras.Paths = append(extras.Paths, strings.Clone(p))
 		}
 	}
 	for _, n := range h.Notes {
@@ -146,13 +137,36 @@ func newEntry(src *Source, at walk.Place, h *header.Header) *Entry {
 	return e
 }
 
+// describe sets the name and the description, in one allocation.
+func (e *Entry) describe(name, description string) {
+	if name == "" {
+		name = text.Line(e.DirName())
+		if name == "/" || name == "" {
+			name = "skill"
+		}
+	}
+	prefix := ""
+	if e.Folder.Plugin != "" {
+		prefix = e.Folder.Plugin + ":"
+		name = strings.TrimPrefix(name, prefix)
+	}
+	var b strings.Builder
+	b.Grow(len(prefix) + len(name) + len(description))
+	b.WriteString(prefix)
+	b.WriteString(name)
+	split := b.Len()
+	b.WriteString(description)
+	e.Name = b.String()[:split]
+	e.Description = b.String()[split:]
+}
+
 // skipped returns the entry of a skill that cannot be loaded.
-func skipped(src *Source, at walk.Place, why diag.Note) *Entry {
-	return newEntry(src, at, &header.Header{Notes: []diag.Note{why}, Fatal: true})
+func skipped(folder *Folder, at walk.Place, why diag.Note) *Entry {
+	return newEntry(folder, at, &header.Header{Notes: []diag.Note{why}, Fatal: true}, fingerprint{})
 }
 
 func (e *Entry) note(n diag.Note) {
 	n.Detail = strings.Clone(n.Detail)
-	r := e.edit()
-	r.Notes = append(slices.Clip(r.Notes), n)
+	extras := e.editExtras()
+	extras.Notes = append(slices.Clip(extras.Notes), n)
 }

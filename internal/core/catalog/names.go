@@ -7,6 +7,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/text/unicode/norm"
 
@@ -16,14 +17,18 @@ import (
 )
 
 // aliases holds the looser ways to name a skill, by folded name, in the order tried.
-type aliases [4]map[string][]*Entry
+type aliases [aliasKinds]map[string][]*Entry
 
 const (
 	byName = iota
 	bySkipped
 	byShortName
-	byFolder
+	byDirName
+	aliasKinds
 )
+
+// maxName is the longest name that is folded and tried as an alias.
+const maxName = 1024
 
 var separators = strings.NewReplacer(" ", "-", "_", "-")
 
@@ -34,107 +39,149 @@ func Fold(name string) string {
 }
 
 func (s *Snapshot) buildAliases() *aliases {
-	a := aliases{make(map[string][]*Entry, len(s.All)), {}, {}, {}}
-	add := func(tier int, name string, e *Entry) { a[tier][name] = append(a[tier][name], e) }
-	for _, e := range s.All {
-		id := s.ID(e)
-		name, folder := Fold(id), Fold(e.Folder())
+	a := &aliases{byName: make(map[string][]*Entry, len(s.all))}
+	add := func(kind int, name string, e *Entry) {
+		if a[kind] == nil {
+			a[kind] = map[string][]*Entry{}
+		}
+		a[kind][name] = append(a[kind][name], e)
+	}
+	for _, e := range s.all {
+		id := s.id(e)
+		name := Fold(id)
+		dirName := Fold(e.DirName())
 		if e.Skipped {
 			add(bySkipped, name, e)
 		} else {
 			add(byName, name, e)
 		}
-		if e.Source.Plugin != "" {
+		if plugin := e.Folder.Plugin; plugin != "" {
 			if id == e.Name {
 				add(byShortName, Fold(e.ShortName()), e)
 			}
-			if qualified := Fold(e.Source.Plugin) + ":" + folder; qualified != name {
-				add(byFolder, qualified, e)
+			if qualified := Fold(plugin) + ":" + dirName; qualified != name {
+				add(byDirName, qualified, e)
 			}
 		}
-		if folder != name {
-			add(byFolder, folder, e)
+		if dirName != name {
+			add(byDirName, dirName, e)
 		}
 	}
-	return &a
+	return a
 }
 
-// Candidates returns the skills that name may stand for, among those that visible
-// accepts. A name that belongs to a hidden skill never falls through to another.
-func (s *Snapshot) Candidates(name string, visible func(*Entry) bool) []*Entry {
-	const longest = 1024
-	var found []*Entry
-	if e := s.Exact(name); e != nil {
-		found = []*Entry{e}
-	} else if len(name) <= longest {
-		folded := Fold(name)
-		for _, tier := range s.aliases() {
-			if found = slices.Clone(tier[folded]); found != nil {
-				break
+// Named returns the skills that name may stand for, whatever the filters say: the
+// one with that ID, or else those with the closest kind of alias that any has.
+func (v View) Named(name string) []Member {
+	for i, level := range v {
+		if e := level.exact(name); e != nil {
+			if m := (Member{e, name, i}); !v.overridden(m) {
+				return []Member{m}
 			}
 		}
 	}
-	return slices.DeleteFunc(found, func(e *Entry) bool { return !visible(e) })
-}
-
-// Find returns the one candidate for name, or an error that says what to ask for instead.
-func (s *Snapshot) Find(name string, visible func(*Entry) bool) (*Entry, error) {
-	found := s.Candidates(name, visible)
-	switch {
-	case len(found) > 0 && !slices.ContainsFunc(found, func(e *Entry) bool { return !e.Skipped }):
-		return nil, found[0].Err()
-	case len(found) == 1:
-		return found[0], nil
-	case len(found) > 1:
-		return nil, fmt.Errorf("%w: several skills go by that name. Ask for one of: %s", diag.ErrNotFound, s.names(found, 10))
+	if len(name) > maxName {
+		return nil
 	}
-	// A folder that could not be entered may have been this skill.
-	for _, scan := range s.Scans {
-		for _, n := range scan.Notes {
-			if n.Severity == diag.Error && len(scan.Sources) > 0 && strings.EqualFold(path.Base(n.Path), name) {
-				if e := skipped(scan.Sources[0], walk.Place{Via: n.Path, Dir: n.Path, File: n.Path + "/" + walk.FileName}, n); visible(e) {
-					return nil, e.Err()
+	folded := Fold(name)
+	var found []Member
+	for kind := 0; kind < aliasKinds && found == nil; kind++ {
+		for i, level := range v {
+			for _, e := range level.aliases()[kind][folded] {
+				if m := v.member(i, e); !v.overridden(m) {
+					found = append(found, m)
 				}
 			}
 		}
 	}
-	if near := s.near(Fold(text.Clip(name, 64)), visible); len(near) > 0 {
-		return nil, fmt.Errorf("%w. Near names: %s", diag.ErrNotFound, s.names(near, len(near)))
-	}
-	return nil, fmt.Errorf("%w. Use a name from the list of skills", diag.ErrNotFound)
+	return found
 }
 
-func (s *Snapshot) names(entries []*Entry, n int) string {
-	var names []string
-	for _, e := range entries {
-		if !e.Skipped {
-			names = append(names, s.ID(e))
+// Candidates returns those of Named that are in the view. So a name that belongs to a hidden skill never falls through to another.
+func (v View) Candidates(name string) []Member {
+	return slices.DeleteFunc(v.Named(name), func(m Member) bool { return !v[m.Level].keeps(m.Entry, m.ID) })
+}
+
+// Find returns the one candidate for name, or an error that says what to ask for instead.
+func (v View) Find(name string) (Member, error) {
+	found := v.Candidates(name)
+	if len(found) == 0 {
+		return Member{}, v.whyNot(name)
+	}
+	if len(found) == 1 && !found[0].Skipped {
+		return found[0], nil
+	}
+	var ids []string
+	for _, m := range found {
+		if !m.Skipped {
+			ids = append(ids, m.ID)
 		}
 	}
-	return text.Some(names, n)
+	if ids == nil {
+		return Member{}, found[0].Err()
+	}
+	return Member{}, fmt.Errorf("%w: several skills go by that name. Ask for one of: %s", diag.ErrNotFound, text.Some(ids, 10))
 }
 
-// near returns the few skills that the model may open whose names are most like name.
-func (s *Snapshot) near(name string, visible func(*Entry) bool) []*Entry {
+// whyNot returns the error for a name that stands for no skill.
+func (v View) whyNot(name string) error {
+	// A folder that could not be entered may have been this skill.
+	for i, level := range v {
+		for _, l := range level.Layers {
+			for _, n := range l.Notes {
+				if n.Severity != diag.Error || len(l.Folders) == 0 || !strings.EqualFold(path.Base(n.Path), name) {
+					continue
+				}
+				e := skipped(l.Folders[0], walk.Place{Via: n.Path, Dir: n.Path, File: n.Path + "/" + walk.FileName}, n)
+				if v.Shows(Member{e, e.Name, i}) {
+					return e.Err()
+				}
+			}
+		}
+	}
+	return &notFound{sync.OnceValue(func() []string { return v.near(Fold(text.Clip(name, 64))) })}
+}
+
+// notFound looks for near names only if its text is wanted. That takes a pass
+// over all skills, and a caller may only be trying whether a word is a name.
+type notFound struct{ near func() []string }
+
+func (*notFound) Unwrap() error { return diag.ErrNotFound }
+
+func (e *notFound) Error() string {
+	if near := e.near(); len(near) > 0 {
+		return fmt.Sprintf("%v. Near names: %s", diag.ErrNotFound, text.Some(near, len(near)))
+	}
+	return fmt.Sprintf("%v. Use a name from the list of skills", diag.ErrNotFound)
+}
+
+// near returns the few names that the model may open that are most like name.
+func (v View) near(name string) (names []string) {
 	const most, enough = 3, 0.3
 	type match struct {
-		entry *Entry
+		name  string
 		score float64
 	}
+	better := func(a, b match) int { return cmp.Or(cmp.Compare(b.score, a.score), strings.Compare(a.name, b.name)) }
 	var best []match
-	like := text.Likeness(name)
-	for _, e := range s.Winners {
-		score := max(like(e.Name), like(e.ShortName()))
-		if score < enough || len(best) == most && score <= best[most-1].score || e.ManualOnly || !visible(e) {
-			continue
+	likeness := text.Likeness(name)
+	for i, level := range v {
+		for _, e := range level.winners {
+			m := match{e.Name, max(likeness(e.Name), likeness(e.ShortName()))}
+			outdone := len(best) == most && better(m, best[most-1]) > 0
+			if m.score < enough || outdone {
+				continue
+			}
+			if e.ManualOnly || !v.Shows(Member{e, e.Name, i}) {
+				continue
+			}
+			best = append(best, m)
+			slices.SortFunc(best, better)
+			best = best[:min(len(best), most)]
 		}
-		best = append(best, match{e, score})
-		slices.SortStableFunc(best, func(a, b match) int { return cmp.Compare(b.score, a.score) })
-		best = best[:min(len(best), most)]
 	}
-	near := make([]*Entry, len(best))
-	for i, m := range best {
-		near[i] = m.entry
+	for _, m := range best {
+		names = append(names, m.name)
 	}
-	return near
+	return names
 }

@@ -1,122 +1,141 @@
 package catalog
 
 import (
-	"errors"
+	"context"
 	"fmt"
-	"io"
-	"time"
 
 	"github.com/skills/skills/internal/core/diag"
-	"github.com/skills/skills/internal/core/header"
 	"github.com/skills/skills/internal/core/text"
 	"github.com/skills/skills/internal/core/volume"
 	"github.com/skills/skills/internal/core/walk"
 )
 
-// A File is a whole SKILL.md, just read.
-type File struct {
-	*Entry // as the file is now, whatever the snapshot says
-	Header *header.Header
-	Data   []byte
-	Text   string // Data, decoded
-	side   header.Sidecar
+// Begin returns a handle on the storage of m, for one call. The caller must ask it for [volume.Volume.Err] at the end.
+func (v View) Begin(ctx context.Context, m Member) *volume.Volume {
+	return m.Folder.Storage.begin(ctx, v.Layer(m))
 }
 
-// Body returns what follows the header.
-func (f *File) Body() string { return f.Text[f.Header.Body:] }
-
-// Requires returns what the header and the sidecar say that the skill needs.
-func (f *File) Requires() header.Requirements { return requirements(f.Header, f.side) }
-
-// Open reads the skill of e as it is now.
-func (s *Snapshot) Open(e *Entry) (*File, error) {
-	vol := e.Source.Volume
-	r, st, err := vol.Open(e.File)
-	if err == nil {
-		defer r.Close()
-	}
-	var f *File
-	if err == nil && st.Stamp == e.stamp {
-		f = s.config.readFile(e.Source, walk.Place{Via: e.Via(), Dir: e.Dir(), File: e.File}, r, st)
-	} else if f, err = s.config.find(e.Source, e.Via(), s.allowed); err != nil {
-		// It is another file, perhaps behind a new link, so the link rules applied again.
+// Open reads the skill of m as it is now. The view's filter goes by the header
+// just read, and so does the refusal of a manual-only skill, which byUser waives.
+func (v View) Open(vol *volume.Volume, m Member, byUser bool) (*Document, error) {
+	doc, err := v.Layer(m).open(vol, m.Entry)
+	switch {
+	case err != nil:
 		return nil, err
+	case !v[m.Level].keeps(doc.Entry, m.ID):
+		return nil, diag.ErrNotFound
+	case doc.ManualOnly && !byUser:
+		return nil, fmt.Errorf("%w. If the task needs it, ask them to", diag.ErrManualOnly)
 	}
-	if f.Skipped {
-		return nil, f.Err()
-	}
-	if f.shakierThan(e) { // a half-written header may not have reached its flags yet
-		f.ManualOnly, f.ModelOnly, f.closed = f.ManualOnly || e.ManualOnly, f.ModelOnly || e.ModelOnly, e.closed
-	}
-	return f, nil
+	return doc, nil
 }
 
-// Current returns e, or its successor if its SKILL.md has changed since the scan.
-func (s *Snapshot) Current(e *Entry) (*Entry, error) {
-	if st, err := e.Source.Volume.Stat(e.File); err == nil && st.Stamp == e.stamp {
-		return e, nil
+// Current returns m, or its successor if its SKILL.md has changed since the scan and the view still has it.
+func (v View) Current(vol *volume.Volume, m Member) (Member, error) {
+	if m.Folder.Storage.Traits().ByRevision {
+		if v[m.Level].Keep == nil { // its folder is its key, and nothing else about it matters
+			return m, nil
+		}
+	} else if st, err := vol.Stat(m.File); err == nil && st.Stamp == m.print.stamp {
+		return m, nil
 	}
-	f, err := s.Open(e)
+	doc, err := v.Open(vol, m, true)
 	if err != nil {
-		return nil, err
+		return Member{}, err
 	}
-	return f.Entry, nil
+	m.Entry = doc.Entry
+	return m, nil
 }
 
-// Parse reads the skill in dir, without a snapshot. The result may be skipped.
-func Parse(vol *volume.Volume, dir string, config *Config) (*File, error) {
-	return config.find(&Source{Source: walk.Source{Dir: volume.Parent(dir)}, Volume: vol}, dir, nil)
+// open reads the whole document of e.
+func (l *Layer) open(vol *volume.Volume, e *Entry) (*Document, error) {
+	doc, err := l.reread(vol, e)
+	if failure := vol.Err(); failure != nil {
+		return nil, failure
+	}
+	if err != nil {
+		return nil, absence(err)
+	}
+	if doc.Skipped {
+		return nil, doc.Err()
+	}
+	if doc.looksHalfWritten(e) { // its header may not have reached its flags yet
+		doc.ManualOnly = doc.ManualOnly || e.ManualOnly
+		doc.ModelOnly = doc.ModelOnly || e.ModelOnly
+		doc.closed = e.closed // so that this also holds when it is read again in e's place
+	}
+	return &doc, nil
 }
 
-func (c *Config) find(src *Source, via string, allowed []string) (*File, error) {
-	fail := func(at walk.Place, why diag.Note) *File { return &File{Entry: skipped(src, at, why)} }
-	w := walk.Walker[*File]{
-		Volume: src.Volume, Roots: allowed, Entries: c.Entries, Fail: fail,
-		Load: func(vol *volume.Volume, at walk.Place) (*File, error) {
-			r, st, err := vol.Open(at.File)
-			if volume.Missing(err) || errors.Is(err, volume.ErrLink) {
-				return nil, err
-			} else if err != nil {
-				return fail(at, diag.Unreadable.At(0, err.Error())), nil
-			}
-			defer r.Close()
-			return c.readFile(src, at, r, st), nil
-		},
+// reread goes straight to a file that is still the one that discovery saw. Any
+// other may be behind a new link, so it is found by the rules of discovery again.
+func (l *Layer) reread(vol *volume.Volume, e *Entry) (Document, error) {
+	r := reader{folder: e.Folder, whole: true}
+	if l.Root.Storage.Traits().ByRevision {
+		return r.find(vol, e.Via(), nil)
 	}
-	f, err := w.Revisit(src.Source, via)
+	file, st, err := vol.Open(e.File)
+	if volume.IsOutage(err) {
+		return Document{}, err
+	}
+	if err == nil {
+		defer file.Close()
+	}
+	if err != nil || st.Stamp != e.print.stamp {
+		return r.find(vol, e.Via(), l.reachable)
+	}
+	return r.readFile(vol, walk.Place{Via: e.Via(), Dir: e.Dir(), File: e.File}, file, st), nil
+}
+
+// absence returns, for a model, why a skill's folder has no SKILL.md to read.
+func absence(err error) error {
 	if volume.Missing(err) {
-		err = fmt.Errorf("%w: there is no %s", diag.ErrNotFound, walk.FileName)
+		return fmt.Errorf("%w: there is no %s", diag.ErrNotFound, walk.FileName)
 	}
-	return f, err
+	return volume.Plain(err)
 }
 
-func (c *Config) readFile(src *Source, at walk.Place, r io.Reader, st volume.Stat) *File {
-	data, err := volume.ReadAll(r, st.Size, c.FileBytes)
-	if errors.Is(err, diag.ErrTooLarge) {
-		return &File{Entry: skipped(src, at, diag.LargeFile.At(0, fmt.Sprint(c.FileBytes)))}
-	} else if err != nil {
-		return &File{Entry: skipped(src, at, diag.Unreadable.At(0, err.Error()))}
+// Parse reads the skill in dir by itself, and returns a view that has only it. Its entry may be a skipped one.
+func Parse(ctx context.Context, config *Config, storage Storage, dir string) (View, *Document, error) {
+	root := &Root{Storage: storage, config: config}
+	folder := &Folder{walk.Folder{Dir: volume.Parent(dir)}, root}
+	vol := storage.begin(ctx, nil)
+	r := reader{folder: folder, whole: true}
+	doc, err := r.find(vol, dir, nil)
+	if outages := vol.Outages(); len(outages) > 0 {
+		return nil, nil, outages[0].Err
 	}
-	f := &File{Data: data, Text: text.Borrow(data)}
-	f.Header = header.Parse(f.Text)
-	f.Entry = newEntry(src, at, f.Header)
-	f.stamp = st.Stamp
-	f.side = f.readSidecar(src.Volume, time.Time{})
-	return f
+	if err != nil {
+		return nil, nil, absence(err)
+	}
+	layer := &Layer{Root: root, Folders: []*Folder{folder}, Entries: []*Entry{doc.Entry}}
+	return View{{Snapshot: newSnapshot([]*Layer{layer}, nil)}}, &doc, nil
 }
 
-// Err returns why a skipped skill cannot be had, without any path.
-func (e *Entry) Err() error { return skipError{e.Reason()} }
+// Err returns why a skipped skill cannot be had, without any path or any of a backend's words.
+func (e *Entry) Err() error {
+	why := e.Reason()
+	switch why.Kind {
+	case diag.Unavailable:
+		return diag.Unreachable(nil)
+	case diag.Unreadable:
+		why.Detail = "it is no regular file, or permission is denied"
+	}
+	return skipError{why}
+}
 
 type skipError struct{ diag.Note }
 
-func (e skipError) Error() string { return "the skill was not loaded: " + text.Inline(e.Text()) }
+func (e skipError) Error() string { return diag.ErrDamaged.Error() + ": " + text.Inline(e.Text()) }
 
 func (e skipError) Is(target error) bool {
-	return target == diag.ErrNotFound ||
-		target == diag.ErrTooLarge && (e.Kind == diag.LargeFile || e.Kind == diag.LargeHeader) ||
-		target == diag.ErrOutside && e.Kind == diag.LinkOutside
+	switch target {
+	case diag.ErrNotFound, diag.ErrDamaged:
+		return true
+	case diag.ErrTooLarge:
+		return e.Kind == diag.LargeFile || e.Kind == diag.LargeHeader
+	case diag.ErrOutside:
+		return e.Kind == diag.LinkOutside
+	}
+	return false
 }
-
-// IsDamage reports whether err is about a SKILL.md that is there but cannot be loaded, as during a save.
-func IsDamage(err error) bool { return errors.As(err, new(skipError)) }

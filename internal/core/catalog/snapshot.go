@@ -6,163 +6,155 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-
-	"github.com/skills/skills/internal/core/volume"
+	"sync/atomic"
 )
 
-// A Snapshot is the catalog at one moment. It never changes, so readers take no
-// lock. Tables that few programs need are built when first asked for.
+// A Snapshot is a catalog at one moment: its layers, with their clashes settled.
+// Tables that few programs need are built when first asked for.
 type Snapshot struct {
-	Scans   []*Scan  // one for each root
-	All     []*Entry // by precedence, with those skipped and shadowed
-	Winners []*Entry // by name
+	Layers []*Layer // one for each root
 
-	config  *Config
-	allowed []string          // folders that any link may lead into
+	all     []*Entry // by precedence, with those skipped and shadowed
+	winners []*Entry // by name
+	// generation is shared only by snapshots of one catalog that have the same winners.
+	generation uint64
+	replaced   chan struct{}
+
 	losers  map[string]*Entry // by qualified name
 	ids     map[*Entry]string // the reverse
 	aliases func() *aliases
-	owners  func() map[place]*Entry
+	owners  func() owners
 }
 
-type place struct {
-	volume *volume.Volume
-	dir    string
-}
+var generations atomic.Uint64
 
-func newSnapshot(c *Config, scans []*Scan, allowed []string) *Snapshot {
-	s := &Snapshot{Scans: scans, All: merge(scans), config: c, allowed: allowed}
+// newSnapshot settles the clashes of layers. last is the snapshot that it follows, or nil.
+func newSnapshot(layers []*Layer, last *Snapshot) *Snapshot {
+	s := &Snapshot{Layers: layers, all: merge(layers), replaced: make(chan struct{})}
 	s.aliases = sync.OnceValue(s.buildAliases)
 	s.owners = sync.OnceValue(s.buildOwners)
-
-	ranked := make([]*Entry, 0, len(s.All))
-	for _, e := range s.All {
-		if !e.Skipped {
-			ranked = append(ranked, e)
-		}
-	}
-	order := map[*Source]int{}
-	for _, scan := range scans {
-		for _, src := range scan.Sources {
-			order[src] = cmp.Or(order[src], len(order)+1)
-		}
-	}
-	slices.SortFunc(ranked, func(a, b *Entry) int {
-		if c := strings.Compare(a.Name, b.Name); c != 0 {
-			return c
-		}
-		return cmp.Or(order[a.Source]-order[b.Source], tieBreak(a, b))
-	})
+	ranked := s.ranked()
 	var losers []*Entry
-	s.Winners = ranked[:0]
+	s.winners = ranked[:0]
 	for _, e := range ranked {
-		if n := len(s.Winners); n > 0 && s.Winners[n-1].Name == e.Name {
+		if n := len(s.winners); n > 0 && s.winners[n-1].Name == e.Name {
 			losers = append(losers, e)
 		} else {
-			s.Winners = append(s.Winners, e)
+			s.winners = append(s.winners, e)
 		}
 	}
 	s.qualify(losers)
+	s.generation = generations.Add(1)
+	if last != nil && slices.EqualFunc(s.winners, last.winners, (*Entry).same) {
+		s.generation = last.generation
+	}
 	return s
 }
 
-// tieBreak settles a clash within one source: the skill whose own folder has its
-// name wins, then the shallower, then the first by path.
-func tieBreak(a, b *Entry) int {
-	misnamed := func(e *Entry) int {
-		if e.Folder() == e.ShortName() {
-			return 0
-		}
-		return 1
-	}
-	return cmp.Or(misnamed(a)-misnamed(b),
-		strings.Count(a.Via(), "/")-strings.Count(b.Via(), "/"), strings.Compare(a.Via(), b.Via()))
-}
+// Replaced returns a channel that is closed once the catalog has a later snapshot.
+func (s *Snapshot) Replaced() <-chan struct{} { return s.replaced }
 
-// merge joins the scans. A folder that several roots reach belongs to the first.
-func merge(scans []*Scan) []*Entry {
-	if len(scans) == 1 {
-		return scans[0].Entries
+// merge joins the layers. A folder that several roots reach belongs to the first.
+func merge(layers []*Layer) []*Entry {
+	filled := slices.DeleteFunc(slices.Clone(layers), func(l *Layer) bool { return len(l.Entries) == 0 })
+	if len(filled) == 1 {
+		return filled[0].Entries
 	}
-	n := 0
-	for _, scan := range scans {
-		n += len(scan.Entries)
+	type place struct {
+		storage Storage
+		dir     string
 	}
-	all, seen := make([]*Entry, 0, n), make(map[place]bool, n)
-	for _, scan := range scans {
-		for _, e := range scan.Entries {
-			if p := (place{e.Source.Volume, e.Dir()}); !seen[p] {
-				all, seen[p] = append(all, e), true
+	total := 0
+	for _, l := range filled {
+		total += len(l.Entries)
+	}
+	all := make([]*Entry, 0, total)
+	seen := make(map[place]bool, total)
+	for _, l := range filled {
+		for _, e := range l.Entries {
+			if p := (place{l.Root.Storage, e.Dir()}); !seen[p] {
+				seen[p] = true
+				all = append(all, e)
 			}
 		}
 	}
 	return all
 }
 
+// ranked returns the skills that loaded, by name and then by who wins it.
+func (s *Snapshot) ranked() []*Entry {
+	ranked := make([]*Entry, 0, len(s.all))
+	for _, e := range s.all {
+		if !e.Skipped {
+			ranked = append(ranked, e)
+		}
+	}
+	position := map[*Folder]int{}
+	for _, l := range s.Layers {
+		for _, folder := range l.Folders {
+			if _, known := position[folder]; !known {
+				position[folder] = len(position)
+			}
+		}
+	}
+	slices.SortFunc(ranked, func(a, b *Entry) int {
+		if order := strings.Compare(a.Name, b.Name); order != 0 {
+			return order
+		}
+		return cmp.Or(position[a.Folder]-position[b.Folder], tieBreak(a, b))
+	})
+	return ranked
+}
+
+// tieBreak settles a clash within one folder: the skill whose own folder has its
+// name wins, then the shallower, then the first by path.
+func tieBreak(a, b *Entry) int {
+	misnamed := func(e *Entry) int {
+		if e.DirName() == e.ShortName() {
+			return 0
+		}
+		return 1
+	}
+	depth := func(e *Entry) int { return strings.Count(e.Via(), "/") }
+	return cmp.Or(misnamed(a)-misnamed(b), depth(a)-depth(b), strings.Compare(a.Via(), b.Via()))
+}
+
 // qualify gives each loser of a clash a name of its own: label:name, then label:name~2.
 func (s *Snapshot) qualify(losers []*Entry) {
-	s.losers, s.ids = make(map[string]*Entry, len(losers)), make(map[*Entry]string, len(losers))
+	if len(losers) == 0 {
+		return
+	}
+	s.losers = make(map[string]*Entry, len(losers))
+	s.ids = make(map[*Entry]string, len(losers))
 	taken := map[string]int{}
 	for _, e := range losers {
-		base := e.Source.Label + ":" + e.Name
+		base := e.Folder.Label + ":" + e.Name
 		id := base
-		for s.Exact(id) != nil {
+		for s.exact(id) != nil {
 			taken[base]++
 			id = base + "~" + strconv.Itoa(taken[base]+1)
 		}
-		s.losers[id], s.ids[e] = e, id
+		s.losers[id] = e
+		s.ids[e] = id
 	}
 }
 
-// ID returns the name that stands for exactly e.
-func (s *Snapshot) ID(e *Entry) string {
+// id returns the name that stands for exactly e.
+func (s *Snapshot) id(e *Entry) string {
 	if id, ok := s.ids[e]; ok {
 		return id
 	}
 	return e.Name
 }
 
-// Exact returns the skill whose ID is id, or nil.
-func (s *Snapshot) Exact(id string) *Entry {
-	if i, ok := s.position(id); ok {
-		return s.Winners[i]
-	}
-	return s.losers[id]
-}
+// exact returns the skill whose ID is id, or nil.
+func (s *Snapshot) exact(id string) *Entry { return cmp.Or(s.winner(id), s.losers[id]) }
 
-// buildOwners maps each skill's folder, and its SKILL.md if that lies elsewhere,
-// to the skill. An exact spelling wins over a folded one.
-func (s *Snapshot) buildOwners() map[place]*Entry {
-	m := make(map[place]*Entry, len(s.All))
-	for _, spell := range []func(string) string{volume.Key, func(p string) string { return p }} {
-		for _, e := range slices.Backward(s.All) {
-			m[place{e.Source.Volume, spell(e.Dir())}] = e
-			if e.Rare().dir != "" {
-				m[place{e.Source.Volume, spell(e.File)}] = e
-			}
-		}
+// winner returns the skill that has won a name, or nil.
+func (s *Snapshot) winner(name string) *Entry {
+	i, found := slices.BinarySearchFunc(s.winners, name, func(e *Entry, name string) int { return strings.Compare(e.Name, name) })
+	if !found {
+		return nil
 	}
-	return m
-}
-
-// At returns the skill, loaded or not, whose folder or linked SKILL.md is at path, or nil.
-func (s *Snapshot) At(vol *volume.Volume, path string) *Entry {
-	if e := s.owners()[place{vol, path}]; e != nil {
-		return e
-	}
-	return s.owners()[place{vol, volume.Key(path)}]
-}
-
-// Holder returns the innermost skill on disk whose folder holds path, or nil.
-func (s *Snapshot) Holder(path string) *Entry {
-	for {
-		if e := s.At(volume.Disk, path); e != nil || path == volume.Parent(path) {
-			return e
-		}
-		path = volume.Parent(path)
-	}
-}
-
-func (s *Snapshot) position(name string) (int, bool) {
-	return slices.BinarySearchFunc(s.Winners, name, func(e *Entry, name string) int { return strings.Compare(e.Name, name) })
+	return s.winners[i]
 }

@@ -2,65 +2,43 @@
 //
 // A file belongs to the innermost discovered skill that holds it. It is served
 // if the view has that skill, or if it belongs to no skill and lies in the same
-// plugin. Links are resolved first, the target is checked, and the file is then
+// plugin, unless it is withheld. A SKILL.md is served only if its skill could be
+// opened. Links are resolved first, the target is checked, and the file is then
 // opened through os.Root.
 package confine
 
 import (
-	"fmt"
 	"path"
 	"path/filepath"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
+	"github.com/skills/skills/internal/core/catalog"
 	"github.com/skills/skills/internal/core/diag"
-	"github.com/skills/skills/internal/core/text"
 	"github.com/skills/skills/internal/core/volume"
 	"github.com/skills/skills/internal/core/walk"
 	"github.com/skills/skills/internal/core/withhold"
 )
 
-// A Skill is the view from one skill.
+// A Skill is the files that one skill of a view may serve.
 type Skill struct {
-	Volume    *volume.Volume
-	Dir, File string // its folder and SKILL.md, without links
-	Via       string // its folder as discovery came upon it
-	PluginDir string // "" outside a plugin
-	// Remote, if not nil, refuses absolute paths, which would tell where the skill
-	// is. The plugin's other files are then served only through a link, or if
-	// Remote reports that the skill's text has that path.
-	Remote func(ref string) bool
-	// Owner reports whether dir is a skill's folder and, if so, why the file at
-	// target, within it, must not be served. It may be nil.
-	Owner func(dir, target string) (owned bool, refusal error)
-	// Other reports whether a target is another skill's, and whether that one is manual-only. It may be nil.
-	Other func(Target) (other, manualOnly bool)
-}
-
-// The most bytes and levels of a path that is asked for.
-const maxPath, maxLevels = 4096, 100
-
-// CheckLength refuses a path that is longer than any file's, before anything is spent on it.
-func CheckLength(ref string) error {
-	levels := strings.Count(ref, "/") + strings.Count(ref, `\`)
-	if len(ref) > maxPath || levels > maxLevels {
-		return fmt.Errorf("%w: a path may have %d bytes and %d levels", diag.ErrTooLarge, maxPath, maxLevels)
-	}
-	return nil
-}
-
-func (s *Skill) other(t Target) (other, manualOnly bool) {
-	if s.Other == nil {
-		return false, false
-	}
-	return s.Other(t)
+	View   catalog.View
+	Self   catalog.Member
+	Volume *volume.Volume // from View.Begin
+	// Opened says that the caller has been let in to the skill's own SKILL.md.
+	Opened bool
+	// Remote says that the reader is on another machine. Absolute paths are then
+	// refused, since they would tell where the skill is. The plugin's other files
+	// are served only through a link, or if Body has their path.
+	Remote bool
+	Body   func() string
 }
 
 // A Target is a file or folder that may be served.
 type Target struct {
 	Path string // without links
 	Top  string // the skill or plugin folder that holds it
+	// Other is the skill that it belongs to. Its Entry is nil for the skill's own files, and for its plugin's.
+	Other catalog.Member
 }
 
 // Rel returns the target's path within its skill or plugin.
@@ -69,119 +47,119 @@ func (t Target) Rel() string {
 	return rel
 }
 
+// IsOthers reports whether the target belongs to another skill.
+func (t Target) IsOthers() bool { return t.Other.Entry != nil }
+
 // Locate resolves ref, absolute or relative to the skill. Whether something
-// exists is told only where it could be served.
+// exists is told only where it could be served; the target is then returned beside that error.
 func (s *Skill) Locate(ref string) (Target, error) {
-	if path.IsAbs(ref) || filepath.IsAbs(ref) {
-		if s.Volume.HostPath(s.Dir) == "" || s.Remote != nil {
+	plugin := s.Self.Folder.PluginDir
+	if volume.IsAbs(ref) {
+		if s.Remote || s.Self.Folder.HostPath(s.Self.Dir()) == "" {
 			return Target{}, diag.ErrOutside
 		}
-		return s.locate(filepath.ToSlash(filepath.Clean(ref)))
+		return s.locate(filepath.ToSlash(filepath.Clean(ref)), plugin)
 	}
 	ref = path.Clean(ref)
-	if s.Remote != nil && s.PluginDir != "" && strings.HasPrefix(ref+"/", "../") && !s.Remote(ref) {
-		alone := *s
-		alone.PluginDir = ""
-		s = &alone
+	beside, leaves := strings.CutPrefix(ref+"/", "../")
+	if s.Remote && leaves && plugin != "" && !mentions(s.Body(), ref) {
+		plugin = ""
 	}
-	t, err := s.locate(volume.Join(s.Dir, ref))
-	if rest, up := strings.CutPrefix(ref, "../"); err != nil && up && s.Via != s.Dir {
-		// A linked skill's siblings may be beside the link, not beside its target.
-		if t, e := s.locate(volume.Join(volume.Parent(s.Via), rest)); e == nil {
-			return t, nil
-		}
+	t, err := s.locate(volume.Join(s.Self.Dir(), ref), plugin)
+	isLinked := s.Self.Via() != s.Self.Dir()
+	if err == nil || !leaves || !isLinked {
+		return t, err
+	}
+	// A linked skill's siblings may be beside the link, not beside its target.
+	if sibling, failure := s.locate(volume.Join(volume.Parent(s.Self.Via()), beside), plugin); failure == nil {
+		return sibling, nil
 	}
 	return t, err
 }
 
-func (s *Skill) locate(p string) (Target, error) {
-	if rel, ok := volume.Rel(s.Dir, p); ok && !strings.HasPrefix(rel, "../") && withhold.InSkill(rel) || strings.ContainsRune(p, 0) {
+// locate resolves an absolute path. plugin is the folder whose loose files may be served, or "".
+func (s *Skill) locate(p, plugin string) (Target, error) {
+	if strings.ContainsRune(p, 0) || s.hasWithheldName(p) {
 		return Target{}, diag.ErrOutside
 	}
-	target, missing := s.Volume.Resolve(p, nil)
-	t, err := s.Check(target)
+	target, unresolved := s.Volume.Resolve(p, nil)
+	t, err := s.check(target, plugin)
 	if err != nil {
 		return Target{}, err
 	}
-	return t, missing
+	return t, unresolved
+}
+
+// hasWithheldName reports whether p is withheld as it is spelt, whatever it may link to.
+func (s *Skill) hasWithheldName(p string) bool {
+	rel, below := volume.Rel(s.Self.Dir(), p)
+	return below && !strings.HasPrefix(rel+"/", "../") && withhold.InSkill(rel)
 }
 
 // Check applies the rule to a path without links.
-func (s *Skill) Check(target string) (Target, error) {
-	t := Target{Path: target}
-	for dir := target; t.Top == ""; dir = volume.Parent(dir) {
-		owned := false
-		if s.Owner != nil {
-			var err error
-			if owned, err = s.Owner(dir, target); err != nil {
-				return Target{}, err
-			}
-		}
-		switch {
-		case owned, dir == s.Dir:
-			t.Top = dir
-		case dir == s.PluginDir && target != s.File && strings.EqualFold(path.Base(target), walk.FileName):
-			return Target{}, diag.ErrOutside // a skill that the plugin does not offer
-		case dir == s.PluginDir:
-			t.Top = dir
-		case dir != volume.Parent(dir):
-		case target == s.File: // a linked SKILL.md, which discovery has approved
-			t.Top = volume.Parent(target)
-		default:
-			return Target{}, diag.ErrOutside
-		}
+func (s *Skill) Check(target string) (Target, error) { return s.check(target, s.Self.Folder.PluginDir) }
+
+func (s *Skill) check(target, plugin string) (Target, error) {
+	if target == s.Self.File { // discovery has approved it, wherever a link has put it
+		return s.ownInstructions()
 	}
-	if withhold.InSkill(t.Rel()) && target != s.File {
+	t, err := s.holder(target, plugin)
+	if err != nil {
+		return Target{}, err
+	}
+	if withhold.InSkill(t.Rel()) {
 		return Target{}, diag.ErrOutside
+	}
+	switch {
+	case t.IsOthers() && volume.Same(target, t.Other.File):
+		_, err = s.View.Open(s.Volume, t.Other, false)
+	case volume.Same(target, s.Self.File):
+		_, err = s.ownInstructions()
+	}
+	if err != nil {
+		return Target{}, err
 	}
 	return t, nil
 }
 
-// Mentions reports whether body has ref as a whole path, and not just the start of one.
-func Mentions(body, ref string) bool {
-	for {
-		var found bool
-		if _, body, found = strings.Cut(body, ref); !found {
-			return false
-		}
-		next, _ := utf8.DecodeRuneInString(strings.TrimPrefix(body, ".")) // a sentence may end there
-		if !unicode.IsLetter(next) && !unicode.IsDigit(next) && !strings.ContainsRune("/._-", next) {
-			return true
+func (s *Skill) ownInstructions() (Target, error) {
+	if !s.Opened {
+		if _, err := s.View.Open(s.Volume, s.Self, false); err != nil {
+			return Target{}, err
 		}
 	}
+	t := Target{Path: s.Self.File, Top: s.Self.Dir()}
+	if !volume.Within(t.Top, t.Path) {
+		t.Top = volume.Parent(t.Path)
+	}
+	return t, nil
 }
 
-// Clean returns ref with slashes and without needless elements.
-func Clean(ref string) string { return path.Clean(strings.ReplaceAll(ref, `\`, "/")) }
-
-// A Content is a file, or a folder as its files' paths, one a line.
-type Content struct {
-	Target
-	Data  []byte
-	IsDir bool
-}
-
-// Read returns what is at ref.
-func (s *Skill) Read(ref string, limit int64) (c Content, err error) {
-	if c.Target, err = s.Locate(ref); err != nil {
-		return c, err
+// holder climbs from target to the innermost skill or the plugin that holds it.
+func (s *Skill) holder(target, plugin string) (Target, error) {
+	t := Target{Path: target}
+	for dir := target; ; dir = volume.Parent(dir) {
+		t.Top = dir
+		if dir == s.Self.Dir() {
+			return t, nil
+		}
+		if m, found := s.View.At(s.Self.Folder.Storage, dir); found {
+			if !s.View.Offers(m) {
+				return Target{}, diag.ErrOutside
+			}
+			if !t.IsOthers() && m.Dir() != s.Self.Dir() {
+				t.Other = m
+			}
+			if volume.Same(dir, m.Dir()) { // otherwise it is a linked SKILL.md, which some folder must still hold
+				return t, nil
+			}
+		}
+		isUnofferedSkill := !t.IsOthers() && walk.IsSkillFile(path.Base(target))
+		if dir == plugin && !isUnofferedSkill {
+			return t, nil
+		}
+		if dir == plugin || dir == volume.Parent(dir) {
+			return Target{}, diag.ErrOutside
+		}
 	}
-	f, st, err := s.Volume.OpenIn(c.Top, c.Rel())
-	if err == nil {
-		defer f.Close()
-		c.Data, err = volume.ReadAll(f, st.Size, limit)
-		return c, err
-	}
-	if info, e := s.Volume.Lstat(c.Path); e != nil || !info.IsDir() {
-		return c, err
-	}
-	files, more := s.Files(c.Path, maxFiles)
-	c.IsDir = true
-	if more {
-		files = append(files, "(and more: ask for a folder within this one)")
-	}
-	for _, file := range files {
-		c.Data = append(append(c.Data, text.Path(file)...), '\n')
-	}
-	return c, nil
 }

@@ -58,6 +58,15 @@ func Parse(s string) *Header {
 	return h
 }
 
+// ParseStart reads the header from the start of a SKILL.md. ok is false if the result depends on what follows.
+func ParseStart(s string) (h *Header, ok bool) {
+	if len(s) >= Limit {
+		return Parse(s), true
+	}
+	h = &Header{}
+	return h, h.parse(strings.TrimSuffix(s, "\n")+"\n", false, false) && !h.Fatal
+}
+
 // A Reader reads one header after another in the same memory.
 type Reader struct {
 	Buf     [Limit]byte

@@ -2,189 +2,172 @@ package notify
 
 import (
 	"context"
+	"errors"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/skills/skills/internal/core/catalog"
-	"github.com/skills/skills/internal/core/volume"
-	"github.com/skills/skills/internal/core/walk"
 )
 
-const (
-	quiet     = 10 * time.Millisecond  // without events, before a reload
-	maxWait   = 100 * time.Millisecond // however steadily events come
-	firstPoll = 250 * time.Millisecond // after a change; each idle poll waits half as long again
-)
+// Each group of roots has a loop of its own: reload, then wait. How it waits is up
+// to its hints: file events (events.go), a source that tells (waiter.go), or
+// nothing but the clock. Hints only ever cut a wait short. The reload that follows is
+// the same comparison whatever prompted it, so a lost or false hint does no harm.
 
-// A Loop keeps a catalog up to date.
-type Loop struct {
-	// Reload scans again. It fails only when the context has ended.
-	Reload func(context.Context) (*catalog.Snapshot, error)
-	// Polling is called once, if the loop has to poll without being asked to.
-	Polling func(reason string)
+// hints tell a loop that its roots may have changed.
+type hints interface {
+	// follow makes the hints cover layers. missed says that those have changed
+	// without a hint. It reports whether a change may have slipped through meanwhile.
+	follow(ctx context.Context, layers []*catalog.Layer, missed bool) (again bool)
+	// wait returns after the timeout, or sooner after a hint, and reports which. cost is that of the last reload.
+	wait(ctx context.Context, timeout, cost time.Duration) (hinted bool)
+	// complete reports whether every change should give a hint.
+	complete() bool
+	close()
+}
+
+// A Watcher keeps a catalog up to date.
+type Watcher struct {
+	Catalog *catalog.Catalog
 	// Interval, if positive, is how often to poll, in place of events.
 	Interval time.Duration
+	// Polling is called once, if the watcher has to poll without being asked to.
+	Polling func(reason string)
 
-	wake    chan struct{}
-	set     *Set
-	armed   *catalog.Snapshot // what set was built for
-	blind   bool              // events are not used
-	polling bool
+	saidPolling sync.Once
 }
 
-// Run reloads whenever something may have changed since snap, until ctx ends.
-func (l *Loop) Run(ctx context.Context, snap *catalog.Snapshot) {
-	l.wake = make(chan struct{}, 1)
-	l.blind = l.Interval > 0
-	defer l.disarm()
-	l.arm(ctx, snap)
-	for pause, hinted := firstPoll, true; ; {
-		start := time.Now()
-		next, err := l.Reload(ctx)
-		if err != nil {
-			return
+// Run reloads whenever something may have changed, until ctx ends.
+func (w *Watcher) Run(ctx context.Context) {
+	var wg sync.WaitGroup
+	for _, g := range w.Catalog.Groups {
+		if !g.Storage.Traits().Fixed {
+			wg.Go(func() { w.loop(ctx, g) })
 		}
-		cost := time.Since(start)
-		changed := len(catalog.Diff(snap, next)) > 0
-		pause = min(pause+pause/2, time.Hour)
-		if changed {
-			pause = firstPoll
-		}
-		snap = next
-		// A change that no event announced means that a watch is missing.
-		if l.outdated(snap) || changed && !hinted && !l.blind {
-			l.arm(ctx, snap)
-			hinted = true
-			continue // what changed before its watch was in place has sent no event
-		}
-		hinted = l.wait(ctx, l.timeout(snap, pause), cost)
 	}
+	wg.Wait()
+	<-ctx.Done()
 }
 
-// timeout returns how long to go without a reload if no event comes. It grows
-// with the catalog, so that an idle process spends under a thousandth of a core.
-func (l *Loop) timeout(snap *catalog.Snapshot, pause time.Duration) time.Duration {
-	n := time.Duration(len(snap.All))
-	d := max(30*time.Second, n*30*time.Millisecond)
-	if l.Interval > 0 {
-		d = l.Interval
-	} else if l.polling {
-		d = min(max(pause, n*100*time.Microsecond), max(2*time.Second, min(n*10*time.Millisecond, time.Minute)))
+func (w *Watcher) hintsFor(traits catalog.Traits) hints {
+	switch {
+	case traits.Waiter != nil:
+		return &waiter{source: traits.Waiter}
+	case w.Interval > 0:
+		return clock{}
+	case traits.Events:
+		return newEvents(w.sayPolling)
 	}
-	if until := snap.HeldUntil(); !until.IsZero() {
-		d = min(d, max(time.Until(until), quiet))
-	}
-	return d
+	w.sayPolling("a root that is not on disk sends no events")
+	return clock{}
 }
 
-// wait returns after the timeout, or after a burst of events, and reports which.
-func (l *Loop) wait(ctx context.Context, timeout, cost time.Duration) (hinted bool) {
-	timer := time.NewTimer(timeout)
-	defer timer.Stop()
-	var deadline time.Time
+func (w *Watcher) sayPolling(reason string) { w.saidPolling.Do(func() { w.Polling(reason) }) }
+
+func (w *Watcher) loop(ctx context.Context, g *catalog.Group) {
+	h := w.hintsFor(g.Storage.Traits())
+	defer h.close()
+	p := newPace(w.Interval)
+	layers := g.Layers(w.Catalog.Snapshot())
+	h.follow(ctx, layers, false)
+	hinted := true // it starts with whatever changed since the last load
 	for {
-		select {
-		case <-ctx.Done():
-			return false
-		case <-timer.C:
-			return hinted
-		case <-l.wake:
-			if !hinted { // a stream of events may keep a large catalog busy for at most half the time
-				hinted, deadline = true, time.Now().Add(max(maxWait, cost))
-			}
-			timer.Reset(min(quiet, time.Until(deadline)))
-		}
-	}
-}
-
-func (l *Loop) poll(reason string) {
-	if !l.polling && l.Interval <= 0 {
-		l.polling = true
-		l.Polling(reason)
-	}
-}
-
-// outdated reports whether the watches no longer cover what snap was read from.
-func (l *Loop) outdated(snap *catalog.Snapshot) bool {
-	if l.set == nil {
-		return false
-	}
-	stale, overflow := l.set.State()
-	if overflow {
-		l.poll("events came faster than they could be delivered")
-	}
-	if stale || !slices.EqualFunc(l.armed.Scans, snap.Scans, sameFolders) {
-		return true
-	}
-	l.armed = snap // lets the old one go
-	return false
-}
-
-func sameFolders(a, b *catalog.Scan) bool {
-	return a == b || a.Volume != volume.Disk || slices.Equal(a.Paths, b.Paths) && slices.Equal(a.Folders, b.Folders) &&
-		slices.EqualFunc(a.Entries, b.Entries, func(a, b *catalog.Entry) bool {
-			return a == b || a.Dir() == b.Dir() && a.HasAgents() == b.HasAgents()
-		})
-}
-
-func (l *Loop) disarm() {
-	if l.set != nil {
-		l.set.Close()
-		l.set, l.armed = nil, nil
-	}
-}
-
-var skillFiles = []string{walk.FileName, "agents"}
-
-// arm replaces the watches with ones on all that snap was read from, and no more.
-func (l *Loop) arm(ctx context.Context, snap *catalog.Snapshot) {
-	l.disarm()
-	var scans []*catalog.Scan
-	for _, scan := range snap.Scans {
-		if scan.Volume == volume.Disk {
-			scans = append(scans, scan)
-		} else if !scan.Fixed {
-			l.poll("an FS root sends no events")
-		}
-	}
-	if l.blind || len(scans) == 0 {
-		return
-	}
-	set, err := New(l.wake)
-	if err == nil {
-		l.set, l.armed = set, snap
-		for _, scan := range scans {
-			l.watch(ctx, scan)
-		}
-		err = set.Err()
-	}
-	if err != nil {
-		l.disarm() // other programs need watches too
-		l.blind = true
-		l.poll(err.Error())
-	}
-}
-
-// watch adds parents before children, so that a child replaced meanwhile is noticed.
-func (l *Loop) watch(ctx context.Context, scan *catalog.Scan) {
-	for _, path := range scan.Paths {
-		if ctx.Err() == nil {
-			l.set.Path(path)
-		}
-	}
-	for _, dir := range scan.Folders {
-		l.set.Folder(dir)
-		if Remote(dir) {
-			l.poll(dir + " is on a network file system")
-		}
-	}
-	for _, e := range scan.Entries {
+		start := time.Now()
+		err := w.Catalog.Refresh(ctx, g, p.patience)
 		if ctx.Err() != nil {
 			return
 		}
-		l.set.Files(e.Dir(), skillFiles...)
-		if e.HasAgents() {
-			l.set.Path(volume.Join(e.Dir(), catalog.SidecarFile))
+		cost := time.Since(start)
+		next := g.Layers(w.Catalog.Snapshot())
+		changed := !slices.EqualFunc(layers, next, (*catalog.Layer).SameSkills)
+		layers = next
+		p.record(changed, err)
+		if h.follow(ctx, layers, changed && !hinted) {
+			hinted = true
+			continue
+		}
+		hinted = h.wait(ctx, p.timeout(layers, h.complete()), cost)
+	}
+}
+
+// clock gives no hints.
+type clock struct{}
+
+func (clock) follow(context.Context, []*catalog.Layer, bool) bool { return false }
+func (clock) complete() bool                                      { return false }
+func (clock) close()                                              {}
+
+func (clock) wait(ctx context.Context, timeout, _ time.Duration) bool {
+	sleep(ctx, timeout)
+	return false
+}
+
+func sleep(ctx context.Context, d time.Duration) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
+}
+
+const (
+	firstPoll  = 250 * time.Millisecond // after a change; each idle poll waits half as long again
+	firstRetry = 100 * time.Millisecond // after an outage; each further one doubles it
+	lastRetry  = 5 * time.Second
+)
+
+// A pace decides how long a loop goes without a reload if no hint comes.
+type pace struct {
+	interval time.Duration // as the user set it
+	poll     time.Duration
+	retry    time.Duration // 0 outside an outage
+	// patience is how long a reload may take. It doubles when one runs out, so that a slow root gets through in the end.
+	patience time.Duration
+}
+
+func newPace(interval time.Duration) *pace {
+	return &pace{interval: interval, poll: firstPoll, patience: 30 * time.Second}
+}
+
+func (p *pace) record(changed bool, outage error) {
+	p.poll = min(p.poll+p.poll/2, time.Hour)
+	if changed {
+		p.poll = firstPoll
+	}
+	if outage == nil {
+		p.retry = 0
+		return
+	}
+	p.retry = min(max(2*p.retry, firstRetry), lastRetry)
+	if errors.Is(outage, context.DeadlineExceeded) {
+		p.patience = min(2*p.patience, time.Hour)
+	}
+}
+
+// timeout grows with the number of skills, so that an idle process spends under a thousandth of a core.
+func (p *pace) timeout(layers []*catalog.Layer, hintsAreComplete bool) time.Duration {
+	var skills time.Duration
+	for _, l := range layers {
+		skills += time.Duration(len(l.Entries))
+	}
+	var d time.Duration
+	switch {
+	case p.interval > 0:
+		d = p.interval
+	case hintsAreComplete: // a poll for safety only
+		d = max(30*time.Second, skills*30*time.Millisecond)
+	default:
+		shortest := skills * 100 * time.Microsecond
+		longest := max(2*time.Second, min(skills*10*time.Millisecond, time.Minute))
+		d = min(max(p.poll, shortest), longest)
+	}
+	if p.retry > 0 {
+		d = min(d, p.retry)
+	}
+	for _, l := range layers {
+		if end := l.GraceEnds(); !end.IsZero() {
+			d = min(d, max(time.Until(end), quiet))
 		}
 	}
+	return d
 }

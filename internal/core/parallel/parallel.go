@@ -9,6 +9,9 @@ import (
 // For calls do(i) for each i below n on at most workers goroutines, the
 // caller's among them, and returns when all are done.
 func For(n, workers int, do func(i int)) {
+	if n == 0 {
+		return
+	}
 	// Batches keep workers off each other's cache lines, and are small enough
 	// that slow items still overlap.
 	batch := min(max(n/(16*workers), 1), 32)

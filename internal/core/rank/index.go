@@ -4,30 +4,31 @@
 // additions that each helped on publishers left out while tuning: early and
 // topical query terms weigh more, and the top hits gain for phrases of their
 // description and for words of their name.
+//
+// Nothing in an [Index] depends on the documents outside it. A search adds up the
+// statistics of the indexes that it covers, so many views can share one index.
 package rank
 
 import (
-	"cmp"
 	"encoding/binary"
-	"maps"
-	"math"
-	"slices"
-	"strings"
-	"sync"
-
-	"github.com/skills/skills/internal/core/parallel"
+	"sort"
 )
 
-const (
-	nameWeight, descriptionWeight          = 4, 5
-	headingWeight, proseWeight, codeWeight = 3, 1, 0.5
+// An index is one run of bytes with a record for each term, in order:
+//
+//	the gap from the last term | the length of the postings | the postings
+//
+// A posting is the gap from the last document, then levelBits that say how much
+// the document is about the term. All numbers are varints. A mark for every
+// sixteenth record leads a lookup close to its term. That comes to about five bytes
+// for a term of one document, which is what lets a tenant have an index of its own.
 
-	k1, b = 5, 0.75
-	// typicalLength stands in for the mean body length, so that a skill's
-	// postings do not depend on the others and survive a reload.
-	typicalLength = 1000
-	maxTerms      = 420 // kept for each skill; more adds memory and no hits
-	levelBits     = 4
+const (
+	levelBits = 4
+	levelMask = 1<<levelBits - 1
+	markEvery = 16
+	// longList is the size of postings from which their usage is worth keeping, rather than counting again.
+	longList = 64
 )
 
 // impacts maps a posting's level to its share of the term's weight.
@@ -39,16 +40,69 @@ var impacts = func() (t [1 << levelBits]float32) {
 	return t
 }()
 
-// A Text is a skill as it is indexed.
-type Text struct{ Name, Description, Body string }
-
-// An Index maps terms to the documents that have them. It never changes.
+// An Index maps terms to the documents that have them. It never changes. The zero value is empty.
 type Index struct {
-	docs     int
-	terms    []term    // sorted
-	weights  []float32 // of each term
-	starts   []uint32  // of each term's postings, and of the end
-	postings []byte    // varints: the gap from the last document, then levelBits of level
+	docs    int
+	records []byte
+	marks   []mark
+	common  map[term]usage // of the terms with long lists
+}
+
+// A mark is a place in the records from which they can be read.
+type mark struct {
+	after  term // the term of the record before
+	offset uint32
+}
+
+// usage is how many documents have a term, and how much they are about it.
+type usage struct{ docs, impact float64 }
+
+func usageOf(postings []byte) (u usage) {
+	each(postings, func(_, level uint64) {
+		u.docs++
+		u.impact += float64(impacts[level])
+	})
+	return u
+}
+
+// A cursor reads records one after another.
+type cursor struct {
+	rest     []byte
+	term     term
+	postings []byte
+}
+
+func (c *cursor) next() bool {
+	if len(c.rest) == 0 {
+		return false
+	}
+	gap, n := binary.Uvarint(c.rest)
+	length, m := binary.Uvarint(c.rest[n:])
+	start := n + m
+	end := start + int(length)
+	c.term += term(gap)
+	c.postings = c.rest[start:end]
+	c.rest = c.rest[end:]
+	return true
+}
+
+// lookup returns the postings of t, or nil.
+func (x *Index) lookup(t term) ([]byte, usage) {
+	i := sort.Search(len(x.marks), func(i int) bool { return x.marks[i].after >= t }) - 1
+	if i < 0 {
+		return nil, usage{}
+	}
+	c := cursor{rest: x.records[x.marks[i].offset:], term: x.marks[i].after}
+	for c.next() && c.term <= t {
+		if c.term < t {
+			continue
+		}
+		if u, kept := x.common[t]; kept {
+			return c.postings, u
+		}
+		return c.postings, usageOf(c.postings)
+	}
+	return nil, usage{}
 }
 
 // A list is the postings of one term while they are written.
@@ -58,177 +112,20 @@ type list struct {
 }
 
 func (l *list) add(doc, level uint64) {
-	l.data, l.last = binary.AppendUvarint(l.data, (doc-l.last)<<levelBits|level), doc
+	l.data = binary.AppendUvarint(l.data, (doc-l.last)<<levelBits|level)
+	l.last = doc
 }
 
-// each calls do for each posting in data.
+// each calls do for each posting in data. It decodes the varints itself, since most of a query's time is spent here.
 func each(data []byte, do func(doc, level uint64)) {
-	for doc, i := uint64(0), 0; i < len(data); {
+	var doc uint64
+	for i := 0; i < len(data); i++ {
 		v := uint64(data[i])
 		for shift := 7; data[i] >= 0x80; shift += 7 {
 			i++
 			v = v&(1<<shift-1) | uint64(data[i])<<shift
 		}
-		i++
 		doc += v >> levelBits
-		do(doc, v&(1<<levelBits-1))
+		do(doc, v&levelMask)
 	}
-}
-
-// Update returns an index of n documents. moved gives the new number of each
-// document of x, in the same order, or -1 if it is gone; read is called, on
-// several goroutines, for the others. x may be empty.
-func (x *Index) Update(n int, moved []int, workers int, read func(doc int) Text) *Index {
-	known := make([]bool, n)
-	for _, doc := range moved {
-		if doc >= 0 {
-			known[doc] = true
-		}
-	}
-	var unread []int
-	for doc := range n {
-		if !known[doc] {
-			unread = append(unread, doc)
-		}
-	}
-	fresh := map[term]*list{}
-	for batch := range slices.Chunk(unread, 2048) { // bounds the memory in flight
-		found := make([][]posting, len(batch))
-		parallel.For(len(batch), workers, func(i int) { found[i] = analyze(read(batch[i])) })
-		for i, postings := range found {
-			for _, p := range postings {
-				l := fresh[p.term]
-				if l == nil {
-					l = &list{}
-					fresh[p.term] = l
-				}
-				l.add(uint64(batch[i]), uint64(p.level))
-			}
-		}
-	}
-	return x.merge(n, moved, fresh)
-}
-
-func (x *Index) merge(n int, moved []int, fresh map[term]*list) *Index {
-	all := slices.AppendSeq(slices.Clone(x.terms), maps.Keys(fresh))
-	slices.Sort(all)
-	next := &Index{docs: n}
-	out := list{data: make([]byte, 0, len(x.postings))}
-	var added []uint64
-	for _, t := range slices.Compact(all) {
-		start, count, sum := len(out.data), 0.0, 0.0
-		out.last, added = 0, added[:0]
-		put := func(doc, level uint64) {
-			out.add(doc, level)
-			count, sum = count+1, sum+float64(impacts[level])
-		}
-		if l := fresh[t]; l != nil {
-			each(l.data, func(doc, level uint64) { added = append(added, doc<<levelBits|level) })
-		}
-		rest := added
-		putBelow := func(doc uint64) {
-			for ; len(rest) > 0 && rest[0]>>levelBits < doc; rest = rest[1:] {
-				put(rest[0]>>levelBits, rest[0]&(1<<levelBits-1))
-			}
-		}
-		old, _ := x.lookup(t)
-		each(old, func(doc, level uint64) {
-			if doc := moved[doc]; doc >= 0 {
-				putBelow(uint64(doc))
-				put(uint64(doc), level)
-			}
-		})
-		putBelow(math.MaxUint64)
-		if count > 0 {
-			next.terms, next.starts = append(next.terms, t), append(next.starts, uint32(start))
-			next.weights = append(next.weights, weight(n, count, sum))
-		}
-	}
-	// Cloning drops the room that appending left.
-	next.starts = slices.Clone(append(next.starts, uint32(len(out.data))))
-	next.terms, next.weights, next.postings = slices.Clone(next.terms), slices.Clone(next.weights), slices.Clone(out.data)
-	return next
-}
-
-// weight is a term's rarity, raised if the skills that have it are about it.
-func weight(docs int, count, impactSum float64) float32 {
-	return float32(math.Log(1+(float64(docs)-count+0.5)/(count+0.5)) * math.Sqrt((impactSum+0.2)/(count+1)))
-}
-
-func (x *Index) lookup(t term) (postings []byte, weight float32) {
-	if i, ok := slices.BinarySearch(x.terms, t); ok {
-		return x.postings[x.starts[i]:x.starts[i+1]], x.weights[i]
-	}
-	return nil, 0
-}
-
-type posting struct {
-	term  term
-	level uint8
-}
-
-type tally struct {
-	term       term
-	head, body float32
-}
-
-type analyzer struct {
-	place   map[term]int
-	tallies []tally
-	terms   []term
-}
-
-var analyzers = sync.Pool{New: func() any { return &analyzer{place: map[term]int{}} }}
-
-func (a *analyzer) count(s string, head, body float32) int {
-	a.terms = terms(a.terms[:0], s, head > 0)
-	for _, t := range a.terms {
-		i, ok := a.place[t]
-		if !ok {
-			i, a.tallies = len(a.tallies), append(a.tallies, tally{term: t})
-			a.place[t] = i
-		}
-		a.tallies[i].head += head
-		a.tallies[i].body += body
-	}
-	return len(a.terms)
-}
-
-// analyze returns the terms that say most about a skill.
-func analyze(t Text) []posting {
-	a := analyzers.Get().(*analyzer)
-	defer func() {
-		clear(a.place)
-		if len(a.tallies) < 1<<14 { // clearing a huge map would slow every later skill
-			a.tallies = a.tallies[:0]
-			analyzers.Put(a)
-		}
-	}()
-	a.count(t.Name, nameWeight, 0)
-	a.count(t.Description, descriptionWeight, 0)
-	// Weights need only a rough idea of the Markdown; a parser would triple the time.
-	length, inCode := 0, false
-	for line := range strings.Lines(t.Body) {
-		switch line = strings.TrimLeft(line, " \t"); {
-		case strings.HasPrefix(line, "```") || strings.HasPrefix(line, "~~~"):
-			inCode = !inCode
-		case inCode:
-			length += a.count(line, 0, codeWeight)
-		case strings.HasPrefix(line, "#"):
-			length += a.count(line, 0, headingWeight)
-		default:
-			length += a.count(line, 0, proseWeight)
-		}
-	}
-	norm := 1 - b + b*float32(length)/typicalLength
-	postings := make([]posting, len(a.tallies))
-	for i, c := range a.tallies {
-		tf := float64(c.head + c.body/norm)
-		postings[i] = posting{c.term, uint8(math.Ceil(math.Sqrt(tf/(tf+k1))*float64(len(impacts))) - 1)}
-	}
-	if len(postings) > maxTerms { // among equals, those that come first in the text stay
-		slices.SortStableFunc(postings, func(a, b posting) int { return cmp.Compare(b.level, a.level) })
-		postings = postings[:maxTerms]
-	}
-	return postings
 }

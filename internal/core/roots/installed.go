@@ -19,8 +19,8 @@ type install struct{ Scope, InstallPath, ProjectPath string }
 // Installed plans the search of the plugins that Claude Code has installed and
 // that are enabled for project, which may be "". The version cache is never
 // listed: superseded versions linger in it.
-func Installed(project string) *Plan {
-	p := &Plan{}
+func Installed(vol *volume.Volume, project string) *Plan {
+	p := &Plan{vol: vol}
 	base := under(claudeDir(), "plugins")
 	if os.Getenv("CLAUDE_CODE_PLUGIN_CACHE_DIR") != "" {
 		base = setting("CLAUDE_CODE_PLUGIN_CACHE_DIR", "")
@@ -40,7 +40,7 @@ func Installed(project string) *Plan {
 	entries := map[string]map[string]manifest{} // by marketplace, then by plugin
 
 	for _, id := range slices.Sorted(maps.Keys(record.Plugins)) {
-		at := choose(record.Plugins[id], dirs)
+		at := p.choose(record.Plugins[id], dirs)
 		if at == "" {
 			continue
 		}
@@ -54,7 +54,7 @@ func Installed(project string) *Plan {
 		}
 		entry := entries[market][name]
 		entry.Name = name
-		dir, err := p.folder(volume.Disk, under(base, at))
+		dir, err := p.folder(under(base, at))
 		var own manifest
 		if dir != "" {
 			own = p.manifest(dir)
@@ -76,13 +76,13 @@ func Installed(project string) *Plan {
 }
 
 // choose returns the path of the install that applies to a project: its own before the user's.
-func choose(installs []install, project []string) string {
+func (p *Plan) choose(installs []install, project []string) string {
 	best, path := 0, ""
 	for _, in := range installs {
 		rank := 1
 		if in.Scope == "project" || in.Scope == "local" {
 			dir, _ := volume.Abs(in.ProjectPath)
-			dir, _ = volume.Disk.Resolve(dir, nil)
+			dir, _ = p.vol.Resolve(dir, nil)
 			if in.ProjectPath == "" || !slices.Contains(project, dir) {
 				continue
 			}

@@ -54,22 +54,24 @@ type marketplace struct {
 }
 
 // Plugin plans the search of one plugin, or of those in a marketplace checkout.
-func Plugin(dir string) *Plan {
-	p := &Plan{}
-	top, err := p.folder(volume.Disk, dir)
+func Plugin(vol *volume.Volume, dir string) *Plan {
+	p := &Plan{vol: vol}
+	top, err := p.folder(dir)
 	if top == "" {
 		p.Err, p.Absent = err, []string{dir}
 		return p
 	}
-	if _, p.Err = volume.Disk.ReadDir(top, maxEntries); p.Err != nil {
+	if _, p.Err = p.vol.ReadDir(top, maxEntries); p.Err != nil {
 		p.Notes = append(p.Notes, diag.Unreadable.In(top, p.Err.Error()))
 		return p
 	}
 	market, file := p.marketplace(top)
 	// Each plugin takes a dozen looks at the disk, so they overlap.
 	parts, dirs := make([]Plan, len(market.Plugins)), make([]string, len(market.Plugins))
-	parallel.For(len(parts), volume.Disk.Workers(), func(i int) {
-		entry, part := market.Plugins[i], &parts[i]
+	parallel.For(len(parts), p.vol.Workers(), func(i int) {
+		entry := market.Plugins[i]
+		part := &parts[i]
+		part.vol = vol
 		if rel, local := entry.localPath(market.Metadata.PluginRoot); local {
 			if dirs[i] = part.inside(top, top, rel, file); dirs[i] != "" {
 				part.plugin(dirs[i], top, part.manifest(dirs[i]), entry)
@@ -78,10 +80,11 @@ func Plugin(dir string) *Plan {
 	})
 	listed, remote := slices.Contains(dirs, top), 0
 	for _, part := range parts {
-		if len(part.Paths)+len(part.Notes) == 0 {
+		if len(part.LookedUp)+len(part.Notes) == 0 {
 			remote++
 		}
-		p.Sources, p.Paths, p.Notes = append(p.Sources, part.Sources...), append(p.Paths, part.Paths...), append(p.Notes, part.Notes...)
+		p.Folders = append(p.Folders, part.Folders...)
+		p.Add(part.Record)
 	}
 	if remote > 0 {
 		p.Notes = append(p.Notes, diag.Remote.In(file, strconv.Itoa(remote)))
@@ -147,14 +150,14 @@ func (p *Plan) plugin(dir, fence string, own, entry manifest) {
 	if entry.Strict != nil && !*entry.Strict {
 		own = manifest{}
 	}
-	src := walk.Source{
+	src := walk.Folder{
 		Fence:     fence,
 		Plugin:    text.Clip(cmp.Or(text.Line(own.Name), text.Line(entry.Name), text.Line(path.Base(dir))), 64),
 		PluginDir: dir,
 		Shallow:   own.isAgentPlugin(),
 	}
 	standard := volume.Join(dir, "skills")
-	start := len(p.Sources)
+	start := len(p.Folders)
 	declare := func(m manifest) {
 		paths, err := m.skills()
 		if err != nil {
@@ -165,42 +168,42 @@ func (p *Plan) plugin(dir, fence string, own, entry manifest) {
 			if folder := p.inside(dir, fence, rel, m.file); folder != "" {
 				src := src
 				src.Dir, src.Leaf = folder, folder != standard
-				p.Sources = append(p.Sources, src)
+				p.Folders = append(p.Folders, src)
 			}
 		}
 	}
 	declare(entry)
 	// Plugins that share their marketplace's root each list their own part of its skills.
-	if rel, local := entry.localPath(""); local && path.Clean(rel) == "." && len(p.Sources) > start {
+	if rel, local := entry.localPath(""); local && path.Clean(rel) == "." && len(p.Folders) > start {
 		return
 	}
 	if !own.isAgentPlugin() {
 		declare(own)
 	}
-	if folder, _ := p.folder(volume.Disk, standard); folder != "" {
+	if folder, _ := p.folder(standard); folder != "" {
 		src.Dir = folder
-		p.Sources = append(p.Sources, src)
-	} else if len(p.Sources) == start && p.isSkill(dir) {
+		p.Folders = append(p.Folders, src)
+	} else if len(p.Folders) == start && p.isSkill(dir) {
 		src.Dir, src.Leaf = dir, true
-		p.Sources = append(p.Sources, src)
+		p.Folders = append(p.Folders, src)
 	}
 }
 
 func (p *Plan) isSkill(dir string) bool {
-	p.Paths = append(p.Paths, volume.Join(dir, walk.FileName))
-	entries, _ := volume.Disk.ReadDir(dir, maxEntries)
-	return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return strings.EqualFold(e.Name(), walk.FileName) })
+	p.LookedUp = append(p.LookedUp, volume.Join(dir, walk.FileName))
+	entries, _ := p.vol.ReadDir(dir, maxEntries)
+	return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return walk.IsSkillFile(e.Name()) })
 }
 
 // inside resolves a folder that file names relative to dir, or says why it cannot be used.
 func (p *Plan) inside(dir, fence, rel, file string) string {
 	named := under(dir, strings.ReplaceAll(rel, `\`, "/"))
-	if strings.EqualFold(path.Base(named), walk.FileName) {
+	if walk.IsSkillFile(path.Base(named)) {
 		named = volume.Parent(named)
 	}
 	problem := "leads outside the plugin"
 	if volume.Within(dir, named) {
-		folder, err := p.folder(volume.Disk, named)
+		folder, err := p.folder(named)
 		if err != nil || volume.Within(fence, folder) {
 			return folder
 		} else if folder == "" {
@@ -214,11 +217,11 @@ func (p *Plan) inside(dir, fence, rel, file string) string {
 // readJSON decodes file into v, and reports whether there is something to use.
 // A field of the wrong type is noted, and costs the others nothing.
 func (p *Plan) readJSON(file string, v any) bool {
-	p.Paths = append(p.Paths, file)
-	if _, err := volume.Disk.Lstat(file); volume.Missing(err) {
+	p.LookedUp = append(p.LookedUp, file)
+	if _, err := p.vol.Lstat(file); volume.Missing(err) {
 		return false
 	}
-	data, err := volume.Disk.ReadFile(file, maxManifest)
+	data, err := p.vol.ReadFile(file, maxManifest)
 	if err == nil {
 		err = jsonfile.Decode(data, v)
 	}
@@ -237,7 +240,7 @@ func (p *Plan) readJSON(file string, v any) bool {
 
 // HasManifest reports whether dir says that it is a plugin or a marketplace.
 func HasManifest(dir string) bool {
-	p := &Plan{}
+	p := &Plan{vol: volume.Disk}
 	_, file := p.marketplace(dir)
 	return file != "" || p.manifest(dir).file != "" || len(p.Notes) > 0
 }

@@ -15,17 +15,19 @@ import (
 
 // A Plan is what one root comes to at this moment.
 type Plan struct {
-	Sources []walk.Source
+	Folders []walk.Folder
 	Absent  []string // skills folders that may appear later
-	walk.Trail
+	walk.Record
 	// Err is set when a folder that the user named exists and cannot be read.
 	Err error
+
+	vol *volume.Volume
 }
 
 // Dir plans the search of one folder.
 func Dir(vol *volume.Volume, dir string) *Plan {
-	p := &Plan{}
-	p.Err = p.add(vol, dir, walk.Source{})
+	p := &Plan{vol: vol}
+	p.Err = p.add(dir, walk.Folder{})
 	return p
 }
 
@@ -37,15 +39,15 @@ var ProjectFolders = []string{
 
 // Project plans the search of a project's folders, nearest first. Unless atHome,
 // a project that is the home folder has none: they are the user's.
-func Project(dir string, own []string, atHome bool) *Plan {
-	p := &Plan{}
+func Project(vol *volume.Volume, dir string, own []string, atHome bool) *Plan {
+	p := &Plan{vol: vol}
 	dirs := p.lineage(dir)
-	if !atHome && dirs[0] == home() {
+	if !atHome && dirs[0] == p.home() {
 		return p
 	}
 	for _, dir := range dirs {
 		for _, folder := range slices.Concat(own, ProjectFolders) {
-			_ = p.add(volume.Disk, under(dir, folder), walk.Source{Fence: dirs[len(dirs)-1]}) // noted in the plan
+			_ = p.add(under(dir, folder), walk.Folder{Fence: dirs[len(dirs)-1]}) // noted in the plan
 		}
 	}
 	return p
@@ -54,13 +56,14 @@ func Project(dir string, own []string, atHome bool) *Plan {
 // lineage returns dir and its parents up to its repository's root, or dir alone.
 // A repository that holds the home folder is the user's dotfiles, not a project.
 func (p *Plan) lineage(dir string) []string {
-	p.Paths = append(p.Paths, dir)
-	dir, _ = volume.Disk.Resolve(dir, nil) // a missing project may come later
-	dirs, home := []string{dir}, home()
+	p.LookedUp = append(p.LookedUp, dir)
+	dir, _ = p.vol.Resolve(dir, nil) // a missing project may come later
+	dirs := []string{dir}
+	home := p.home()
 	for at := dir; at != home; dirs = append(dirs, at) {
 		marker := volume.Join(at, ".git")
-		p.Paths = append(p.Paths, marker)
-		if _, err := os.Lstat(marker); err == nil {
+		p.LookedUp = append(p.LookedUp, marker)
+		if _, err := p.vol.Lstat(marker); err == nil {
 			return dirs
 		}
 		if at == volume.Parent(at) {
@@ -72,8 +75,8 @@ func (p *Plan) lineage(dir string) []string {
 }
 
 // User plans the search of the user's folders.
-func User(own []string) *Plan {
-	p := &Plan{}
+func User(vol *volume.Volume, own []string) *Plan {
+	p := &Plan{vol: vol}
 	var dirs []string
 	for _, folder := range own {
 		dirs = append(dirs, under(homeDir(), folder))
@@ -93,7 +96,7 @@ func User(own []string) *Plan {
 	}
 	for _, dir := range append(dirs, under(opencode, "skill")) {
 		if dir != "" {
-			_ = p.add(volume.Disk, dir, walk.Source{}) // noted in the plan
+			_ = p.add(dir, walk.Folder{}) // noted in the plan
 		}
 	}
 	if homeDir() == "" {
@@ -138,20 +141,20 @@ func homeDir() string {
 }
 
 // home returns the home folder without links, or "".
-func home() string {
+func (p *Plan) home() string {
 	dir := homeDir()
 	if dir != "" {
-		dir, _ = volume.Disk.Resolve(dir, nil)
+		dir, _ = p.vol.Resolve(dir, nil)
 	}
 	return dir
 }
 
-// add makes dir a source, if it exists.
-func (p *Plan) add(vol *volume.Volume, dir string, src walk.Source) error {
+// add makes dir a folder to search, if it exists.
+func (p *Plan) add(dir string, src walk.Folder) error {
 	var err error
 	src.Via = dir
-	if src.Dir, err = p.folder(vol, dir); src.Dir != "" {
-		p.Sources = append(p.Sources, src)
+	if src.Dir, err = p.folder(dir); src.Dir != "" {
+		p.Folders = append(p.Folders, src)
 	} else if err == nil {
 		p.Absent = append(p.Absent, dir)
 	}
@@ -159,18 +162,18 @@ func (p *Plan) add(vol *volume.Volume, dir string, src walk.Source) error {
 }
 
 // folder returns dir without links, or "" if it is missing or cannot be used.
-func (p *Plan) folder(vol *volume.Volume, dir string) (string, error) {
-	p.Paths = append(p.Paths, dir)
-	info, err := vol.Lstat(dir)
+func (p *Plan) folder(dir string) (string, error) {
+	p.LookedUp = append(p.LookedUp, dir)
+	info, err := p.vol.Lstat(dir)
 	if volume.Missing(err) {
 		return "", nil
 	}
 	target := dir
 	if err == nil {
-		target, err = vol.Resolve(dir, nil)
+		target, err = p.vol.Resolve(dir, nil)
 	}
 	if err == nil && volume.MayLink(info.Mode()) {
-		info, err = vol.Lstat(target)
+		info, err = p.vol.Lstat(target)
 	}
 	switch {
 	case volume.Missing(err):
@@ -186,4 +189,4 @@ func (p *Plan) folder(vol *volume.Volume, dir string) (string, error) {
 }
 
 // Lineage returns dir and its parents up to its repository's root, or dir alone.
-func Lineage(dir string) []string { return new(Plan).lineage(dir) }
+func Lineage(dir string) []string { return (&Plan{vol: volume.Disk}).lineage(dir) }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"syscall"
+	"time"
 
 	"github.com/skills/skills/internal/core/diag"
 )
@@ -76,11 +77,23 @@ func (v *Volume) Begin(ctx context.Context) *Volume {
 // Apart returns a handle for a part of v's work, whose outages are not v's.
 func (v *Volume) Apart() *Volume { return v.Begin(v.ctx) }
 
+// ended returns the context's error. Its timer may lag behind its deadline, and no slow call should start in between.
+func (v *Volume) ended() error {
+	deadline, hasDeadline := v.ctx.Deadline()
+	if hasDeadline && v.ctx.Done() != nil && !time.Now().Before(deadline) {
+		<-v.ctx.Done()
+	}
+	return v.ctx.Err()
+}
+
 // Report logs err if it is an outage, and returns it without any path. The
 // volume's own calls do so by themselves; it is for reads from an open file.
 func (v *Volume) Report(p string, err error) error {
 	if err == nil {
 		return nil
+	}
+	if err == fs.ErrNotExist { //nolint:errorlint // the disk's answer for nearly every skill's sidecar, which needs no more work
+		return err
 	}
 	if v.log != nil && IsOutage(err) {
 		v.log.add(Outage{p, diag.Cause(err)})
@@ -101,6 +114,9 @@ func (l *outageLog) add(outage Outage) {
 func (v *Volume) Outages() []Outage {
 	v.log.mu.Lock()
 	defer v.log.mu.Unlock()
+	if len(v.log.outages) == 0 {
+		return nil
+	}
 	slices.SortFunc(v.log.outages, func(a, b Outage) int { return strings.Compare(a.Path, b.Path) })
 	return slices.Clone(v.log.outages)
 }
@@ -115,4 +131,13 @@ func (v *Volume) Err() error {
 		return diag.Unreachable(outages[0].Err)
 	}
 	return nil
+}
+
+// Plain returns err without any words of a backend's, if it is an answer. Our own refusals keep their details.
+func Plain(err error) error {
+	answer := Answer(err)
+	if answer == nil || errors.Is(answer, diag.ErrTooLarge) || errors.Is(answer, diag.ErrOutside) {
+		return err
+	}
+	return answer
 }

@@ -84,7 +84,7 @@ func (v *Volume) resolve(start, rest string, step func(dir, name string)) (strin
 func IsAbs(p string) bool { return path.IsAbs(p) || filepath.IsAbs(p) }
 
 func (v *Volume) linkTarget(p string) (string, error) {
-	if err := v.ctx.Err(); err != nil {
+	if err := v.ended(); err != nil {
 		return "", err
 	}
 	target, err := v.backend.linkTarget(p)

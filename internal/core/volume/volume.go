@@ -69,7 +69,7 @@ func (v *Volume) Near(dir string) (near *Volume, done func()) {
 
 // Lstat describes p without following a final link.
 func (v *Volume) Lstat(p string) (fs.FileInfo, error) {
-	if err := v.ctx.Err(); err != nil {
+	if err := v.ended(); err != nil {
 		return nil, err
 	}
 	info, err := v.backend.lstat(p)
@@ -78,7 +78,7 @@ func (v *Volume) Lstat(p string) (fs.FileInfo, error) {
 
 // ReadDir lists dir in no order. It fails with ErrTooLarge if dir has over limit entries.
 func (v *Volume) ReadDir(dir string, limit int) ([]fs.DirEntry, error) {
-	if err := v.ctx.Err(); err != nil {
+	if err := v.ended(); err != nil {
 		return nil, err
 	}
 	entries, err := v.backend.readDir(dir, limit)
@@ -90,7 +90,7 @@ func (v *Volume) ReadDir(dir string, limit int) ([]fs.DirEntry, error) {
 
 // Stat describes the regular file p. It fails with ErrLink or ErrIrregular for anything else.
 func (v *Volume) Stat(p string) (Stat, error) {
-	if err := v.ctx.Err(); err != nil {
+	if err := v.ended(); err != nil {
 		return Stat{}, err
 	}
 	st, err := v.backend.stat(p)
@@ -99,7 +99,7 @@ func (v *Volume) Stat(p string) (Stat, error) {
 
 // Open opens the regular file p, and fails as Stat does.
 func (v *Volume) Open(p string) (io.ReadCloser, Stat, error) {
-	if err := v.ctx.Err(); err != nil {
+	if err := v.ended(); err != nil {
 		return nil, Stat{}, err
 	}
 	f, st, err := v.backend.open(p)
@@ -108,7 +108,7 @@ func (v *Volume) Open(p string) (io.ReadCloser, Stat, error) {
 
 // OpenIn opens the regular file rel, which must not leave dir even if links appear meanwhile.
 func (v *Volume) OpenIn(dir, rel string) (fs.File, Stat, error) {
-	if err := v.ctx.Err(); err != nil {
+	if err := v.ended(); err != nil {
 		return nil, Stat{}, err
 	}
 	f, st, err := v.backend.openIn(dir, rel)

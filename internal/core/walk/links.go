@@ -1,6 +1,7 @@
 package walk
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -10,61 +11,70 @@ import (
 	"github.com/skills/skills/internal/core/withhold"
 )
 
-// follow resolves a linked SKILL.md. It may lead to another SKILL.md, whose
+// followFile resolves a linked SKILL.md. It may lead to another SKILL.md, whose
 // folder then counts as the skill's, or to Markdown in the same skills folder.
 // Anything else could put a private file in a prompt.
-func (w *Walker[T]) follow(src Source, at Place) (Place, *diag.Note) {
+func (w *Walker[T]) followFile(top Folder, at Place) (Place, *diag.Note) {
 	target, err := w.Volume.ResolveIn(at.Dir, path.Base(at.File))
-	rel, inside := volume.Rel(src.Dir, target)
-	if !inside {
-		rel, inside = volume.Rel(at.Dir, target)
-	}
-	var note diag.Note
+	var refusal diag.Note
 	switch {
 	case err != nil:
-		note = diag.BrokenLink.At(0, err.Error())
-	case !w.allowed(src, target):
-		note = diag.LinkOutside.At(0, src.fenceName())
-	case strings.EqualFold(path.Base(target), FileName):
+		refusal = diag.BrokenLink.At(0, linkProblem(err))
+	case !top.Allows(target, w.Roots):
+		refusal = diag.LinkOutside.At(0, top.fenceName())
+	case IsSkillFile(path.Base(target)):
 		return Place{at.Via, volume.Parent(target), target}, nil
-	case inside && strings.EqualFold(path.Ext(target), ".md") && !withhold.Credential(rel) &&
-		!strings.Contains(strings.ReplaceAll("/"+rel, "/..", "/"), "/."): // hidden, though not a ConfigMap's ..data
+	case isPlainMarkdown(top.Dir, target), isPlainMarkdown(at.Dir, target):
 		return Place{at.Via, at.Dir, target}, nil
 	default:
-		note = diag.LinkOutside.At(0, "the Markdown files of its skills folder")
+		refusal = diag.LinkOutside.At(0, "the Markdown files of its skills folder")
 	}
-	return at, &note
+	return at, &refusal
 }
 
-// link follows a link in dir. The folder has no dir if it leads to none that may be entered.
-func (w *Walker[T]) link(src Source, dir, name string) (f folder, why diag.Note) {
-	f.via = volume.Join(dir, name)
+// isPlainMarkdown reports whether target is a Markdown file in dir that is neither hidden nor withheld.
+func isPlainMarkdown(dir, target string) bool {
+	rel, inside := volume.Rel(dir, target)
+	if !inside || !strings.EqualFold(path.Ext(rel), ".md") {
+		return false
+	}
+	visible := strings.ReplaceAll("/"+rel, "/..", "/") // a ConfigMap keeps its files in ..data
+	return !strings.Contains(visible, "/.") && !withhold.Credential(rel)
+}
+
+// followFolder follows a link in dir. The stop has no dir if it leads to none that may be entered.
+func (w *Walker[T]) followFolder(top Folder, dir, name string) (stop, *diag.Note) {
+	link := volume.Join(dir, name)
 	target, err := w.Volume.ResolveIn(dir, name)
+	var refusal diag.Note
 	switch {
 	case err != nil:
-		why = diag.BrokenLink.In(f.via, err.Error())
+		refusal = diag.BrokenLink.In(link, linkProblem(err))
 	case volume.Within(target, dir):
-		why = diag.LinkLoop.In(f.via, "")
-	case w.allowed(src, target):
-		f.dir = target // if it is a file, the visit finds that out
+		refusal = diag.LinkLoop.In(link, "")
+	case top.Allows(target, w.Roots):
+		return stop{link, target}, nil // if it is a file, the visit finds that out
+	case isFile(w.Volume, target):
+		return stop{via: link}, nil
 	default:
-		if info, err := w.Volume.Lstat(target); err == nil && info.IsDir() {
-			why = diag.LinkOutside.In(f.via, src.fenceName())
-		}
+		refusal = diag.LinkOutside.In(link, top.fenceName())
 	}
-	return f, why
+	return stop{via: link}, &refusal
 }
 
-func (w *Walker[T]) allowed(src Source, target string) bool { return src.Allows(target, w.Roots) }
+// linkProblem says why a link cannot be followed. A model may be told this, so it has none of a backend's words.
+func linkProblem(err error) string { return cmp.Or(volume.Answer(err), diag.ErrUnavailable).Error() }
 
-// Allows reports whether a link of src may lead to target, given the other roots.
-func (src Source) Allows(target string, roots []string) bool {
-	return src.Fence == "" || volume.Within(src.Fence, target) ||
-		slices.ContainsFunc(roots, func(root string) bool { return volume.Within(root, target) })
+// Allows reports whether a link in f may lead to target, given the other roots.
+func (f Folder) Allows(target string, roots []string) bool {
+	if f.Fence == "" || volume.Within(f.Fence, target) {
+		return true
+	}
+	return slices.ContainsFunc(roots, func(root string) bool { return volume.Within(root, target) })
 }
 
-func (src Source) fenceName() string {
-	if src.Plugin != "" {
+func (f Folder) fenceName() string {
+	if f.Plugin != "" {
 		return "the plugin"
 	}
 	return "the project"

@@ -3,23 +3,17 @@ package walk
 
 import (
 	"context"
-	"errors"
 	"io/fs"
-	"path"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/skills/skills/internal/core/diag"
 	"github.com/skills/skills/internal/core/parallel"
 	"github.com/skills/skills/internal/core/volume"
 )
 
-// FileName is the file that makes a folder a skill, in any letter case.
-const FileName = "SKILL.md"
-
-// A Source is one folder to search.
-type Source struct {
+// A Folder is a skills folder to search.
+type Folder struct {
 	Dir       string // without links
 	Via       string // Dir as it was named
 	Fence     string // the project or plugin that links must stay in; "" for none
@@ -36,250 +30,162 @@ type Place struct {
 	File string
 }
 
-// A Trail is what a search depended on, beyond the skills' own folders.
-type Trail struct {
-	Notes   []diag.Note
-	Paths   []string // looked up by name, whether or not they exist
-	Folders []string // listed
+// A Record is what a search came upon besides skills: its problems, and the
+// paths that its result depends on, which are the ones to watch.
+type Record struct {
+	Notes    []diag.Note
+	LookedUp []string // by name, whether or not they exist
+	Listed   []string
 }
 
-// A Walker searches the sources of one root, and visits no folder twice.
+// Add appends other to r.
+func (r *Record) Add(other Record) {
+	r.Notes = append(r.Notes, other.Notes...)
+	r.LookedUp = append(r.LookedUp, other.LookedUp...)
+	r.Listed = append(r.Listed, other.Listed...)
+}
+
+// Equal reports whether r and other say the same.
+func (r Record) Equal(other Record) bool {
+	return slices.Equal(r.Notes, other.Notes) && slices.Equal(r.LookedUp, other.LookedUp) && slices.Equal(r.Listed, other.Listed)
+}
+
+// A Walker searches the folders of one root, and visits none twice.
 type Walker[T any] struct {
 	Volume  *volume.Volume
 	Roots   []string // folders that any link may lead into
-	Depth   int      // levels below a source
-	Entries int      // files and folders listed, over all sources
+	Depth   int      // levels below a skills folder
+	Entries int      // files and folders listed, over all of them
 	// Load reads the skill at a place. It returns the volume's error for a file
 	// that is missing or a link, and keeps any other failure in its result.
 	Load func(*volume.Volume, Place) (T, error)
 	// Fail stands in for a skill that cannot be reached.
 	Fail func(Place, diag.Note) T
 
-	Trail
+	Record
+	levels [][]stop
 	seen   map[string]bool
 	listed int
 }
 
-type folder struct{ via, dir string }
+// A stop is a folder to visit: as it was come upon, and without links.
+type stop struct{ via, dir string }
 
-// A visit is what one folder turned out to be.
-type visit[T any] struct {
-	skill T
-	dir   string // the skill's; "" if there is none
-	more  *detour
-}
+func (s stop) isLink() bool { return s.via != s.dir }
 
-// A detour is what is rare about a folder.
-type detour struct {
-	children []folder
-	entries  int
-	Trail
-}
-
-// Walk returns the skills of src, level by level and by name within a level.
-func (w *Walker[T]) Walk(ctx context.Context, src Source) []T {
-	if !w.allowed(src, src.Dir) {
-		w.Notes = append(w.Notes, diag.LinkOutside.In(src.Via, src.fenceName()))
+// Walk returns the skills below top, level by level and by name within a level.
+// The folders of a level are visited in parallel, and their results are then taken
+// in order, so that the outcome never depends on timing.
+func (w *Walker[T]) Walk(ctx context.Context, top Folder) []T {
+	if !top.Allows(top.Dir, w.Roots) {
+		w.Notes = append(w.Notes, diag.LinkOutside.In(top.Via, top.fenceName()))
 		return nil
 	}
-	vol, done := w.Volume.Near(src.Dir)
+	vol, done := w.Volume.Near(top.Dir)
 	defer done()
 	var skills []T
-	level := []folder{{src.Dir, src.Dir}}
-	for depth := 0; len(level) > 0 && ctx.Err() == nil; depth++ {
-		if len(w.seen) < len(level) {
-			grown := make(map[string]bool, len(w.seen)+len(level))
-			for dir := range w.seen {
-				grown[dir] = true
-			}
-			w.seen = grown
-		}
-		level = slices.DeleteFunc(level, func(f folder) bool { return !w.first(f.dir) })
+	level := []stop{{top.Dir, top.Dir}}
+	for depth := 0; len(level) > 0; depth++ {
+		level = w.unseen(level, depth)
+		lookBeside := depth == 0 && !top.Leaf
 		visits := make([]visit[T], len(level))
 		parallel.For(len(level), vol.Workers(), func(i int) {
 			if ctx.Err() == nil {
-				visits[i] = w.visit(vol, src, level[i], depth == 0 && !src.Leaf)
+				visits[i] = w.visit(vol, top, level[i], lookBeside)
 			}
 		})
 		skills = slices.Grow(skills, len(level))
-		var next []folder
+		var next []stop
 		for i, v := range visits {
-			if v.dir != "" && (v.dir == level[i].dir || w.first(v.dir)) {
+			// A linked SKILL.md can lead to a folder that has been seen.
+			if v.found() && (v.dir == level[i].dir || w.firstSight(v.dir)) {
 				skills = append(skills, v.skill)
 			}
-			if v.more != nil {
-				next = append(next, w.take(src, level[i].dir, v.more, depth)...)
+			if v.listing != nil {
+				next = append(next, w.take(top, level[i].dir, v.listing, depth)...)
 			}
 		}
-		// A folder is known by its own name before that of a link to it.
-		slices.SortStableFunc(next, func(a, b folder) int { return a.linked() - b.linked() })
-		level = next
+		level = linksLast(next)
 	}
 	return skills
 }
 
-func (f folder) linked() int {
-	if f.via != f.dir {
-		return 1
+// linksLast orders stops so that a folder is known by its own name before that of a link to it.
+func linksLast(stops []stop) []stop {
+	var links []stop
+	direct := stops[:0]
+	for _, s := range stops {
+		if s.isLink() {
+			links = append(links, s)
+		} else {
+			direct = append(direct, s)
+		}
 	}
-	return 0
+	return append(direct, links...)
 }
 
-func (w *Walker[T]) first(dir string) bool {
-	n := len(w.seen)
+// A folder can be come upon twice only through a link, or from a second skills
+// folder. Most walks meet neither, so the levels are merely remembered, and are put
+// in a set when one of those first turns up.
+
+// unseen returns the stops of a level that have not been visited, and marks them.
+func (w *Walker[T]) unseen(stops []stop, depth int) []stop {
+	secondFolder := depth == 0 && len(w.levels) > 0
+	if w.seen == nil && !secondFolder && !slices.ContainsFunc(stops, stop.isLink) {
+		w.levels = append(w.levels, stops)
+		return stops
+	}
+	return slices.DeleteFunc(stops, func(s stop) bool { return !w.firstSight(s.dir) })
+}
+
+func (w *Walker[T]) firstSight(dir string) bool {
+	if w.seen == nil {
+		w.seen = make(map[string]bool, w.listed)
+		for _, level := range w.levels {
+			for _, s := range level {
+				w.seen[s.dir] = true
+			}
+		}
+	}
+	known := len(w.seen)
 	w.seen[dir] = true
-	return len(w.seen) > n
+	return len(w.seen) > known
 }
 
 // take records what was found in dir, and returns the children that are within the limits.
-func (w *Walker[T]) take(src Source, dir string, d *detour, depth int) []folder {
-	w.Notes = append(w.Notes, d.Notes...)
-	w.Paths = append(w.Paths, d.Paths...)
-	w.Folders = append(w.Folders, d.Folders...)
-	limit := w.Depth
-	if src.Shallow {
-		limit = 1
-	}
-	before := w.listed
-	w.listed += d.entries
-	switch {
-	case w.listed > w.Entries:
-		if before <= w.Entries {
+func (w *Walker[T]) take(top Folder, dir string, l *listing, depth int) []stop {
+	w.Add(l.Record)
+	wasOver := w.listed > w.Entries
+	w.listed += l.entries
+	if w.listed > w.Entries {
+		if !wasOver {
 			w.Notes = append(w.Notes, diag.TooMany.In(dir, strconv.Itoa(w.Entries)))
 		}
 		return nil
-	case depth >= limit && len(d.children) > 0:
+	}
+	limit := w.Depth
+	if top.Shallow {
+		limit = 1
+	}
+	if depth >= limit && len(l.children) > 0 {
 		w.Notes = append(w.Notes, diag.TooDeep.In(dir, strconv.Itoa(limit)))
 		return nil
 	}
-	return d.children
+	return l.children
 }
 
 // Revisit finds again the skill that was come upon at via, following links as they are now.
-func (w *Walker[T]) Revisit(src Source, via string) (skill T, err error) {
+func (w *Walker[T]) Revisit(top Folder, via string) (skill T, err error) {
 	dir, err := w.Volume.Resolve(via, nil)
 	if err != nil {
 		return skill, err
 	}
-	if !w.allowed(src, dir) {
+	if !top.Allows(dir, w.Roots) {
 		return skill, diag.ErrOutside
 	}
-	if v := w.visit(w.Volume, src, folder{via, dir}, false); v.dir != "" {
-		return v.skill, nil
+	v := w.visit(w.Volume, top, stop{via, dir}, false)
+	if !v.found() {
+		return skill, fs.ErrNotExist
 	}
-	return skill, fs.ErrNotExist
-}
-
-// visit guesses that f is a skill, which saves listing it.
-func (w *Walker[T]) visit(vol *volume.Volume, src Source, f folder, top bool) (v visit[T]) {
-	w.try(vol, src, f, FileName, &v)
-	if v.dir != "" && !top {
-		return v
-	}
-	if v.more == nil {
-		v.more = &detour{}
-	}
-	entries, err := vol.ReadDir(f.dir, w.Entries)
-	if err != nil && f.via != f.dir {
-		if info, e := vol.Lstat(f.dir); e == nil && !info.IsDir() {
-			return visit[T]{} // a link to a file
-		}
-	}
-	switch {
-	case errors.Is(err, diag.ErrTooLarge):
-		v.more.Notes = append(v.more.Notes, diag.TooMany.In(f.dir, strconv.Itoa(w.Entries)))
-	case err != nil && !volume.Missing(err):
-		v.dir = ""
-		v.more.Notes = append(v.more.Notes, diag.Unreadable.In(f.dir, err.Error()))
-	}
-	name := ""
-	for _, e := range entries {
-		if len(e.Name()) == len(FileName) && strings.EqualFold(e.Name(), FileName) {
-			name = max(name, e.Name())
-		}
-	}
-	if v.dir == "" && name != "" {
-		w.try(vol, src, f, name, &v)
-		if v.dir != "" && !top {
-			return v
-		}
-	}
-	for _, e := range entries {
-		if ending := path.Ext(e.Name()); name == "" && slices.Contains([]string{".txt", ".rtf", ".md"}, ending) && strings.EqualFold(e.Name(), FileName+ending) {
-			v.more.Notes = append(v.more.Notes, diag.FileEnding.In(volume.Join(f.dir, e.Name()), ending))
-		}
-	}
-	v.more.Folders = []string{f.dir}
-	v.more.entries = len(entries)
-	v.more.children = w.children(src, f.dir, entries, v.more)
-	return v
-}
-
-// try loads the skill file called name in f, if there is one.
-func (w *Walker[T]) try(vol *volume.Volume, src Source, f folder, name string, v *visit[T]) {
-	at := Place{f.via, f.dir, volume.Join(f.dir, name)}
-	if f.via == f.dir { // one string serves all three
-		at.Dir = at.File[:len(f.dir)]
-		at.Via = at.Dir
-	}
-	skill, err := w.Load(vol, at)
-	if errors.Is(err, volume.ErrLink) {
-		if v.more == nil {
-			v.more = &detour{}
-		}
-		v.more.Paths = append(v.more.Paths, at.File)
-		var refusal *diag.Note
-		if at, refusal = w.follow(src, at); refusal != nil {
-			skill, err = w.Fail(at, *refusal), nil
-		} else {
-			skill, err = w.Load(vol, at)
-		}
-	}
-	if err == nil {
-		v.skill, v.dir = skill, at.Dir
-	}
-}
-
-func (w *Walker[T]) children(src Source, dir string, entries []fs.DirEntry, d *detour) []folder {
-	var names, links []string
-	for _, e := range entries {
-		switch name := e.Name(); {
-		case name[0] == '.', IsDependency(name) && !w.holdsSkill(volume.Join(dir, name)):
-		case e.IsDir() && !volume.MayLink(e.Type()):
-			names = append(names, name)
-		case volume.MayLink(e.Type()) && !strings.EqualFold(name, FileName):
-			links = append(links, name)
-		}
-	}
-	slices.Sort(names)
-	slices.Sort(links)
-	children := make([]folder, len(names)+len(links))
-	for i, name := range names {
-		via := volume.Join(dir, name)
-		children[i] = folder{via, via}
-	}
-	linked, notes := children[len(names):], make([]diag.Note, len(links))
-	parallel.For(len(links), w.Volume.Workers(), func(i int) { linked[i], notes[i] = w.link(src, dir, links[i]) })
-	for i, f := range linked {
-		d.Paths = append(d.Paths, f.via)
-		if notes[i].Kind != nil {
-			d.Notes = append(d.Notes, notes[i])
-		}
-	}
-	return slices.DeleteFunc(children, func(f folder) bool { return f.dir == "" })
-}
-
-// holdsSkill tells a skill about venv from a folder called venv.
-func (w *Walker[T]) holdsSkill(dir string) bool {
-	_, err := w.Volume.Stat(volume.Join(dir, FileName))
-	return err == nil
-}
-
-// IsDependency reports whether a folder of this name holds installed packages or caches.
-func IsDependency(name string) bool {
-	switch name {
-	case "node_modules", "bower_components", "venv", ".venv", "site-packages", "__pycache__", "__pypackages__", "__MACOSX":
-		return true
-	}
-	return false
+	return v.skill, nil
 }

@@ -20,7 +20,6 @@ import (
 	"github.com/skills/skills"
 	"github.com/skills/skills/bundle"
 	"github.com/skills/skills/internal/core/catalog"
-	"github.com/skills/skills/internal/core/confine"
 )
 
 const (
@@ -221,7 +220,7 @@ func (c *Catalog[T]) Whole(slot Slot[T]) (*Edition[T], error) { return c.current
 // IsWithdrawn reports whether an error of Current means that the skill was
 // deleted, filtered out or made manual-only, and not that it cannot be read.
 func IsWithdrawn(err error) bool {
-	gone := errors.Is(err, skills.ErrNotFound) && !catalog.IsDamage(err)
+	gone := errors.Is(err, skills.ErrNotFound) && !errors.Is(err, skills.ErrDamaged)
 	return gone || errors.Is(err, skills.ErrManualOnly)
 }
 
@@ -288,7 +287,7 @@ func (c *Catalog[T]) check(slot Slot[T], whole bool, now time.Time) (e *Edition[
 	}
 	s, err := open(slot.Info.ID)
 	if err != nil {
-		return nil, catalog.IsDamage(err), err
+		return nil, errors.Is(err, skills.ErrDamaged), err
 	}
 	stamp, settled := Stamp(s)
 	if stamp == slot.stamp && slot.refused != nil {
@@ -340,7 +339,7 @@ func isRefusal(err error) bool {
 }
 
 // Stamp returns a number that changes with any file of s. settled is false if it may miss a change.
-func Stamp(s *skills.Skill) (stamp uint64, settled bool) { return s.FS().(*confine.Skill).Stamp() }
+func Stamp(s *skills.Skill) (stamp uint64, settled bool) { return s.Stamp() }
 
 // build reads s into a new edition, by way of b if it already has a bundle, and returns that too.
 func (c *Catalog[T]) build(s *skills.Skill, name string, b *bundle.Bundle) (*Edition[T], *bundle.Bundle, error) {

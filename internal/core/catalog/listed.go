@@ -1,0 +1,188 @@
+package catalog
+
+import (
+	"context"
+	"embed"
+	"errors"
+	"io/fs"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/skills/skills/internal/core/diag"
+	"github.com/skills/skills/internal/core/parallel"
+	"github.com/skills/skills/internal/core/volume"
+	"github.com/skills/skills/internal/core/walk"
+	"github.com/skills/skills/source"
+)
+
+// listed is a storage that says which skills it has. Its skills are mounted at
+// their keys, and from there on are read by the same code as those in folders.
+type listed struct {
+	source source.Source
+	traits Traits
+}
+
+// From returns the storage of a source.
+func From(src source.Source) Storage {
+	waiter, _ := src.(source.Waiter)
+	return &listed{src, Traits{Paths: volume.Of(embed.FS{}), ByRevision: true, Waiter: waiter}}
+}
+
+// A listing is what a layer keeps of a source's answer.
+type listing struct {
+	version   string
+	keys      []string // sorted
+	revisions []string // of each key
+	// settled says that an equal version means equal entries. It does not after a
+	// failed read, nor where the host decides whether a skill is hidden.
+	settled bool
+}
+
+func (l listing) equal(other listing) bool {
+	sameItems := slices.Equal(l.keys, other.keys) && slices.Equal(l.revisions, other.revisions)
+	return sameItems && l.version == other.version && l.settled == other.settled
+}
+
+func (l *listed) Traits() Traits { return l.traits }
+
+func (l *listed) begin(ctx context.Context, layer *Layer) *volume.Volume {
+	keys := layer.listing.keys
+	revisions := layer.listing.revisions
+	return volume.Mounts(keys, func(i int) (fs.FS, error) { return l.source.Files(ctx, keys[i], revisions[i]) }).Begin(ctx)
+}
+
+func (l *listed) scan(ctx context.Context, scans []*scan) {
+	for _, s := range scans {
+		l.list(ctx, s)
+	}
+}
+
+func (l *listed) list(ctx context.Context, s *scan) {
+	since := ""
+	if s.last != nil && s.last.listing.settled {
+		since = s.last.listing.version
+	}
+	answer, err := l.source.List(ctx, since)
+	switch {
+	case err == nil:
+		l.load(ctx, s, answer)
+	case errors.Is(err, source.ErrUnchanged) && since != "":
+		s.Folders = s.last.Folders
+		s.Entries = s.last.Entries
+		s.Record = s.last.Record
+		s.listing = s.last.listing
+	case errors.Is(err, fs.ErrNotExist):
+		s.Absent = []string{"/"}
+	case errors.Is(err, fs.ErrPermission):
+		s.Notes = []diag.Note{diag.Unreadable.In("/", err.Error())}
+		s.Err = err
+	default:
+		s.failed("/", err)
+		s.Err = s.Outage()
+	}
+}
+
+func (l *listed) load(ctx context.Context, s *scan, answer source.Listing) {
+	s.addFolders([]walk.Folder{{Dir: "/", Via: "/"}})
+	items := s.usable(answer.Items)
+	s.listing = listing{version: answer.Version, keys: make([]string, len(items)), revisions: make([]string, len(items))}
+	s.Entries = make([]*Entry, len(items))
+	for i, item := range items {
+		// Either may be a part of a whole response, which must not stay alive.
+		s.listing.keys[i] = strings.Clone(item.Key)
+		s.listing.revisions[i] = strings.Clone(item.Revision)
+	}
+	const itemsPerWorker = 64 // a header takes microseconds, so a tenant's few are not worth a goroutine
+	parallel.For(len(items), min(volume.Disk.Workers(), 1+len(items)/itemsPerWorker), func(i int) {
+		s.Entries[i] = s.withoutReading(items[i])
+	})
+	var unknown []int
+	for i, e := range s.Entries {
+		if e == nil {
+			unknown = append(unknown, i)
+		}
+	}
+	parallel.For(len(unknown), l.traits.Paths.Workers(), func(n int) {
+		i := unknown[n]
+		s.Entries[i] = s.byReading(l.begin(ctx, s.Layer), items[i])
+	})
+	// A damaged entry may give way to its last good state, which runs out whatever the version.
+	s.listing.settled = !slices.ContainsFunc(s.Entries, func(e *Entry) bool {
+		_, doubtful := e.troubleAfter(s.previous(e.Folder, e.Via()))
+		return doubtful || !e.print.settled
+	})
+}
+
+// usable returns the items that are within the limits and have keys that are paths, sorted by key.
+func (s *scan) usable(items []source.Item) []source.Item {
+	config := s.Root.config
+	items = slices.Clone(items)
+	slices.SortStableFunc(items, func(a, b source.Item) int { return strings.Compare(a.Key, b.Key) })
+	if len(items) > config.Entries {
+		s.Notes = append(s.Notes, diag.TooMany.In("/", strconv.Itoa(config.Entries)))
+		items = items[:config.Entries]
+	}
+	usable := items[:0]
+	for _, item := range items {
+		switch at := "/" + item.Key; {
+		case !fs.ValidPath(item.Key) || strings.ContainsAny(item.Key, "\\\x00"):
+			s.Notes = append(s.Notes, diag.BadKey.In(at, "is not a relative path with slashes"))
+		case len(usable) > 0 && usable[len(usable)-1].Key == item.Key:
+			s.Notes = append(s.Notes, diag.BadKey.In(at, "another has too"))
+		case strings.Count(item.Key, "/") >= config.Depth:
+			s.Notes = append(s.Notes, diag.TooDeep.In(at, strconv.Itoa(config.Depth)))
+		default:
+			usable = append(usable, item)
+		}
+	}
+	return usable
+}
+
+// placeOf returns where the skill of a key is, unless its SKILL.md is a link or spelt otherwise.
+func placeOf(key string) walk.Place {
+	file := "/" + key + "/" + walk.FileName
+	if key == "." {
+		file = "/" + walk.FileName
+	}
+	dir := volume.Parent(file)
+	return walk.Place{Via: dir, Dir: dir, File: file}
+}
+
+// withoutReading returns the entry of an item if its revision or its head tells it, and otherwise nil.
+func (s *scan) withoutReading(item source.Item) *Entry {
+	if item.Revision == "" {
+		return nil
+	}
+	at := placeOf(item.Key)
+	revised := fingerprintOfRevision(item.Revision)
+	last := s.previous(s.Folders[0], at.Via)
+	if last != nil && last.print == revised {
+		return last
+	}
+	r := reader{folder: s.Folders[0]}
+	doc, ok := r.readHead(at, item.Head, item.Sidecar, revised)
+	if !ok {
+		return nil
+	}
+	return doc.or(last)
+}
+
+// byReading returns the entry of an item from its files.
+func (s *scan) byReading(vol *volume.Volume, item source.Item) *Entry {
+	folder := s.Folders[0]
+	at := placeOf(item.Key)
+	last := s.previous(folder, at.Via)
+	r := reader{folder: folder, now: s.now, last: last, revision: item.Revision, thorough: item.Revision == ""}
+	doc, err := r.find(vol, at.Via, nil)
+	if outages := vol.Outages(); len(outages) > 0 {
+		return s.failedAt(folder, at, outages[0].Err).or(last)
+	}
+	if err != nil {
+		return skipped(folder, at, diag.Unreadable.At(0, "the source lists it, but has no SKILL.md for it")).or(last)
+	}
+	if item.Revision == "" {
+		doc.print.settled = false // nothing but reading it again tells
+	}
+	return doc.or(last)
+}

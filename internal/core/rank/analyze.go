@@ -1,0 +1,97 @@
+package rank
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+	"sync"
+)
+
+const (
+	nameWeight, descriptionWeight          = 4, 5
+	headingWeight, proseWeight, codeWeight = 3, 1, 0.5
+
+	k1, b = 5, 0.75
+	// typicalLength stands in for the mean body length, so that a skill's
+	// postings do not depend on the others and survive a reload.
+	typicalLength = 1000
+	maxTerms      = 420 // kept for each skill; more adds memory and no hits
+)
+
+// A Text is a skill as it is indexed.
+type Text struct{ Name, Description, Body string }
+
+// An Analysis is the terms that say most about a skill.
+type Analysis []posting
+
+type posting struct {
+	term  term
+	level uint8
+}
+
+type tally struct {
+	term       term
+	head, body float32
+}
+
+type analyzer struct {
+	place   map[term]int
+	tallies []tally
+	terms   []term
+}
+
+var analyzers = sync.Pool{New: func() any { return &analyzer{place: map[term]int{}} }}
+
+func (a *analyzer) count(s string, head, body float32) int {
+	a.terms = terms(a.terms[:0], s, head > 0)
+	for _, t := range a.terms {
+		i, ok := a.place[t]
+		if !ok {
+			i, a.tallies = len(a.tallies), append(a.tallies, tally{term: t})
+			a.place[t] = i
+		}
+		a.tallies[i].head += head
+		a.tallies[i].body += body
+	}
+	return len(a.terms)
+}
+
+// Analyze weighs the terms of a skill.
+func Analyze(t Text) Analysis {
+	a := analyzers.Get().(*analyzer)
+	defer func() {
+		clear(a.place)
+		if len(a.tallies) < 1<<14 { // clearing a huge map would slow every later skill
+			a.tallies = a.tallies[:0]
+			analyzers.Put(a)
+		}
+	}()
+	a.count(t.Name, nameWeight, 0)
+	a.count(t.Description, descriptionWeight, 0)
+	// Weights need only a rough idea of the Markdown; a parser would triple the time.
+	length, inCode := 0, false
+	for line := range strings.Lines(t.Body) {
+		switch line = strings.TrimLeft(line, " \t"); {
+		case strings.HasPrefix(line, "```") || strings.HasPrefix(line, "~~~"):
+			inCode = !inCode
+		case inCode:
+			length += a.count(line, 0, codeWeight)
+		case strings.HasPrefix(line, "#"):
+			length += a.count(line, 0, headingWeight)
+		default:
+			length += a.count(line, 0, proseWeight)
+		}
+	}
+	norm := 1 - b + b*float32(length)/typicalLength
+	postings := make([]posting, len(a.tallies))
+	for i, c := range a.tallies {
+		tf := float64(c.head + c.body/norm)
+		postings[i] = posting{c.term, uint8(math.Ceil(math.Sqrt(tf/(tf+k1))*float64(len(impacts))) - 1)}
+	}
+	if len(postings) > maxTerms { // among equals, those that come first in the text stay
+		slices.SortStableFunc(postings, func(a, b posting) int { return cmp.Compare(b.level, a.level) })
+		postings = postings[:maxTerms]
+	}
+	return postings
+}
