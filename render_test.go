@@ -116,9 +116,9 @@ func FuzzRender(f *testing.F) {
 }
 
 func TestSectionLimit(t *testing.T) {
-	r, _ := Registry(t, Files{"a/SKILL.md": Skill("a"), "a/x.md": strings.Repeat("# h\n", 500_000) + "# Last\n"})
-	Equal(t, string(Must(r.Read("a", "x.md#h-499999")).Data), "# h\n")
+	r, _ := Registry(t, Files{"a/SKILL.md": Skill("a"), "a/x.md": strings.Repeat("# h\n", 100_000) + "# Last\n"})
+	Equal(t, string(Must(r.Read("a", "x.md#h-99999")).Data), "# h\n")
 	_, err := r.Read("a", "x.md#last")
 	Equal(t, err, skills.ErrTooLarge, cmpopts.EquateErrors())
-	Contains(t, Must(r.Read("a", "x.md")).Prompt(), "This is page 1", "only the first 500,000 sections")
+	Contains(t, Must(r.Read("a", "x.md")).Prompt(), "This is page 1", "only the first 100,000 sections")
 }

@@ -26,9 +26,9 @@ type Section struct {
 }
 
 // maxSections bounds the memory that a text of nothing but headings takes.
-const maxSections = 500_000
+const maxSections = 100_000
 
-// Sections returns the sections of a Markdown text, in order, up to 500,000. A
+// Sections returns the sections of a Markdown text, in order, up to 100,000. A
 // header between --- lines at its top is not Markdown, and has none.
 func Sections(markdown string) []Section {
 	var sections []Section

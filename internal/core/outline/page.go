@@ -11,7 +11,7 @@ import (
 	"github.com/skills/skills/internal/core/text"
 )
 
-const tooManySections = "only the first 500,000 sections of a file have names. Read the rest by pages, from #page=1"
+const tooManySections = "only the first 100,000 sections of a file have names. Read the rest by pages, from #page=1"
 
 // A Part is all of a text, or the section of it that a fragment names, in pages.
 type Part struct {
