@@ -88,7 +88,8 @@ func (r *Registry) Diagnostics() []Diagnostic {
 func (r *Registry) Incomplete() bool {
 	for _, level := range r.view() {
 		for _, layer := range level.Layers {
-			if slices.ContainsFunc(rootNotes(layer), func(n diag.Note) bool { return n.Severity == diag.Error }) {
+			unread := slices.ContainsFunc(rootNotes(layer), func(n diag.Note) bool { return n.Severity == diag.Error })
+			if unread || layer.Outage() != nil {
 				return true
 			}
 		}

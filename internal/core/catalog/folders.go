@@ -5,6 +5,7 @@ import (
 	"embed"
 	"errors"
 	"io/fs"
+	"slices"
 
 	"github.com/skills/skills/internal/core/diag"
 	"github.com/skills/skills/internal/core/roots"
@@ -89,8 +90,8 @@ func (s *scan) namedFolderError(plan *roots.Plan) error {
 }
 
 // load returns the entry for a place: the previous one, if the files are as they were.
-func (s *scan) load(vol *volume.Volume, folder *Folder, at walk.Place) (*Entry, error) {
-	vol = vol.Apart()
+func (s *scan) load(rootVol *volume.Volume, folder *Folder, at walk.Place) (*Entry, error) {
+	vol := rootVol.Apart()
 	last := s.previous(folder, at.Via)
 	if last != nil && last.File != at.File {
 		last = nil
@@ -101,12 +102,20 @@ func (s *scan) load(vol *volume.Volume, folder *Folder, at walk.Place) (*Entry, 
 	r := reader{folder: folder, now: s.now, last: last, thorough: s.thorough}
 	doc, err := r.read(vol, at)
 	if outages := vol.Outages(); len(outages) > 0 {
+		if last == nil && s.wasCategory(at.Dir) { // taking it for a skill would hide those below it
+			return nil, rootVol.Report(at.File, outages[0].Err)
+		}
 		return s.failedAt(folder, at, outages[0].Err).or(last), nil
 	}
 	if err != nil {
 		return nil, err
 	}
 	return doc.or(last), nil
+}
+
+// wasCategory reports whether the last scan looked for skills below dir.
+func (s *scan) wasCategory(dir string) bool {
+	return s.last != nil && slices.Contains(s.last.Listed, dir)
 }
 
 // isUntouched reports whether stamps alone show that a skill is as it was.
