@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"errors"
 	"hash/crc32"
 	"io"
@@ -127,8 +128,9 @@ func (d *Document) parse(file io.Reader, size, limit int64) error {
 
 // skim reads a file as far as its header and its fingerprint need. The header is good while buffer is.
 func (r *reader) skim(buffer *header.Reader, file io.Reader, st volume.Stat) (*header.Header, fingerprint, error) {
-	h, n, err := buffer.Read(file, st.Size)
-	if err != nil {
+	reads := checkedReader{Reader: file}
+	h, n, err := buffer.Read(&reads, st.Size)
+	if err := cmp.Or(reads.failure, err); err != nil {
 		return nil, fingerprint{}, err
 	}
 	if r.revision != "" {
@@ -156,6 +158,20 @@ func (r *reader) skim(buffer *header.Reader, file io.Reader, st volume.Stat) (*h
 		mark.follow(r.last.print, start, fixed || st.HasTime())
 	}
 	return h, mark, nil
+}
+
+// A checkedReader remembers a failed read. To the reader of a header, a download that breaks off looks like a short file.
+type checkedReader struct {
+	io.Reader
+	failure error
+}
+
+func (r *checkedReader) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	if err != nil && !volume.AtEnd(err) {
+		r.failure = err
+	}
+	return n, err
 }
 
 // readHead makes a document from what a source has listed. ok is false if that is not enough.

@@ -1,10 +1,11 @@
 package catalog
 
 import (
-	"errors"
 	"hash/crc32"
 	"hash/maphash"
 	"io"
+
+	"github.com/skills/skills/internal/core/volume"
 )
 
 // A fingerprint answers "has this SKILL.md changed?" without keeping its text.
@@ -40,7 +41,7 @@ func (f *fingerprint) sumRest(file io.Reader, summed int, buf []byte) error {
 		n, err := file.Read(buf[:min(len(buf), left)])
 		f.sum = crc32.Update(f.sum, castagnoli, buf[:n])
 		left -= n
-		if errors.Is(err, io.EOF) { // it has shrunk meanwhile, and its next stamp will differ
+		if volume.AtEnd(err) { // it has shrunk meanwhile, and its next stamp will differ
 			break
 		}
 		if err != nil {

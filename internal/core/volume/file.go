@@ -1,7 +1,6 @@
 package volume
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -69,6 +68,12 @@ func statOf(info fs.FileInfo, err error) (Stat, error) {
 	return newStat(info.Size(), modified, modified, 0), nil
 }
 
+// AtEnd reports whether a read has come to the end of its file. An error that only
+// wraps io.EOF does not say so: it is how a client reports a dropped connection.
+func AtEnd(err error) bool {
+	return err == io.EOF //nolint:errorlint // as io.Reader requires
+}
+
 // ReadAll reads a file that claims the given size, and refuses one over limit.
 func ReadAll(r io.Reader, size, limit int64) ([]byte, error) {
 	if size > limit {
@@ -81,7 +86,7 @@ func ReadAll(r io.Reader, size, limit int64) ([]byte, error) {
 		switch {
 		case int64(len(data)) > limit:
 			return nil, tooLarge(limit)
-		case errors.Is(err, io.EOF):
+		case AtEnd(err):
 			return data, nil
 		case err != nil:
 			return nil, diag.Cause(err)
