@@ -1,7 +1,6 @@
 package rank
 
 import (
-	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -89,9 +88,30 @@ func Analyze(t Text) Analysis {
 		tf := float64(c.head + c.body/norm)
 		postings[i] = posting{c.term, uint8(math.Ceil(math.Sqrt(tf/(tf+k1))*float64(len(impacts))) - 1)}
 	}
-	if len(postings) > maxTerms { // among equals, those that come first in the text stay
-		slices.SortStableFunc(postings, func(a, b posting) int { return cmp.Compare(b.level, a.level) })
-		postings = postings[:maxTerms]
+	return weightiest(postings)
+}
+
+// weightiest returns up to maxTerms of the postings. Among equals, those that come
+// first in the text stay. There are few levels, so counting them spares a sort.
+func weightiest(postings []posting) []posting {
+	if len(postings) <= maxTerms {
+		return postings
 	}
-	return postings
+	var places [len(impacts)]int // for each level
+	for _, p := range postings {
+		places[p.level]++
+	}
+	left := maxTerms
+	for level, wanted := range slices.Backward(places[:]) {
+		places[level] = min(wanted, left)
+		left -= places[level]
+	}
+	kept := postings[:0]
+	for _, p := range postings {
+		if places[p.level] > 0 {
+			places[p.level]--
+			kept = append(kept, p)
+		}
+	}
+	return kept
 }
