@@ -5,6 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -101,13 +105,38 @@ func TestVersion(t *testing.T) {
 
 func TestLogsOnce(t *testing.T) {
 	var log bytes.Buffer
-	roots := []skills.Root{skills.Dir(Tree(t, Files{"a/SKILL.md": Skill("a"), "b/SKILL.md": ""}))}
-	r := Must(skills.New(t.Context(), skills.Options{Roots: roots, Logger: slog.New(slog.NewTextHandler(&log, nil))}))
-	for range 5 {
-		r.IndexPrompt()
+	dir := Tree(t, Files{"a/SKILL.md": Skill("a"), "b/SKILL.md": ""})
+	opts := skills.Options{Roots: []skills.Root{skills.Dir(dir)}, Logger: slog.New(slog.NewTextHandler(&log, nil))}
+	r := Must(skills.New(t.Context(), opts))
+	for _, name := range []string{"c", "d"} { // each makes a new snapshot that has the old problem
+		Write(t, dir, at(nil, name))
+		Must(r.Reload(t.Context()))
+		Must(r.Layer(t.Context())).IndexPrompt()
 	}
 	Equal(t, strings.Count(log.String(), "\n"), 1)
 	Contains(t, log.String(), "level=ERROR", "code=empty", "skill=b")
+
+	log.Reset()
+	Write(t, dir, Files{"e/SKILL.md": ""})
+	Must(r.Reload(t.Context()))
+	Contains(t, log.String(), "skill=e", "!skill=b")
+}
+
+func TestEveryCodeHasAConstant(t *testing.T) {
+	codesIn := func(glob, pattern string) (all []string) {
+		for _, file := range Must(filepath.Glob(glob)) {
+			for _, match := range regexp.MustCompile(pattern).FindAllSubmatch(Must(os.ReadFile(file)), -1) {
+				all = append(all, string(match[1]))
+			}
+		}
+		slices.Sort(all)
+		return slices.Compact(all)
+	}
+	used := codesIn("internal/core/diag/*.go", `&Kind\{\s*\w+,\s*"([^"]+)"`)
+	if len(used) == 0 {
+		t.Fatal("no codes were found")
+	}
+	Equal(t, codesIn("codes.go", `\bCode\w+\s*= "([^"]+)"`), used)
 }
 
 func TestOnlyHeadersStayInMemory(t *testing.T) {

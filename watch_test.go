@@ -184,7 +184,7 @@ func TestWatchFollowsInstalledPlugins(t *testing.T) {
 	})
 }
 
-func TestSteadyWritesDoNotDelayReloads(t *testing.T) {
+func TestWatchSeesChangesAmidOtherWrites(t *testing.T) {
 	r, dir := Registry(t, at(nil, "busy"))
 	w := startWatch(r, skills.Options{})
 	defer w.stop()

@@ -1,0 +1,36 @@
+package notify
+
+import (
+	"context"
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+// Real writes pause now and then, which ends the wait too. Only on the simulated clock can they be steady.
+func TestSteadyWritesDoNotDelayReloads(t *testing.T) {
+	for name, test := range map[string]struct{ cost, want time.Duration }{
+		"a quick reload": {time.Millisecond, 100 * time.Millisecond},
+		"a slow reload":  {time.Second, time.Second},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
+				defer cancel()
+				e := newEvents(nil)
+				set := &Set{wake: e.wake}
+				go func() {
+					for ctx.Err() == nil {
+						set.signal()
+						sleep(ctx, 3*time.Millisecond)
+					}
+				}()
+				start := time.Now()
+				hinted := e.wait(ctx, time.Hour, test.cost)
+				if took := time.Since(start); !hinted || took != test.want {
+					t.Errorf("waited %v, hinted %v; want %v, hinted", took, hinted, test.want)
+				}
+			})
+		})
+	}
+}
