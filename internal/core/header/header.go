@@ -11,6 +11,7 @@ import (
 	"io"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
@@ -49,7 +50,15 @@ type Header struct {
 	block   string // between the fences
 	entries []entry
 	whole   *yaml.Node // the block as the library reads it, once tried
+	mu      sync.Mutex
 }
+
+// Lock is for callers that share a Header, since reading a value caches it and may
+// add a note. The other methods do not lock: discovery shares nothing.
+func (h *Header) Lock() { h.mu.Lock() }
+
+// Unlock undoes Lock.
+func (h *Header) Unlock() { h.mu.Unlock() }
 
 // Parse reads the header of a whole SKILL.md.
 func Parse(s string) *Header {

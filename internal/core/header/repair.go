@@ -1,6 +1,7 @@
 package header
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"reflect"
@@ -60,13 +61,15 @@ var canonical = [...]string{"name", "description", "disable-model-invocation", "
 // Repaired returns the header's fields as valid YAML that means what was read
 // here. Those that already do keep their source. name is for a header without one.
 func (h *Header) Repaired(name string) []Field {
+	return h.RepairedAs(cmp.Or(h.Name, name), h.Description, h.ManualOnly)
+}
+
+// RepairedAs is Repaired with these values in place of the header's own.
+func (h *Header) RepairedAs(name, description string, manualOnly bool) []Field {
 	values := h.Fields()
-	if h.Name != "" {
-		name = h.Name
-	}
-	want := map[string]any{"name": name, "description": h.Description}
-	if h.ManualOnly || h.find("disable-model-invocation") != nil {
-		want["disable-model-invocation"] = h.ManualOnly
+	want := map[string]any{"name": name, "description": description}
+	if manualOnly || h.find("disable-model-invocation") != nil {
+		want["disable-model-invocation"] = manualOnly
 	}
 	if h.ModelOnly || h.find("user-invocable") != nil {
 		want["user-invocable"] = !h.ModelOnly
