@@ -49,6 +49,9 @@ type Bundle struct {
 	Files       []File `json:"files"` // sorted; SKILL.md is among them
 	// Notes says what was changed or left out, and why.
 	Notes []string `json:"notes,omitempty"`
+	// AddedSidecar says that agents/openai.yaml was added, without which [Codex]
+	// would offer this manual-only skill to the model.
+	AddedSidecar bool `json:"addedSidecar,omitempty"`
 
 	maxArchive int64
 	source     fs.FS
@@ -64,8 +67,10 @@ type File struct {
 }
 
 // New returns the portable form of s. It has the files of [skills.Skill.FS], less
-// dependency folders and caches, and less evals/ in the strict form. It fails
-// with [ErrSecret] if any of those files has a secret.
+// dependency folders and caches, and less evals/ in the strict form. Its SKILL.md
+// is the one that s was opened from. It fails with [ErrSecret] if any of those files
+// has a secret, and with a [*TargetError] past the target's limits. An error names
+// the skill, and wraps the cause.
 func New(s *skills.Skill, opts Options) (*Bundle, error) {
 	b, err := build(s, opts)
 	if err != nil {
@@ -101,18 +106,19 @@ func build(s *skills.Skill, opts Options) (*Bundle, error) {
 	if err != nil {
 		return nil, err
 	}
-	data, err := fs.ReadFile(b.source, entry)
-	if err != nil {
+	// The bytes are at hand, but only a file that the skill serves may be published.
+	if _, err := fs.Stat(b.source, entry); err != nil {
 		return nil, err
 	}
-	if err := b.rewrite(s, data, opts); err != nil {
+	if err := b.keepManualOnly(s, opts); err != nil {
 		return nil, err
 	}
+	b.addSkillFile(s, opts)
 	slices.SortFunc(b.Files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
 	if problems := limits.check(b.Name, s.Description, b.Files); len(problems) > 0 {
-		return nil, fmt.Errorf("%s would refuse it: %s", opts.Target, strings.Join(problems, "; "))
+		return nil, &TargetError{Target: opts.Target, Problems: problems}
 	}
-	if err := b.checkSecrets(entry, data); err != nil {
+	if err := b.checkSecrets(entry, s.Document().Bytes()); err != nil {
 		return nil, err
 	}
 	return b, nil
@@ -156,7 +162,7 @@ func (b *Bundle) list(s *skills.Skill, strict bool) (entry string, err error) {
 				b.note("left out evals: it is for the author")
 			case e.IsDir():
 				queue = append(queue, name)
-			case strings.EqualFold(name, walk.FileName): // of several spellings, SKILL.md sorts first
+			case walk.IsSkillFile(name): // of several spellings, SKILL.md sorts first
 				entry = name
 			default:
 				info, err := e.Info()
@@ -177,7 +183,8 @@ func (b *Bundle) list(s *skills.Skill, strict bool) (entry string, err error) {
 var errTooLarge = fmt.Errorf("%w: the limits are %d files and %d MiB", skills.ErrTooLarge, MaxFiles, MaxBytes>>20)
 
 func (b *Bundle) put(name string, data []byte) {
-	b.made[name], b.Files = data, append(b.Files, File{Path: name, Size: int64(len(data))})
+	b.made[name] = data
+	b.Files = append(b.Files, File{Path: name, Size: int64(len(data))})
 }
 
 var errChanged = errors.New("it has changed since it was scanned for secrets")

@@ -23,6 +23,16 @@ const (
 	OpenAIAPI    Target = "openai-api"
 )
 
+// A TargetError says why a product would refuse a skill, even in its portable form.
+type TargetError struct {
+	Target   Target
+	Problems []string // one for each limit that the skill is past
+}
+
+func (e *TargetError) Error() string {
+	return fmt.Sprintf("%s would refuse it: %s", e.Target, strings.Join(e.Problems, "; "))
+}
+
 type limits struct {
 	strict          bool
 	files           int
@@ -67,7 +77,8 @@ func (l limits) check(name, description string, files []File) (problems []string
 	for _, f := range files {
 		total += f.Size
 		refuse(l.file > 0 && f.Size > l.file, "%s is over %d MB", f.Path, l.file/1e6)
-		refuse(l.oneSkill && f.Path != walk.FileName && strings.EqualFold(path.Base(f.Path), walk.FileName), "%s is a second SKILL.md", f.Path)
+		isNestedSkill := f.Path != walk.FileName && walk.IsSkillFile(path.Base(f.Path))
+		refuse(l.oneSkill && isNestedSkill, "%s is a second SKILL.md", f.Path)
 	}
 	refuse(l.files > 0 && len(files) > l.files, "it has %d files, and the limit is %d", len(files), l.files)
 	refuse(l.total > 0 && total > l.total, "it is not under %d MB", (l.total+1)/1e6)

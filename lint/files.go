@@ -77,7 +77,7 @@ func (f *file) member(rel string, data []byte, dir string, target bundle.Target)
 	}
 	f.text = text.Borrow(data)
 	m := &member{rel: rel, markdown: kind == media.Markdown, mentions: mentions(f.text)}
-	if strings.EqualFold(path.Base(rel), walk.FileName) && !forOthers(rel) {
+	if walk.IsSkillFile(path.Base(rel)) && !forOthers(rel) {
 		f.report(0, "nested-skill", "this skill is inside the folder of "+f.skill)
 	}
 	if isReference(m) {

@@ -89,7 +89,7 @@ func Check(ctx context.Context, dir string, opts Options) (Report, error) {
 // does not load here may load elsewhere, so its folder is scanned all the same.
 func problem(ctx context.Context, d skills.Diagnostic) []skills.Diagnostic {
 	f := &file{skill: d.Skill, path: d.Path}
-	if d.Code == "shadowed" {
+	if d.Code == skills.CodeShadowed {
 		f.report(d.Line, "duplicate-name", d.Message)
 		return f.findings
 	}
@@ -105,7 +105,7 @@ func problem(ctx context.Context, d skills.Diagnostic) []skills.Diagnostic {
 
 // isUnloadedSkill reports whether a problem of discovery is a SKILL.md that did not load.
 func isUnloadedSkill(d skills.Diagnostic) bool {
-	return d.Code != "shadowed" && strings.EqualFold(filepath.Base(d.Path), walk.FileName)
+	return d.Code != skills.CodeShadowed && walk.IsSkillFile(filepath.Base(d.Path))
 }
 
 // withheldSkillFile returns all that may be said of a SKILL.md that links to a withheld file.
@@ -131,7 +131,7 @@ func prerequisites(ctx context.Context, tree *local.Tree, checked []*skill) {
 	edges := map[string][]string{}
 	after := func(id string) []string {
 		if _, known := edges[id]; !known {
-			if s, err := registry.OpenAsUser(id); err == nil {
+			if s, err := registry.OpenAsUserContext(ctx, id); err == nil {
 				edges[id] = s.Requires.Skills
 			}
 		}

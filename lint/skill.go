@@ -1,6 +1,7 @@
 package lint
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,8 +14,6 @@ import (
 
 	"github.com/skills/skills"
 	"github.com/skills/skills/bundle"
-	"github.com/skills/skills/internal/core/diag"
-	"github.com/skills/skills/internal/core/header"
 	"github.com/skills/skills/internal/core/rank"
 	"github.com/skills/skills/internal/core/text"
 	"github.com/skills/skills/internal/core/volume"
@@ -37,30 +36,39 @@ type skill struct {
 func checkSkill(ctx context.Context, tree *local.Tree, info skills.Info, target bundle.Target) *skill {
 	s := &skill{file: file{skill: info.Name, path: info.Location}, info: info}
 	defer s.forgetText()
-	opened, err := tree.Registry.OpenAsUser(info.ID)
+	opened, err := tree.Registry.OpenAsUserContext(ctx, info.ID)
 	if err != nil {
 		return s.unloaded(ctx, err)
 	}
-	data, err := readFile(info.Location, maxSkillFile)
-	if err != nil {
-		return s.unloaded(ctx, err)
-	}
-	s.security(data, false)
-	s.text = text.Borrow(data)
-	h := header.Parse(s.text)
-	s.header(h, opened, len(s.text) != len(data))
-	s.description(h, opened)
-	s.prerequisites(h, opened)
-	// The estimate errs high, by about a quarter on Markdown, which would blame bodies under the limit.
-	lines, tokens := strings.Count(strings.TrimSpace(opened.Body), "\n")+1, text.Tokens(opened.Body)*3/4
-	if lines > maxBodyLines || tokens > maxBodyTokens {
-		s.report(s.lineAt(h.Body), "long-body", fmt.Sprintf("the body has %d lines and about %d tokens; the limits are 500 and 5,000", lines, tokens))
-	}
+	doc := opened.Document()
+	s.text = doc.Text()
+	s.security(doc.Bytes(), false)
+	s.header(opened)
+	s.specification(doc.Line, filepath.Base(info.Dir), doc.Name(), doc.Value("description"), opened.Compatibility)
+	s.description(opened)
+	s.prerequisites(opened)
+	s.body(opened)
 	s.files(ctx, opened.FS(), target)
 	if target != "" {
-		s.target(h, opened, target)
+		s.target(opened, target)
 	}
 	return s
+}
+
+// body reports one that is too long.
+func (s *skill) body(opened *skills.Skill) {
+	lines := strings.Count(strings.TrimSpace(opened.Body), "\n") + 1
+	// The estimate errs high, by about a quarter on Markdown, which would blame bodies under the limit.
+	tokens := text.Tokens(opened.Body) * 3 / 4
+	if lines > maxBodyLines || tokens > maxBodyTokens {
+		s.report(s.bodyLine(opened, 0), "long-body", fmt.Sprintf("the body has %d lines and about %d tokens; the limits are 500 and 5,000", lines, tokens))
+	}
+}
+
+// bodyLine returns the file's line for an offset in the body.
+func (s *skill) bodyLine(opened *skills.Skill, offset int) int {
+	bodyStart := len(s.text) - len(opened.Body)
+	return s.lineAt(bodyStart + offset)
 }
 
 // forgetText keeps a large tree's bodies from piling up.
@@ -86,34 +94,40 @@ func readFile(path string, limit int64) ([]byte, error) {
 	return volume.ReadAll(f, st.Size, limit)
 }
 
-func (s *skill) header(h *header.Header, opened *skills.Skill, hasBOM bool) {
-	problem, reported := h.Strict(s.text), len(s.findings)
+// header reports what other loaders would refuse or misread. The loader's own
+// diagnostics say it best, so the general reasons are given only where it has none.
+func (s *skill) header(opened *skills.Skill) {
+	doc := opened.Document()
+	refusal := doc.CheckStrict()
+	explained := false
+	invalid := func(line int, message, fix string) {
+		s.report(line, "invalid-header", message)
+		finding := &s.findings[len(s.findings)-1]
+		finding.Fix = cmp.Or(fix, finding.Fix)
+		explained = true
+	}
 	for _, d := range opened.Diagnostics() {
 		switch d.Code {
-		case diag.Long.Code, diag.BadSidecar.Code: // reported below, and with the tree
-		case diag.FileCase.Code:
+		case skills.CodeLongDescription, skills.CodeBadSidecar: // reported by specification, and with the tree
+		case skills.CodeFileNameCase:
 			s.report(0, "no-skill-file", d.Message)
-			reported++
-		case diag.Comment.Code, diag.BadList.Code: // valid YAML, so --fix leaves it
-			s.report(d.Line, "invalid-header", d.Message)
-			s.findings[len(s.findings)-1].Fix = d.Fix
+		case skills.CodeCutAtComment, skills.CodeBadList: // valid YAML, so --fix leaves it
+			invalid(d.Line, d.Message, d.Fix)
 		default:
-			if problem != "" {
-				s.report(d.Line, "invalid-header", d.Message)
+			if refusal != nil {
+				invalid(d.Line, d.Message, "")
 			}
 		}
 	}
-	if hasBOM {
-		s.report(1, "invalid-header", "the file starts with a byte order mark, which hides the header from other loaders")
+	if doc.HasBOM() {
+		invalid(1, "the file starts with a byte order mark, which hides the header from other loaders", "")
 	}
-	if problem != "" && len(s.findings) == reported {
-		s.report(1, "invalid-header", problem)
+	if refusal != nil && !explained {
+		invalid(1, refusal.Error(), "")
 	}
-	if _, isText := opened.Header["metadata"].(string); isText && len(s.findings) == reported {
-		s.report(h.Line("metadata"), "invalid-header", "metadata is text, and other loaders need a map")
-		s.findings[reported].Fix = "Write each of its keys on an indented line."
+	if _, isText := opened.Header["metadata"].(string); isText && !explained {
+		invalid(doc.Line("metadata"), "metadata is text, and other loaders need a map", "Write each of its keys on an indented line.")
 	}
-	s.specification(h, filepath.Base(s.info.Dir), h.Name, h.Text("description"), opened.Compatibility)
 }
 
 var (
@@ -121,8 +135,8 @@ var (
 	firstPerson = regexp.MustCompile(`(?:^|[.!] )((?:I|We|You)(?:'ll|'m| \w+))|\b((?:[Hh]elps?|[Ll]ets?|[Aa]llows) you)\b`)
 )
 
-func (s *skill) description(h *header.Header, opened *skills.Skill) {
-	s.descriptionLine = h.Line("description")
+func (s *skill) description(opened *skills.Skill) {
+	s.descriptionLine = opened.Document().Line("description")
 	d := text.Line(opened.Description)
 	if strings.Contains(d, "ou") || strings.Contains(d, "I") || strings.Contains(d, "We") {
 		// Each unclosed quotation mark is searched to the end, so the search is kept short.
@@ -155,11 +169,13 @@ func isEnglish(s string) bool {
 	return foreign < 2 && len(s)-utf8.RuneCountInString(s) < len(s)/10+1
 }
 
-func (s *skill) prerequisites(h *header.Header, opened *skills.Skill) {
-	s.needs, s.needsLine = opened.Requires.Skills, max(h.Line("requires"), h.Line("requires_skills"))
+func (s *skill) prerequisites(opened *skills.Skill) {
+	doc := opened.Document()
+	s.needs = opened.Requires.Skills
+	s.needsLine = max(doc.Line("requires"), doc.Line("requires_skills"))
 	other := slices.Sorted(slices.Values(opened.Requires.Other))
 	// Under dependencies, a name that is no skill is most likely a package.
-	for _, name := range h.List("requires", ",") {
+	for _, name := range doc.List("requires") {
 		if _, isOther := slices.BinarySearch(other, name); isOther && spec.NameProblem(name) == "" {
 			s.needs = append(s.needs, name)
 		}
@@ -169,26 +185,33 @@ func (s *skill) prerequisites(h *header.Header, opened *skills.Skill) {
 var claudeOnly = regexp.MustCompile("\\$ARGUMENTS|\\$\\{CLAUDE_\\w+\\}|(?:^|\\s)!`[^`\n]+`")
 
 // target reports what would break in a product if the folder were given to it as it is.
-func (s *skill) target(h *header.Header, opened *skills.Skill, target bundle.Target) {
+func (s *skill) target(opened *skills.Skill, target bundle.Target) {
 	report := func(line int, format string, args ...any) {
 		s.report(line, "target", string(target)+": "+fmt.Sprintf(format, args...))
 	}
 	b, err := bundle.New(opened, bundle.Options{Target: target})
-	if err != nil && !errors.Is(err, bundle.ErrSecret) { // that has a rule of its own
-		report(1, "%s", strings.TrimPrefix(errors.Unwrap(err).Error(), string(target)+" would refuse it: "))
+	var refused *bundle.TargetError
+	switch {
+	case errors.As(err, &refused):
+		report(1, "%s", strings.Join(refused.Problems, "; "))
+	case errors.Is(err, bundle.ErrSecret): // that has a rule of its own
+	case err != nil:
+		report(1, "%v", errors.Unwrap(err)) // the finding already names the skill
 	}
+
+	doc := opened.Document()
 	switch target {
 	case bundle.ClaudeCode:
 		if n := utf8.RuneCountInString(opened.Description + opened.WhenToUse); n > 1536 {
 			report(s.descriptionLine, "the description and when_to_use have %d characters, and are cut at 1,536", n)
 		}
-		if opened.ManualOnly && !h.ManualOnly {
+		if byHeader, bySidecar := doc.ManualOnly(); bySidecar && !byHeader {
 			report(1, "it does not read agents/openai.yaml, so the model can invoke this manual-only skill")
 		}
 		return
 	case bundle.Codex:
-		if err == nil && slices.ContainsFunc(b.Notes, func(n string) bool { return strings.HasPrefix(n, "added") }) {
-			report(h.Line("disable-model-invocation"), "it does not read disable-model-invocation, so the model can invoke this skill")
+		if err == nil && b.AddedSidecar {
+			report(doc.Line("disable-model-invocation"), "it does not read disable-model-invocation, so the model can invoke this skill")
 		}
 		if strings.ContainsAny(opened.Description, "<>") {
 			report(s.descriptionLine, "the description has angle brackets")
@@ -198,16 +221,17 @@ func (s *skill) target(h *header.Header, opened *skills.Skill, target bundle.Tar
 		const maxNamed = 20
 		unknown := slices.DeleteFunc(slices.Sorted(maps.Keys(opened.Header)), spec.IsField)
 		for _, key := range unknown[:min(len(unknown), maxNamed)] {
-			report(h.Line(key), "%s is not a field of the specification", key)
+			report(doc.Line(key), "%s is not a field of the specification", key)
 		}
 		if len(unknown) > maxNamed {
 			report(1, "%d more keys are not fields of the specification", len(unknown)-maxNamed)
 		}
-		if spec.NameProblem(h.Name) == "" && spec.Slug(h.Name) != h.Name {
-			report(h.Line("name"), "the name is not ASCII")
+		if name := doc.Name(); spec.NameProblem(name) == "" && spec.Slug(name) != name {
+			report(doc.Line("name"), "the name is not ASCII")
 		}
 	}
-	if at := claudeOnly.FindStringIndex(s.text[h.Body:]); at != nil {
-		report(s.lineAt(h.Body+at[1]), "it leaves %s as it is written", text.Clip(s.text[h.Body:][at[0]:at[1]], 60))
+	if at := claudeOnly.FindStringIndex(opened.Body); at != nil {
+		placeholder := text.Clip(opened.Body[at[0]:at[1]], 60)
+		report(s.bodyLine(opened, at[1]), "it leaves %s as it is written", placeholder)
 	}
 }

@@ -29,7 +29,7 @@ const maxSkillFile = 16 << 20
 // verdicts of its reference validator. Every finding is an error, and none means
 // that the skill is valid. It fails only if dir cannot be read.
 func Validate(dir string) ([]skills.Diagnostic, error) {
-	if strings.EqualFold(filepath.Base(dir), walk.FileName) {
+	if walk.IsSkillFile(filepath.Base(dir)) {
 		dir = filepath.Dir(dir)
 	}
 	entries, err := os.ReadDir(dir)
@@ -37,6 +37,7 @@ func Validate(dir string) ([]skills.Diagnostic, error) {
 		return nil, err
 	}
 	f := &file{path: filepath.Join(dir, walk.FileName)}
+	// The reference validator knows these two spellings, and no other.
 	i := slices.IndexFunc(entries, func(e fs.DirEntry) bool { return e.Name() == walk.FileName || e.Name() == "skill.md" })
 	if i < 0 {
 		f.report(0, "no-skill-file", "the folder has no SKILL.md")
@@ -86,7 +87,7 @@ func Validate(dir string) ([]skills.Diagnostic, error) {
 		}
 		return ""
 	}
-	f.specification(h, filepath.Base(filepath.Dir(abs)), get("name", true), get("description", true), get("compatibility", false))
+	f.specification(h.Line, filepath.Base(filepath.Dir(abs)), get("name", true), get("description", true), get("compatibility", false))
 	return f.findings, nil
 }
 
@@ -108,20 +109,20 @@ func (f *file) plainYAML(n *yaml.Node) {
 	}
 }
 
-// specification checks the fields that the specification limits.
-func (f *file) specification(h *header.Header, folder, name, description, compatibility string) {
+// specification checks the fields that the specification limits. line gives the line of a key.
+func (f *file) specification(line func(key string) int, folder, name, description, compatibility string) {
 	if name != "" {
 		if problem := spec.NameProblem(name); problem != "" {
-			f.report(h.Line("name"), "invalid-name", problem)
+			f.report(line("name"), "invalid-name", problem)
 		} else if norm.NFKC.String(strings.TrimSpace(name)) != norm.NFKC.String(folder) {
-			f.report(h.Line("name"), "name-mismatch", fmt.Sprintf("the name is %s, and the folder is %s", name, folder))
+			f.report(line("name"), "name-mismatch", fmt.Sprintf("the name is %s, and the folder is %s", name, folder))
 		}
 	}
 	if n := utf8.RuneCountInString(description); n > spec.MaxDescription {
-		f.report(h.Line("description"), "long-field", fmt.Sprintf("the description has %d characters, and the limit is 1,024", n))
+		f.report(line("description"), "long-field", fmt.Sprintf("the description has %d characters, and the limit is 1,024", n))
 	}
 	if n := utf8.RuneCountInString(compatibility); n > spec.MaxCompatibility {
-		f.report(h.Line("compatibility"), "long-field", fmt.Sprintf("compatibility has %d characters, and the limit is 500", n))
+		f.report(line("compatibility"), "long-field", fmt.Sprintf("compatibility has %d characters, and the limit is 500", n))
 	}
 }
 
