@@ -13,6 +13,7 @@ import (
 	"github.com/skills/skills"
 	"github.com/skills/skills/internal/core/roots"
 	"github.com/skills/skills/internal/core/volume"
+	"github.com/skills/skills/internal/core/walk"
 	"github.com/skills/skills/internal/core/withhold"
 )
 
@@ -210,7 +211,7 @@ func (s *survey) noteSkills(name string, entry fs.DirEntry) {
 		s.noteLoaded(name)
 	case entry.Name() == ".store":
 		s.stores = append(s.stores, name)
-	case strings.EqualFold(entry.Name(), "SKILL.md"):
+	case walk.IsSkillFile(entry.Name()):
 		s.skillDirs = append(s.skillDirs, dir)
 		if withinAny(s.openRoots, dir) {
 			s.noteLoaded(name)

@@ -75,7 +75,7 @@ func (f *fetcher) fetch(ctx context.Context, src source) (c checkout, err error)
 	}
 	// The folder's name is that of a skill at its top that has no other.
 	base, _, _ := strings.Cut(filepath.ToSlash(src.public()), "?")
-	if strings.EqualFold(path.Base(base), walk.FileName) {
+	if walk.IsSkillFile(path.Base(base)) {
 		base = path.Dir(base)
 	}
 	base, _, _ = strings.Cut(path.Base(base), ".")
@@ -90,7 +90,7 @@ func (f *fetcher) fetch(ctx context.Context, src source) (c checkout, err error)
 	case kindLocal:
 		if info, e := os.Stat(src.address); e != nil || info.IsDir() {
 			c.dir, err = src.address, e
-		} else if strings.EqualFold(info.Name(), walk.FileName) {
+		} else if walk.IsSkillFile(info.Name()) {
 			c.dir = filepath.Dir(src.address)
 		} else if data, err = volume.Disk.ReadFile(filepath.ToSlash(src.address), download.Limit); err == nil {
 			err = unpack(data, c.dir)

@@ -140,7 +140,7 @@ func (s *Store) propose(ctx context.Context, e Edit, auto bool) (p Proposal, app
 
 func skillFile(files content) string {
 	for name := range files {
-		if strings.EqualFold(name, walk.FileName) {
+		if walk.IsSkillFile(name) {
 			return name
 		}
 	}
@@ -150,7 +150,7 @@ func skillFile(files content) string {
 // applyTo returns files as the edit leaves them.
 func (e Edit) applyTo(files content) (content, error) {
 	name := confine.Clean(cmp.Or(e.Path, walk.FileName))
-	if strings.EqualFold(name, walk.FileName) {
+	if walk.IsSkillFile(name) {
 		name = skillFile(files)
 	}
 	old, exists := files[name]
@@ -175,7 +175,7 @@ func (e Edit) applyTo(files content) (content, error) {
 	files = maps.Clone(files)
 	switch e.Action {
 	case WriteFile:
-		if strings.EqualFold(path.Base(name), walk.FileName) {
+		if walk.IsSkillFile(path.Base(name)) {
 			return nil, refuse("a SKILL.md is changed by patch, which keeps the rest of it")
 		}
 		for other, f := range files {

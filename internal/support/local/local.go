@@ -8,10 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/skills/skills"
-	"github.com/skills/skills/internal/core/diag"
 	"github.com/skills/skills/internal/core/roots"
 	"github.com/skills/skills/internal/core/volume"
 	"github.com/skills/skills/internal/core/walk"
@@ -29,16 +27,17 @@ type Tree struct {
 
 // Load finds the skills in dir, which may also be a SKILL.md. It fails if there is not even a broken one.
 func Load(ctx context.Context, dir string) (*Tree, error) {
-	if strings.EqualFold(filepath.Base(dir), walk.FileName) {
+	if walk.IsSkillFile(filepath.Base(dir)) {
 		dir = filepath.Dir(dir)
 	}
 	if _, err := os.Stat(dir); err != nil {
 		return nil, err
 	}
 	abs, err := volume.Abs(dir)
-	if err == nil {
-		abs, err = volume.Disk.Resolve(abs, nil)
+	if err != nil {
+		return nil, err
 	}
+	abs, err = volume.Disk.Resolve(abs, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -62,7 +61,7 @@ func Load(ctx context.Context, dir string) (*Tree, error) {
 	}
 	below := func(path string) bool { // within one skill, and not its own SKILL.md
 		rel, ok := volume.Rel(abs, filepath.ToSlash(path))
-		return single && ok && !strings.EqualFold(rel, walk.FileName)
+		return single && ok && !walk.IsSkillFile(rel)
 	}
 	if single {
 		t.Registry = t.Registry.Filter(func(info skills.Info) bool {
@@ -73,12 +72,12 @@ func Load(ctx context.Context, dir string) (*Tree, error) {
 	for _, d := range t.Registry.Diagnostics() {
 		switch {
 		case d.Severity == skills.SeverityInfo, below(d.Path):
-		case d.Code == diag.Shadowed.Code:
+		case d.Code == skills.CodeShadowed:
 			t.Problems = append(t.Problems, d)
 			if info, _, ok := t.Registry.Owner(filepath.Dir(d.Path)); ok {
 				t.Skills = append(t.Skills, info)
 			}
-		case d.Severity == skills.SeverityError, d.Skill == "", d.Code == diag.BadSidecar.Code:
+		case d.Severity == skills.SeverityError, d.Skill == "", d.Code == skills.CodeBadSidecar:
 			t.Problems = append(t.Problems, d)
 		}
 	}
@@ -90,7 +89,7 @@ func Load(ctx context.Context, dir string) (*Tree, error) {
 
 func isSkill(dir string) bool {
 	entries, _ := os.ReadDir(dir) // New reports a failure
-	return slices.ContainsFunc(entries, func(e os.DirEntry) bool { return strings.EqualFold(e.Name(), walk.FileName) })
+	return slices.ContainsFunc(entries, func(e os.DirEntry) bool { return walk.IsSkillFile(e.Name()) })
 }
 
 // Open reads the one skill in dir.
@@ -104,5 +103,5 @@ func Open(ctx context.Context, dir string) (*skills.Skill, error) {
 	case len(t.Skills) > 1:
 		return nil, fmt.Errorf("%s holds %d skills: name the folder of one", dir, len(t.Skills))
 	}
-	return t.Registry.OpenAsUser(t.Skills[0].ID)
+	return t.Registry.OpenAsUserContext(ctx, t.Skills[0].ID)
 }

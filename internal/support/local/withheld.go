@@ -28,7 +28,9 @@ func LinksToWithheld(file string) bool {
 	rel := relative(dir, target)
 	switch {
 	case strings.HasPrefix(rel, "../"):
-		return inCredentialFolder(rel) || withhold.InSkill(path.Base(rel)) || !isSkillFile(rel) && withhold.Credential(rel)
+		name := path.Base(rel)
+		isCredential := !walk.IsSkillFile(name) && withhold.Credential(rel)
+		return isCredential || inCredentialFolder(rel) || withhold.InSkill(name)
 	case strings.HasPrefix(rel, ".."): // a ConfigMap's ..data
 		return withhold.Credential(rel)
 	}
@@ -53,8 +55,6 @@ func inCredentialFolder(rel string) bool {
 	}
 	return false
 }
-
-func isSkillFile(rel string) bool { return strings.EqualFold(path.Base(rel), walk.FileName) }
 
 // relative returns target from dir, with slashes.
 func relative(dir, target string) string {
