@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"io"
-	"slices"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
@@ -11,6 +10,7 @@ import (
 	"github.com/skills/skills"
 	"github.com/skills/skills/internal/core/index"
 	"github.com/skills/skills/internal/core/text"
+	"github.com/skills/skills/lint"
 )
 
 func table(w io.Writer) *tabwriter.Writer { return tabwriter.NewWriter(w, 0, 0, 2, ' ', 0) }
@@ -80,7 +80,7 @@ func (a *app) show() *cobra.Command {
 	return &cobra.Command{
 		Use: "show NAME", Short: "Print a skill as the model gets it", Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeName,
 		RunE: a.using(func(cmd *cobra.Command, r *skills.Registry, args []string) error {
-			s, err := r.OpenAsUser(args[0])
+			s, err := r.OpenAsUserContext(cmd.Context(), args[0])
 			if err != nil {
 				return err
 			}
@@ -94,7 +94,7 @@ func (a *app) read() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "read NAME PATH", Short: "Print a file of a skill, or with PATH#heading a section", Args: cobra.ExactArgs(2), ValidArgsFunction: a.completeName,
 		RunE: a.using(func(cmd *cobra.Command, r *skills.Registry, args []string) error {
-			res, err := r.Read(args[0], args[1])
+			res, err := r.ReadContext(cmd.Context(), args[0], args[1])
 			switch {
 			case err != nil:
 				return err
@@ -116,12 +116,16 @@ func (a *app) doctor() *cobra.Command {
 		Use: "doctor", Short: "Show where skills were looked for, what loaded, and what did not and why", Args: cobra.NoArgs,
 		Long: "Show where skills were looked for, what loaded, and what did not and why.\nIt fails if anything could not be loaded.",
 		RunE: a.using(func(cmd *cobra.Command, r *skills.Registry, _ []string) error {
+			diagnostics, err := lint.Diagnose(cmd.Context(), r)
+			if err != nil {
+				return err
+			}
 			report := struct {
 				Folders     []skills.Folder     `json:"folders"`
 				Skills      []skills.Info       `json:"skills"`
 				Diagnostics []skills.Diagnostic `json:"diagnostics"`
-			}{nonNil(r.Folders()), r.List(), diagnose(r)}
-			err := a.print(cmd, report, func(w io.Writer) {
+			}{nonNil(r.Folders()), r.List(), nonNil(diagnostics)}
+			err = a.print(cmd, report, func(w io.Writer) {
 				t := table(w)
 				fmt.Fprintln(t, "Searched:")
 				for _, f := range report.Folders {
@@ -147,32 +151,4 @@ func (a *app) doctor() *cobra.Command {
 			return err
 		}),
 	}
-}
-
-// diagnose adds to the registry's diagnostics what only opening each skill finds. Errors come last.
-func diagnose(r *skills.Registry) []skills.Diagnostic {
-	all := nonNil(r.Diagnostics())
-	seen := map[skills.Diagnostic]bool{}
-	for _, d := range all {
-		seen[d] = true
-	}
-	for _, info := range r.List() {
-		d := skills.Diagnostic{Skill: info.Name, Path: info.Location}
-		s, err := r.OpenAsUser(info.ID)
-		if err != nil {
-			d.Severity, d.Code, d.Message, d.Fix = skills.SeverityError, "unreadable", err.Error(), "Check the file."
-			all = append(all, d)
-			continue
-		}
-		all = append(all, slices.DeleteFunc(s.Diagnostics(), func(d skills.Diagnostic) bool { return seen[d] })...)
-		if unmet := s.Unmet(); len(unmet) > 0 {
-			d.Severity, d.Code, d.Message, d.Fix = skills.SeverityInfo, "unmet-requirements", text.Some(unmet, 5), "Provide what it needs."
-			all = append(all, d)
-		}
-	}
-	order := []skills.Severity{skills.SeverityInfo, skills.SeverityWarning, skills.SeverityError}
-	slices.SortStableFunc(all, func(a, b skills.Diagnostic) int {
-		return slices.Index(order, a.Severity) - slices.Index(order, b.Severity)
-	})
-	return all
 }

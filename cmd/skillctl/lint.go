@@ -33,7 +33,8 @@ func (a *app) checker(use, short string, check func(cmd *cobra.Command, dir stri
 				if err != nil {
 					findings = []skills.Diagnostic{{Path: dir, Severity: skills.SeverityError, Code: "not-loaded", Message: err.Error(), Fix: "Check the path and the flags."}}
 				}
-				all, total = append(all, findings...), total+n
+				all = append(all, findings...)
+				total += n
 			}
 			here, _ := filepath.Abs(".")
 			here, _ = filepath.EvalSymlinks(here) // on a failure, paths stay absolute

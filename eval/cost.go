@@ -1,0 +1,117 @@
+package eval
+
+import (
+	"context"
+	"io/fs"
+	"runtime"
+
+	"github.com/skills/skills"
+	"github.com/skills/skills/internal/core/media"
+	"github.com/skills/skills/internal/core/parallel"
+	"github.com/skills/skills/internal/core/text"
+	"github.com/skills/skills/internal/core/volume"
+	"github.com/skills/skills/internal/core/walk"
+)
+
+// maxCounted is the largest file that has a cost: a model cannot read a larger one.
+const maxCounted = 16 << 20
+
+// A Cost is the estimated tokens of a skill, or of many, at each level of disclosure.
+type Cost struct {
+	Name  string `json:"name,omitempty"`
+	Index int    `json:"index"` // its line in the index; 0 if it is manual-only
+	Body  int    `json:"body"`
+	Files int    `json:"files"` // its other text files, outside dependency folders
+	// Err, if not nil, says why the skill is not fully counted.
+	Err error `json:"-"`
+}
+
+// Sum returns the tokens of all three levels.
+func (c Cost) Sum() int { return c.Index + c.Body + c.Files }
+
+// A CostReport is what a registry's skills cost.
+type CostReport struct {
+	Skills []Cost `json:"skills"` // in the order of [skills.Registry.List]
+	Total  Cost   `json:"total"`
+	Prompt int    `json:"prompt"` // the index, within its budget
+}
+
+// Saved returns the share of tokens, from 0 to 1, that the index saves against loading everything.
+func (r CostReport) Saved() float64 {
+	all := r.Total.Sum()
+	if r.Prompt >= all {
+		return 0
+	}
+	return 1 - float64(r.Prompt)/float64(all)
+}
+
+// Costs reads every skill of r with its files, and estimates their tokens. It
+// fails only if ctx ends: one skill's trouble is in its [Cost.Err].
+func Costs(ctx context.Context, r *skills.Registry) (CostReport, error) {
+	r = r.Snapshot()
+	infos := r.List()
+	report := CostReport{Skills: make([]Cost, len(infos)), Prompt: r.Index(skills.IndexOptions{}).Tokens}
+	parallel.For(len(infos), runtime.GOMAXPROCS(0), func(i int) {
+		report.Skills[i] = costOf(ctx, r, infos[i])
+	})
+	if err := ctx.Err(); err != nil {
+		return CostReport{}, err
+	}
+	for _, cost := range report.Skills {
+		report.Total.Index += cost.Index
+		report.Total.Body += cost.Body
+		report.Total.Files += cost.Files
+	}
+	return report, nil
+}
+
+func costOf(ctx context.Context, r *skills.Registry, info skills.Info) Cost {
+	s, err := r.OpenAsUserContext(ctx, info.ID)
+	if err != nil {
+		return Cost{Name: info.Name, Err: err}
+	}
+	cost := Cost{Name: info.Name, Body: skills.EstimateTokens(s.Body)}
+	if !info.ManualOnly {
+		line := "- " + info.Name + ": " + text.Line(info.Description+" "+info.WhenToUse) + "\n"
+		cost.Index = skills.EstimateTokens(line)
+	}
+	files := s.FS()
+	cost.Err = fs.WalkDir(files, ".", func(name string, e fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case e.IsDir() && walk.IsDependency(e.Name()):
+			return fs.SkipDir
+		case e.IsDir(), walk.IsSkillFile(name):
+			return nil
+		}
+		tokens, err := fileTokens(files, name)
+		cost.Files += tokens
+		return err
+	})
+	return cost
+}
+
+// fileTokens returns the cost of one file, which is 0 if a model cannot read it.
+func fileTokens(files fs.FS, name string) (int, error) {
+	f, err := files.Open(name)
+	if err != nil {
+		return 0, err
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil {
+		return 0, err
+	}
+	if info.Size() > maxCounted {
+		return 0, nil
+	}
+	data, err := volume.ReadAll(f, info.Size(), maxCounted)
+	if err != nil {
+		return 0, &fs.PathError{Op: "read", Path: name, Err: err}
+	}
+	if _, binary := media.Type(name, data); binary {
+		return 0, nil
+	}
+	return skills.EstimateTokens(text.Borrow(data)), nil
+}
