@@ -72,34 +72,47 @@ func measure(results []Result, withSkill bool, dialect Dialect) *measures[statis
 	if len(results) == 0 {
 		return nil
 	}
-	of := func(value func(Result) float64) statistic {
-		var mean, squares float64
-		least, most := math.Inf(1), math.Inf(-1)
-		for _, r := range results {
-			mean, least, most = mean+value(r)/float64(len(results)), min(least, round(value(r))), max(most, round(value(r)))
-		}
-		for _, r := range results {
-			squares += (value(r) - mean) * (value(r) - mean)
-		}
-		s := statistic{Mean: round(mean), StdDev: round(math.Sqrt(squares / float64(max(len(results)-1, 1))))}
-		if dialect == Expectations {
-			s.Min, s.Max = &least, &most
-		}
-		return s
-	}
 	return &measures[statistic]{
-		of(func(r Result) float64 { return r.Summary.PassRate }),
-		of(func(r Result) float64 { return r.Duration.Seconds() }),
-		of(func(r Result) float64 { return float64(r.Tokens) }),
+		PassRate: describe(results, dialect, func(r Result) float64 { return r.Summary.PassRate }),
+		Seconds:  describe(results, dialect, func(r Result) float64 { return r.Duration.Seconds() }),
+		Tokens:   describe(results, dialect, func(r Result) float64 { return float64(r.Tokens) }),
 	}
 }
 
+// describe returns the statistics of one value over results, of which there is at least one.
+func describe(results []Result, dialect Dialect, value func(Result) float64) statistic {
+	values := make([]float64, len(results))
+	var mean float64
+	for i, r := range results {
+		values[i] = value(r)
+		mean += values[i] / float64(len(values))
+	}
+	var squares float64
+	for _, v := range values {
+		squares += (v - mean) * (v - mean)
+	}
+	variance := squares / float64(max(len(values)-1, 1))
+	s := statistic{Mean: round(mean), StdDev: round(math.Sqrt(variance))}
+	if dialect == Expectations {
+		least := round(slices.Min(values))
+		most := round(slices.Max(values))
+		s.Min = &least
+		s.Max = &most
+	}
+	return s
+}
+
+// summarize compares the runs with the skill and without. delta writes a difference as the dialect does.
 func summarize[Delta float64 | string](results []Result, dialect Dialect, failure error, delta func(d float64, decimals int) Delta) (b benchmarkFile[Delta]) {
-	with, without := measure(results, true, dialect), measure(results, false, dialect)
-	b.Summary.With, b.Summary.Without = with, without
+	with := measure(results, true, dialect)
+	without := measure(results, false, dialect)
+	b.Summary.With = with
+	b.Summary.Without = without
 	if with != nil && without != nil {
 		b.Summary.Delta = &measures[Delta]{
-			delta(with.PassRate.Mean-without.PassRate.Mean, 2), delta(with.Seconds.Mean-without.Seconds.Mean, 1), delta(with.Tokens.Mean-without.Tokens.Mean, 0),
+			PassRate: delta(with.PassRate.Mean-without.PassRate.Mean, 2),
+			Seconds:  delta(with.Seconds.Mean-without.Seconds.Mean, 1),
+			Tokens:   delta(with.Tokens.Mean-without.Tokens.Mean, 0),
 		}
 	}
 	b.Notes = []string{"Tokens are estimated from the prompt and the answer."}
@@ -118,8 +131,11 @@ func benchmark(skill *skills.Skill, suite *Suite, results []Result, runs int, fa
 	b.Metadata = &metadata{SkillName: skill.Name, SkillPath: skill.Dir, Timestamp: time.Now().UTC().Truncate(time.Second), Runs: runs}
 	for _, r := range results {
 		run := runFile{ID: r.Case.ID, Name: r.Case.Name, Configuration: r.configuration(), Run: r.Run, Expectations: r.Grades}
-		run.Result.Summary, run.Result.Seconds, run.Result.Tokens = r.Summary, round(r.Duration.Seconds()), r.Tokens
-		b.Runs, b.Metadata.Evals = append(b.Runs, run), slices.Compact(append(b.Metadata.Evals, r.Case.ID))
+		run.Result.Summary = r.Summary
+		run.Result.Seconds = round(r.Duration.Seconds())
+		run.Result.Tokens = r.Tokens
+		b.Runs = append(b.Runs, run)
+		b.Metadata.Evals = slices.Compact(append(b.Metadata.Evals, r.Case.ID))
 	}
 	return b
 }

@@ -1,6 +1,6 @@
 // Package eval measures a skill with a model: whether its description makes the
 // model choose it ([Triggers], [Optimize]), and whether its body makes the answers
-// better ([Run]). [Rank] needs no model.
+// better ([Run]). [Rank] and [Costs] need no model.
 package eval
 
 import (
@@ -84,7 +84,8 @@ func (o Options) each(ctx context.Context, n int, run func(i int) error) error {
 		defer mu.Unlock()
 		done++
 		if err != nil {
-			first, failed = cmp.Or(first, err), failed+1
+			first = cmp.Or(first, err)
+			failed++
 		}
 		if o.Progress != nil {
 			o.Progress(done, n)

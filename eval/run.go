@@ -54,8 +54,11 @@ type Grade struct {
 // end. On an error, an interruption included, all that finished is kept and returned.
 func Run(ctx context.Context, m Model, skill *skills.Skill, suite *Suite, dir string, opts Options) ([]Result, error) {
 	dir, err := filepath.Abs(dir)
-	if entries, _ := os.ReadDir(dir); err != nil || len(entries) > 0 {
-		return nil, fmt.Errorf("eval: %w", cmp.Or(err, fmt.Errorf("%s already holds results", dir)))
+	if err != nil {
+		return nil, fmt.Errorf("eval: %w", err)
+	}
+	if entries, _ := os.ReadDir(dir); len(entries) > 0 {
+		return nil, fmt.Errorf("eval: %s already holds results", dir)
 	}
 	runs := max(opts.Runs, 1)
 	var results []Result
@@ -131,7 +134,8 @@ func (j job) run(ctx context.Context, r *Result, folder string) error {
 	if err != nil {
 		return err
 	}
-	r.Duration, r.Tokens = time.Since(start), text.Tokens(prompt)+text.Tokens(answer)
+	r.Duration = time.Since(start)
+	r.Tokens = text.Tokens(prompt) + text.Tokens(answer)
 	timing := timingFile{Tokens: r.Tokens, Milliseconds: r.Duration.Milliseconds()}
 	if j.dialect == Expectations {
 		timing.Seconds = round(r.Duration.Seconds())
@@ -151,10 +155,11 @@ func (j job) run(ctx context.Context, r *Result, folder string) error {
 	if j.dialect == Expectations {
 		grading = gradingFile{Expectations: grades, Summary: r.Summary, Timing: &timing}
 	}
-	if err = atomicfile.WriteJSON(filepath.Join(folder, "grading.json"), grading); err == nil {
-		r.Grades = grades
+	if err := atomicfile.WriteJSON(filepath.Join(folder, "grading.json"), grading); err != nil {
+		return err
 	}
-	return err
+	r.Grades = grades
+	return nil
 }
 
 func show(path string, data []byte) string {
@@ -198,24 +203,41 @@ func (j job) grade(ctx context.Context, c Case, answer, files string) ([]Grade, 
 	if err != nil {
 		return nil, err
 	}
-	// Models wrap JSON in fences and remarks, and the verdict comes last.
-	for at, tries := strings.LastIndex(reply, "["), 0; at >= 0 && tries < 1000; at, tries = strings.LastIndex(reply[:at], "["), tries+1 {
-		rest := reply[at:]
-		var verdicts []struct {
-			Passed   *bool
-			Evidence string
+	return findGrades(reply, c.Checks)
+}
+
+// findGrades finds the verdicts in a grader's reply. Models wrap JSON in fences
+// and remarks, and the verdict comes last, so it tries each [ from the end.
+func findGrades(reply string, checks []string) ([]Grade, error) {
+	const maxTries = 1000
+	at := len(reply)
+	for range maxTries {
+		at = strings.LastIndex(reply[:at], "[")
+		if at < 0 {
+			break
 		}
-		var grades []Grade
-		if json.NewDecoder(strings.NewReader(rest)).Decode(&verdicts) == nil && len(verdicts) == len(c.Checks) {
-			for i, v := range verdicts {
-				if v.Passed != nil {
-					grades = append(grades, Grade{c.Checks[i], *v.Passed, v.Evidence})
-				}
-			}
-		}
-		if len(grades) == len(c.Checks) {
+		if grades, ok := decodeGrades(reply[at:], checks); ok {
 			return grades, nil
 		}
 	}
-	return nil, fmt.Errorf("the grader did not give %d verdicts as JSON: %q", len(c.Checks), text.Clip(reply, 200))
+	return nil, fmt.Errorf("the grader did not give %d verdicts as JSON: %q", len(checks), text.Clip(reply, 200))
+}
+
+// decodeGrades reads the JSON array at the start of s, if it has one verdict for each check.
+func decodeGrades(s string, checks []string) (grades []Grade, ok bool) {
+	var verdicts []struct {
+		Passed   *bool
+		Evidence string
+	}
+	err := json.NewDecoder(strings.NewReader(s)).Decode(&verdicts)
+	if err != nil || len(verdicts) != len(checks) {
+		return nil, false
+	}
+	for i, v := range verdicts {
+		if v.Passed == nil {
+			return nil, false
+		}
+		grades = append(grades, Grade{Text: checks[i], Passed: *v.Passed, Evidence: v.Evidence})
+	}
+	return grades, true
 }

@@ -48,50 +48,67 @@ func (s *Summary) count(passed bool) {
 	if passed {
 		s.Passed++
 	}
-	s.Failed, s.PassRate = s.Total-s.Passed, round(float64(s.Passed)/float64(s.Total))
+	s.Failed = s.Total - s.Passed
+	s.PassRate = round(float64(s.Passed) / float64(s.Total))
 }
 
 // Triggers shows the model the index and each query, several times over, and
 // asks which skill it would load. A failed call counts for nothing. On an error
 // the report has what did finish.
 func Triggers(ctx context.Context, m Model, skill skills.Info, queries []Query, opts Options) (TriggerReport, error) {
+	list := indexWith(skill, opts.Others)
+	runs := cmp.Or(max(opts.Runs, 0), 3)
+	results := make([]TriggerResult, len(queries))
+	var mu sync.Mutex
+	err := opts.each(ctx, len(queries)*runs, func(i int) error {
+		q := i / runs
+		answer, err := opts.ask(ctx, m, list+"\n<request>\n"+queries[q].Query+"\n</request>\n\n"+
+			`Do not carry out the request. Answer with only the name of the skill that you would load first for it, or with "none".`)
+		if err != nil {
+			return err
+		}
+		if strings.TrimSpace(answer) == "" {
+			return errors.New("the model gave no answer")
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		results[q].Runs++
+		if chose(answer, skill.Name) {
+			results[q].Triggers++
+		}
+		return nil
+	})
+
+	report := TriggerReport{SkillName: skill.Name, Description: skill.Description}
+	for i, r := range results {
+		if r.Runs == 0 {
+			continue
+		}
+		r.Query = queries[i]
+		r.Rate = round(float64(r.Triggers) / float64(r.Runs))
+		triggered := r.Rate >= 0.5
+		r.Pass = triggered == r.ShouldTrigger
+		report.Results = append(report.Results, r)
+		report.Summary.count(r.Pass)
+	}
+	return report, err
+}
+
+// indexWith returns the index that a model would see of skill among others, which may be nil.
+// The skill is pinned, so that the budget never cuts the description under test.
+func indexWith(skill skills.Info, others *skills.Registry) string {
 	items := []index.Item{{Name: skill.Name, Description: skill.Description, WhenToUse: skill.WhenToUse, Pinned: true}}
-	if opts.Others != nil {
-		for _, other := range opts.Others.List() {
-			if other.Name != skill.Name && !other.ManualOnly && (other.Dir == "" || other.Dir != skill.Dir) {
+	if others != nil {
+		for _, other := range others.List() {
+			sameFolder := other.Dir != "" && other.Dir == skill.Dir
+			isItself := other.Name == skill.Name || sameFolder
+			if !isItself && !other.ManualOnly {
 				items = append(items, index.Item{Name: other.Name, Description: other.Description, WhenToUse: other.WhenToUse})
 			}
 		}
 	}
 	slices.SortFunc(items, func(a, b index.Item) int { return strings.Compare(a.Name, b.Name) })
-	list := index.Write(items, index.Options{Budget: index.DefaultBudget}).Text
-	runs := cmp.Or(max(opts.Runs, 0), 3)
-	results := make([]TriggerResult, len(queries))
-	var mu sync.Mutex
-	err := opts.each(ctx, len(queries)*runs, func(i int) error {
-		answer, err := opts.ask(ctx, m, list+"\n<request>\n"+queries[i/runs].Query+"\n</request>\n\n"+
-			`Do not carry out the request. Answer with only the name of the skill that you would load first for it, or with "none".`)
-		if err != nil || strings.TrimSpace(answer) == "" {
-			return cmp.Or(err, errors.New("the model gave no answer"))
-		}
-		mu.Lock()
-		defer mu.Unlock()
-		results[i/runs].Runs++
-		if chose(answer, skill.Name) {
-			results[i/runs].Triggers++
-		}
-		return nil
-	})
-	report := TriggerReport{SkillName: skill.Name, Description: skill.Description}
-	for i, r := range results {
-		if r.Runs > 0 {
-			r.Query, r.Rate = queries[i], round(float64(r.Triggers)/float64(r.Runs))
-			r.Pass = r.Rate >= 0.5 == r.ShouldTrigger
-			report.Results = append(report.Results, r)
-			report.Summary.count(r.Pass)
-		}
-	}
-	return report, err
+	return index.Write(items, index.Options{Budget: index.DefaultBudget}).Text
 }
 
 // chose reports whether an answer names the skill, and does not decline.
@@ -121,7 +138,8 @@ func Split(queries []Query) (train, test []Query) {
 	for _, class := range []bool{true, false} {
 		members := slices.DeleteFunc(slices.Clone(shuffled), func(q Query) bool { return q.ShouldTrigger != class })
 		held := min(len(members), max(1, len(members)*2/5))
-		train, test = append(train, members[held:]...), append(test, members[:held]...)
+		train = append(train, members[held:]...)
+		test = append(test, members[:held]...)
 	}
 	return train, test
 }
@@ -147,18 +165,22 @@ func Optimize(ctx context.Context, m Model, skill *skills.Skill, queries []Query
 	if len(train) == 0 {
 		return o, errors.New("eval: too few queries to hold some out; write about ten of each kind")
 	}
-	info, best := skill.Info, -1
+	info := skill.Info
+	best := -1
 	for {
 		var a Attempt
-		if a.Train, err = Triggers(ctx, m, info, train, opts); err == nil {
-			a.Test, err = Triggers(ctx, m, info, test, opts)
+		a.Train, err = Triggers(ctx, m, info, train, opts)
+		if err != nil {
+			return o, err
 		}
+		a.Test, err = Triggers(ctx, m, info, test, opts)
 		if err != nil {
 			return o, err
 		}
 		o.Attempts = append(o.Attempts, a)
 		if a.Test.Summary.Passed > best {
-			o.Best, best = info.Description, a.Test.Summary.Passed
+			o.Best = info.Description
+			best = a.Test.Summary.Passed
 		}
 		if a.Train.Summary.Failed == 0 || len(o.Attempts) >= cmp.Or(opts.Iterations, 5) {
 			return o, nil
@@ -167,7 +189,9 @@ func Optimize(ctx context.Context, m Model, skill *skills.Skill, queries []Query
 		if err != nil {
 			return o, fmt.Errorf("eval: %w", err)
 		}
-		if info.Description = text.Clip(strings.Trim(text.Line(answer), "\"`"), spec.MaxDescription); info.Description == "" {
+		unquoted := strings.Trim(text.Line(answer), "\"`")
+		info.Description = text.Clip(unquoted, spec.MaxDescription)
+		if info.Description == "" {
 			return o, errors.New("eval: the model proposed no description")
 		}
 	}
