@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"time"
 
 	"github.com/skills/skills"
 	"github.com/skills/skills/source"
@@ -146,6 +147,10 @@ func (t *tester) checkStep(ctx context.Context, s step) error {
 		wait = func() error { return waiter.Wait(ctx, before.Version) }
 	}
 	woken := t.start(wait)
+	if before.Version == "" {
+		// Without a version, Wait hears only of what happens once it is listening, and nothing says when that is.
+		time.Sleep(min(t.Patience, 50*time.Millisecond))
+	}
 
 	if s.files == nil {
 		err = t.delete(ctx, changingKey)
