@@ -24,7 +24,7 @@ func ExampleCheck() {
 	if err != nil {
 		panic(err)
 	}
-	defer os.RemoveAll(dir)
+	defer func() { _ = os.RemoveAll(dir) }()
 	if err := os.CopyFS(dir, teaFiles); err != nil {
 		panic(err)
 	}
