@@ -175,7 +175,7 @@ func ExampleRegistry_Watch() {
 		stop()
 	})
 	if err != nil {
-		log.Fatal(err)
+		fmt.Println(err)
 	}
 	// Output: added tea
 }
@@ -186,7 +186,8 @@ func ExampleRegistry_OpenContext() {
 	registry := sampleRegistry()
 	skill, err := registry.OpenContext(ctx, "tea")
 	if err != nil {
-		log.Fatal(err)
+		fmt.Println(err)
+		return
 	}
 	fmt.Print(skill.Body)
 
