@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/skills/skills/internal/core/catalog"
 	"github.com/skills/skills/internal/core/diag"
@@ -71,7 +72,8 @@ func (r *Registry) writtenIndex() *writtenIndex {
 	members, stamp := view.List()
 	return r.memoFor(stamp).index.get(func() writtenIndex {
 		written := r.settings.index(view, members, r.settings.Index)
-		return writtenIndex{written.Text, written.overBudget()}
+		// Cloning drops the room that writing left, which each tenant would otherwise hold.
+		return writtenIndex{strings.Clone(written.Text), written.overBudget()}
 	})
 }
 

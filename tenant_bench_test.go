@@ -96,7 +96,7 @@ func tenantBytes(t testing.TB, shared *skills.Registry, own *madeSource, n int) 
 	return held / float64(n), left / float64(n)
 }
 
-// allocated returns the bytes that s takes at least, since the allocator rounds sizes up.
+// allocated returns the least memory that s can take, since the allocator rounds sizes up.
 func allocated(s string) int { return cap(append([]byte(nil), s...)) }
 
 func BenchmarkTenant(b *testing.B) {
