@@ -44,6 +44,9 @@ func (s *Skill) FS() fs.FS {
 type Omission struct {
 	Path   string `json:"path"` // within the skill
 	Reason string `json:"reason"`
+	// Broken is set for what would go with the skill but cannot be reached, such as
+	// a link that leads nowhere. Anything else is left out on purpose.
+	Broken bool `json:"broken,omitempty"`
 }
 
 // Omissions returns what listing one folder of [Skill.FS] leaves out, by name. It
@@ -53,7 +56,7 @@ func (s *Skill) Omissions(dir string) (all []Omission, err error) {
 		return nil, nil
 	}
 	err = s.folder.reach().LeftOut(dir, func(name string, why error) {
-		all = append(all, Omission{path.Join(dir, name), why.Error()})
+		all = append(all, Omission{Path: path.Join(dir, name), Reason: why.Error(), Broken: confine.IsBroken(why)})
 	})
 	return all, err
 }

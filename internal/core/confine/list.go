@@ -26,6 +26,11 @@ var (
 	errLinkLoop   = errors.New("it is a link to a folder, through which a walk could go round")
 )
 
+// IsBroken reports whether something was left out because it cannot be reached, and not by a rule.
+func IsBroken(why error) bool {
+	return errors.Is(why, errBrokenLink) || errors.Is(why, volume.ErrLoop) || errors.Is(why, fs.ErrPermission)
+}
+
 // A child is a file or folder that goes with the skill, with any link resolved.
 type child struct {
 	fs.DirEntry
