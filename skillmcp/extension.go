@@ -118,8 +118,9 @@ func invalid(what string) error {
 // A cursor is the last name that was listed, so any replica can carry on from it.
 const cursorPrefix = "skills-after:"
 
-// page calls each for up to a page of skills, and returns the next cursor.
-func (x extension) page(cursor string, each func(name string, e *publish.Edition[entry])) (next string, err error) {
+// page calls each for up to a page of skills, and returns the next cursor. It fails rather
+// than leave a skill out because of an outage.
+func (x extension) page(ctx context.Context, cursor string, each func(name string, e *publish.Edition[entry])) (next string, err error) {
 	if len(cursor) > maxCursor {
 		return "", invalid(fmt.Sprintf("a cursor may have %d bytes", maxCursor))
 	}
@@ -132,7 +133,11 @@ func (x extension) page(cursor string, each func(name string, e *publish.Edition
 		if n == pageSize {
 			return cursorPrefix + after, nil
 		}
-		if e, err := x.catalog.Current(slot); err == nil { // the catalog logs the others
+		e, err := x.catalog.Current(ctx, slot)
+		if publish.IsUnavailable(err) {
+			return "", errUnavailable
+		}
+		if err == nil { // the catalog logs the others
 			each(slot.Name, e)
 			n++
 		}
@@ -148,7 +153,7 @@ func (x extension) list(ctx context.Context, session *mcp.ServerSession, p *para
 	r := newResult()
 	r.Skills = []json.RawMessage{}
 	size := 0
-	next, err := x.page(p.Cursor, func(_ string, e *publish.Edition[entry]) {
+	next, err := x.page(ctx, p.Cursor, func(_ string, e *publish.Edition[entry]) {
 		r.Skills = append(r.Skills, e.Value.json)
 		size += len(e.Value.json)
 	})
@@ -180,7 +185,7 @@ func (x extension) resources(ctx context.Context, next mcp.MethodHandler, method
 	if cursor != "" {
 		list.Resources = []*mcp.Resource{}
 	}
-	list.NextCursor, err = x.page(cursor, func(name string, e *publish.Edition[entry]) {
+	list.NextCursor, err = x.page(ctx, cursor, func(name string, e *publish.Edition[entry]) {
 		list.Resources = append(list.Resources, resourceOf(name, e, slices.IndexFunc(e.Blobs, func(b publish.Blob) bool { return b.Path == walk.FileName })))
 	})
 	if err != nil {
@@ -210,18 +215,21 @@ func (x extension) find(uri, what string) (slot publish.Slot[entry], file string
 	name, file, _ := strings.Cut(rest, "/")
 	file, err = url.PathUnescape(file)
 	if !ok || err != nil || strings.HasSuffix(uri, "/") {
-		return slot, "", unknown(what, nil)
+		return slot, "", refusal(what, nil)
 	}
-	slot, ok = x.catalog.Find(name)
-	if !ok {
-		return slot, "", unknown(what, nil)
+	slot, err = x.catalog.Find(name)
+	if err != nil {
+		return slot, "", refusal(what, err)
 	}
 	return slot, file, nil
 }
 
-// unknown is the error for what cannot be served. A client is told of a secret, but
-// any other cause might show a path of this machine.
-func unknown(what string, cause error) error {
+// refusal is the error for what cannot be served. A client is told of an outage or a
+// secret, but any other cause might show a path of this machine.
+func refusal(what string, cause error) error {
+	if publish.IsUnavailable(cause) {
+		return errUnavailable
+	}
 	if errors.Is(cause, bundle.ErrSecret) {
 		return invalid("the skill is refused: " + cause.Error())
 	}
@@ -236,9 +244,9 @@ func (x extension) get(ctx context.Context, session *mcp.ServerSession, p *param
 	if err != nil {
 		return nil, err
 	}
-	e, err := x.catalog.Current(slot)
+	e, err := x.catalog.Current(ctx, slot)
 	if err != nil || file != walk.FileName {
-		return nil, unknown("skill", err)
+		return nil, refusal("skill", err)
 	}
 	r := newResult()
 	r.Skill = e.Value.json
@@ -253,9 +261,9 @@ func (x extension) directory(ctx context.Context, session *mcp.ServerSession, p 
 	if err != nil {
 		return nil, err
 	}
-	e, err := x.catalog.Current(slot)
+	e, err := x.catalog.Current(ctx, slot)
 	if err != nil {
-		return nil, unknown("directory", err)
+		return nil, refusal("directory", err)
 	}
 	if dir != "" {
 		dir += "/"
@@ -273,7 +281,7 @@ func (x extension) directory(ctx context.Context, session *mcp.ServerSession, p 
 		}
 	}
 	if r.Resources == nil {
-		return nil, unknown("directory", nil)
+		return nil, refusal("directory", nil)
 	}
 	return x.answer(ctx, session, r, listSize(r.Resources))
 }
@@ -284,14 +292,24 @@ func (x extension) read(ctx context.Context, req *mcp.ReadResourceRequest) (*mcp
 		return nil, err
 	}
 	// The room is taken first, so that a request that waits holds none of the file.
-	e, i, err := x.listed(slot, file, false)
+	e, err := x.listed(ctx, slot)
+	if err != nil {
+		return nil, refusal("resource", err)
+	}
+	i, err := blobIndex(e, file)
 	if err != nil {
 		return nil, err
 	}
 	if err := reserve(ctx, x.answers, req.Session, e.Value.forms[i].size); err != nil {
 		return nil, err
 	}
-	e, i, err = x.listed(slot, file, true)
+	if !e.HasData() {
+		e, err = x.catalog.Whole(ctx, slot)
+		if err != nil {
+			return nil, refusal("resource", err)
+		}
+	}
+	i, err = blobIndex(e, file) // Whole may have found an edit
 	if err != nil {
 		return nil, err
 	}
@@ -305,22 +323,19 @@ func (x extension) read(ctx context.Context, req *mcp.ReadResourceRequest) (*mcp
 	return &mcp.ReadResourceResult{Cacheable: cacheable, Contents: []*mcp.ResourceContents{content}}, nil
 }
 
-// listed finds a file in the edition that was listed within the ttl, or else in the current one.
-func (x extension) listed(slot publish.Slot[entry], file string, withData bool) (e *publish.Edition[entry], i int, err error) {
-	renew := x.catalog.Current
-	if withData {
-		renew = x.catalog.Whole
-	}
+// listed returns the edition that was listed within the ttl, or else the current one.
+func (x extension) listed(ctx context.Context, slot publish.Slot[entry]) (*publish.Edition[entry], error) {
 	editions, checked := slot.Editions()
-	stands := len(editions) > 0 && time.Since(checked) < ttl
-	if stands && (!withData || editions[0].Blobs[0].Data != nil) {
-		e = editions[0]
-	} else if e, err = renew(slot); err != nil {
-		return nil, 0, unknown("resource", err)
+	if len(editions) > 0 && time.Since(checked) < ttl {
+		return editions[0], nil
 	}
-	i = slices.IndexFunc(e.Blobs, func(b publish.Blob) bool { return b.Path == file })
+	return x.catalog.Current(ctx, slot)
+}
+
+func blobIndex(e *publish.Edition[entry], file string) (int, error) {
+	i := slices.IndexFunc(e.Blobs, func(b publish.Blob) bool { return b.Path == file })
 	if i < 0 {
-		return nil, 0, unknown("resource", nil)
+		return 0, refusal("resource", nil)
 	}
-	return e, i, nil
+	return i, nil
 }

@@ -30,6 +30,12 @@ const CodeBusy = -31503
 
 var errBusy = &jsonrpc.Error{Code: CodeBusy, Message: flight.ErrBusy.Error()}
 
+// CodeUnavailable is the JSON-RPC error code of a request that met an outage, or ran
+// out of time. It says nothing about the skill, and the same request may be sent again.
+const CodeUnavailable = -31504
+
+var errUnavailable = &jsonrpc.Error{Code: CodeUnavailable, Message: "the skills cannot be reached just now; try again"}
+
 // reserve takes room for an answer of size bytes, until that has been written.
 //
 // The SDK writes an answer after its handler has returned, and then ends the

@@ -36,13 +36,17 @@ type Options struct {
 // Pass notify to [skills.Registry.Watch], so that clients hear of changes. Over
 // HTTP, protocol 2026-07-28 needs mcp.StreamableHTTPOptions{Stateless: true}.
 //
+// A request's context reaches the skills' sources, and ends its wait. In an outage,
+// listings stay as they were and the extension serves what it has in memory.
+// Anything else gets [CodeUnavailable].
+//
 // Up to 40 MiB of answers are in flight, and a request that finds no room gets
 // [CodeBusy]. Give the http.Server a WriteTimeout, so that a client that has
 // stopped reading gives its room back.
 func Attach(server *mcp.Server, r *skills.Registry, opts Options) (notify func(skills.Change), err error) {
 	r = r.Remote()
 	x := extension{
-		catalog: &publish.Catalog[entry]{Registry: r, Logger: opts.Logger, ManualOnly: opts.ManualOnly, Shorten: true, Derive: derive},
+		catalog: publish.New(r, publish.Options{Logger: opts.Logger, ManualOnly: opts.ManualOnly, Shorten: true}, derive),
 		answers: flight.NewBudget(largeAnswers),
 	}
 	err = errors.Join(

@@ -11,7 +11,9 @@ import (
 
 	"github.com/skills/skills"
 	"github.com/skills/skills/conversation"
+	"github.com/skills/skills/internal/core/parallel"
 	"github.com/skills/skills/internal/support/flight"
+	"github.com/skills/skills/internal/support/publish"
 	"github.com/skills/skills/internal/support/scan"
 	"github.com/skills/skills/internal/support/toolargs"
 )
@@ -34,15 +36,18 @@ func addTools(server *mcp.Server, g *gate, answers *flight.Budget) {
 }
 
 // fresh returns a conversation for one call, since the server cannot know what is
-// still in a client's context. Resuming an empty one spares it writing an index.
+// still in a client's context. That is cheap as long as r is one of the gate's two views.
 func (t *tools) fresh(r *skills.Registry) *conversation.Conversation {
-	return conversation.New(r, conversation.Options{State: conversation.State{Version: 1}, Approve: t.gate.approve})
+	return conversation.New(r, conversation.Options{Approve: t.gate.approve})
 }
 
 func (t *tools) handle(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 	view := t.gate.registry
 	if req.Params.Name == conversation.ListTool {
-		view = t.gate.listable()
+		if err := t.gate.renewListable(ctx); err != nil {
+			return nil, errUnavailable
+		}
+		view = t.gate.listable
 	}
 	// The turn lasts until the answer has room, so that no more answers than turns wait for it.
 	release, err := t.turns.Take(ctx, 1)
@@ -50,13 +55,12 @@ func (t *tools) handle(ctx context.Context, req *mcp.CallToolRequest) (*mcp.Call
 		return nil, errBusy
 	}
 	defer release()
-	result, err := t.fresh(view).Call(ctx, req.Params.Name, req.Params.Arguments)
+	result, err := t.call(ctx, view, req.Params)
+	if publish.IsUnavailable(err) {
+		return nil, errUnavailable
+	}
 	if err != nil {
 		return nil, err
-	}
-	if err := t.checkAnswer(req.Params, result); err != nil {
-		t.gate.logger.Warn("refused a tool's answer", "cause", err.Error())
-		result = conversation.Result{Text: err.Error() + ".", IsError: true}
 	}
 	if err := reserve(ctx, t.answers, req.Session, textSize([]byte(result.Text))); err != nil {
 		return nil, err
@@ -64,16 +68,35 @@ func (t *tools) handle(ctx context.Context, req *mcp.CallToolRequest) (*mcp.Call
 	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: result.Text}}, IsError: result.IsError}, nil
 }
 
+// call runs a tool, and puts a refusal in the place of an answer that has a secret.
+func (t *tools) call(ctx context.Context, view *skills.Registry, call *mcp.CallToolParamsRaw) (conversation.Result, error) {
+	result, err := parallel.Await(ctx, func() (conversation.Result, error) {
+		return t.fresh(view).Call(ctx, call.Name, call.Arguments)
+	})
+	if err != nil {
+		return conversation.Result{}, err
+	}
+	err = t.checkAnswer(ctx, call, result)
+	if publish.IsUnavailable(err) {
+		return conversation.Result{}, err
+	}
+	if err != nil {
+		t.gate.logger.WarnContext(ctx, "refused a tool's answer", "cause", err.Error())
+		return conversation.Result{Text: err.Error() + ".", IsError: true}, nil
+	}
+	return result, nil
+}
+
 // checkAnswer covers what approving a skill does not: a file that is no part of its
 // bundle, and one that gained a secret between the approval and the read.
-func (t *tools) checkAnswer(call *mcp.CallToolParamsRaw, result conversation.Result) error {
+func (t *tools) checkAnswer(ctx context.Context, call *mcp.CallToolParamsRaw, result conversation.Result) error {
 	var args struct{ Name, Path, Arguments string }
 	// This reads them as the tool did, which has reported any mistake.
 	_ = json.NewDecoder(bytes.NewReader(call.Arguments)).Decode(&args)
 	overLimit := utf8.RuneCountInString(args.Name) > toolargs.MaxName || utf8.RuneCountInString(args.Path) > toolargs.MaxPath
 	refusedUnread := result.IsError && overLimit
 	if call.Name == conversation.ViewTool && !refusedUnread { // any other failure may list a file's headings
-		if err := t.gate.checkFile(args.Name, args.Path); err != nil {
+		if err := t.gate.checkFile(ctx, args.Name, args.Path); err != nil {
 			return err
 		}
 	}

@@ -27,8 +27,8 @@ var ErrNoSkills = errors.New("there is no skill to export, so nothing was change
 // the site is whole at every moment. It then removes the files that only its
 // previous index named.
 //
-// A skill that cannot be read, or is refused for a secret, stays as it was
-// published. The others go ahead, and Export returns their entries with an error
+// A skill that cannot be read, has a dead link or is refused for a secret stays as
+// it was published. The others go ahead, and Export returns their entries with an error
 // that names each failure. It changes nothing if the site's index cannot be read,
 // or with [ErrNoSkills].
 func Export(ctx context.Context, r *skills.Registry, dir string, opts Options) ([]Entry, error) {
@@ -37,15 +37,16 @@ func Export(ctx context.Context, r *skills.Registry, dir string, opts Options) (
 	if err != nil {
 		return nil, err
 	}
-	catalog := newCatalog(r, opts)
+	r = r.Snapshot() // so that the skills and the diagnostics agree
+	catalog := publish.New(r, publish.Options{Logger: opts.Logger, ManualOnly: opts.ManualOnly, RefuseBroken: true}, derive)
 	slots := catalog.List().Slots
-	failed := loadFailures(r, slots, before, opts)
+	failed := loadFailures(ctx, r, slots, before, opts)
 
 	written := make([]Entry, len(slots))
 	errs := make([]error, len(slots))
 	parallel.For(len(slots), 8*runtime.GOMAXPROCS(0), func(i int) { // waits for the disk overlap
 		if ctx.Err() == nil && !failed.keep[slots[i].Name] {
-			written[i], errs[i] = writeSkill(catalog, slots[i], dir)
+			written[i], errs[i] = writeSkill(ctx, catalog, slots[i], dir)
 		}
 	})
 	if err := ctx.Err(); err != nil {
@@ -91,8 +92,8 @@ func readIndex(file string) ([]Entry, error) {
 }
 
 // writeSkill writes a skill's artifact, unless the site has just those bytes.
-func writeSkill(catalog *publish.Catalog[Entry], slot publish.Slot[Entry], dir string) (Entry, error) {
-	e, err := catalog.Whole(slot)
+func writeSkill(ctx context.Context, catalog *publish.Catalog[Entry], slot publish.Slot[Entry], dir string) (Entry, error) {
+	e, err := catalog.Whole(ctx, slot)
 	if err != nil {
 		return Entry{}, err
 	}

@@ -1,6 +1,7 @@
 package wellknown
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -13,6 +14,8 @@ import (
 	"github.com/skills/skills/internal/support/scan"
 	"github.com/skills/skills/internal/support/spec"
 )
+
+var errIncomplete = errors.New("a folder, manifest or source cannot be read: the unfiltered registry's diagnostics say which")
 
 // failures are what an export could not read.
 type failures struct {
@@ -40,7 +43,7 @@ func (f *failures) err(kept []Entry) error {
 // name and the registry has none, that is the one. Any other failure, such as a
 // folder, a manifest or a skill not named after its folder, could be hiding any
 // skill. Then no missing skill counts as deleted.
-func loadFailures(r *skills.Registry, slots []publish.Slot[Entry], before []Entry, opts Options) *failures {
+func loadFailures(ctx context.Context, r *skills.Registry, slots []publish.Slot[Entry], before []Entry, opts Options) *failures {
 	loaded := map[string]skills.Info{}
 	for _, slot := range slots {
 		loaded[slot.Name] = slot.Info
@@ -55,21 +58,26 @@ func loadFailures(r *skills.Registry, slots []publish.Slot[Entry], before []Entr
 	f := &failures{keep: map[string]bool{}}
 	folders := r.Folders()
 	unexplained := false
-	for _, d := range r.Diagnostics() {
+	diagnostics := r.Diagnostics()
+	if r.Incomplete() && !slices.ContainsFunc(diagnostics, isRootError) { // a filtered view does not say why
+		unexplained = true
+		f.errs = append(f.errs, errIncomplete)
+	}
+	for _, d := range diagnostics {
 		name := spec.Slug(d.Skill)
 		err := errors.New(scan.Redact(d.String())) // it may quote a header
 		switch {
-		case d.Code == "bad-sidecar":
-			if !opts.ManualOnly && manualForWantOfSidecar(r, d.Skill) {
+		case d.Code == skills.CodeBadSidecar:
+			if !opts.ManualOnly && manualForWantOfSidecar(ctx, r, d.Skill) {
 				f.add(name, err)
 			}
-		case d.Severity != skills.SeverityError, d.Code == "unmet-requirements": // the latter is hidden on purpose
-		case d.Code == "link-outside" && d.Skill == "":
+		case d.Severity != skills.SeverityError, d.Code == skills.CodeUnmetRequirements: // the latter is hidden on purpose
+		case d.Code == skills.CodeLinkOutside && d.Skill == "":
 			// What lies outside was never asked for, unless it is where a published skill was.
 			if name := spec.Slug(filepath.Base(d.Path)); missing[name] {
 				f.add(name, err)
 			}
-		case d.Code == "bad-manifest" && filepath.Base(d.Path) == "plugin.json":
+		case d.Code == skills.CodeBadManifest && filepath.Base(d.Path) == "plugin.json":
 			// The plugin may have loaded all the same, under another name and with other skills.
 			unexplained = true
 			f.errs = append(f.errs, err)
@@ -97,11 +105,15 @@ func loadFailures(r *skills.Registry, slots []publish.Slot[Entry], before []Entr
 	return f
 }
 
+func isRootError(d skills.Diagnostic) bool {
+	return d.Skill == "" && d.Severity == skills.SeverityError
+}
+
 // manualForWantOfSidecar reports whether a skill whose sidecar cannot be read is manual-only for that reason alone.
-func manualForWantOfSidecar(r *skills.Registry, name string) bool {
-	s, err := r.OpenAsUser(name)
+func manualForWantOfSidecar(ctx context.Context, r *skills.Registry, name string) bool {
+	s, err := r.OpenAsUserContext(ctx, name)
 	if err != nil {
-		return false
+		return publish.IsUnavailable(err) // it may be, so what was published must stay
 	}
 	declared, _ := s.Header["disable-model-invocation"].(bool)
 	return s.ManualOnly && !declared

@@ -4,16 +4,11 @@ package wellknown
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
-	"io/fs"
 	"log/slog"
 	"net/http"
 	"path"
-	"runtime"
-	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -73,133 +68,49 @@ type Options struct {
 //
 // It has up to 80 MiB of distinct files in flight, or one larger file, and answers 503
 // with Retry-After past that. A client that stops reading for 30 seconds is dropped.
+//
+// A request's context reaches the skills' sources, and ends its wait. In an outage
+// it serves what it last published. What it does not have in memory gets 503, and
+// so does an index that would lack a skill.
 type Handler struct {
 	catalog *publish.Catalog[Entry]
 	sending *flight.Shared
-	index   atomic.Pointer[index]
-	renew   sync.Mutex
-}
 
-type index struct {
-	data             []byte
-	etag             string
-	version          string
-	started, expires time.Time
+	index      atomic.Pointer[index]
+	renewing   parallel.Lock
+	refreshing atomic.Bool // a request is renewing an index that the others may still use
 }
 
 // NewHandler returns a handler for the skills of r, which may be a filtered view.
 func NewHandler(r *skills.Registry, opts Options) *Handler {
-	return &Handler{catalog: newCatalog(r, opts), sending: flight.NewShared(largeResponses)}
-}
-
-func newCatalog(r *skills.Registry, opts Options) *publish.Catalog[Entry] {
-	return &publish.Catalog[Entry]{Registry: r, Logger: opts.Logger, ManualOnly: opts.ManualOnly, Derive: derive}
+	return &Handler{
+		catalog:  publish.New(r, publish.Options{Logger: opts.Logger, ManualOnly: opts.ManualOnly}, derive),
+		sending:  flight.NewShared(largeResponses),
+		renewing: parallel.NewLock(),
+	}
 }
 
 // derive makes a skill's one artifact.
 func derive(b *bundle.Bundle) (Entry, []publish.Blob, error) {
-	e := Entry{Name: b.Name, Type: typeMarkdown, Description: text.Clip(b.Description, spec.MaxDescription)}
-	file := walk.FileName
-	data, err := b.ReadFile(file)
-	if err == nil && len(b.Files) > 1 {
-		var archive bytes.Buffer
-		err = b.Write(&archive, bundle.ArchiveOptions{Format: bundle.TarGz, Flat: true})
-		e.Type, file, data = typeArchive, b.Name+".tar.gz", archive.Bytes()
+	kind, file, data, err := pack(b)
+	if err != nil {
+		return Entry{}, nil, err
 	}
 	blob := publish.NewBlob("", data)
 	blob.Path = path.Join(b.Name, strings.TrimPrefix(blob.Digest, "sha256:")[:16], file)
-	e.URL, e.Digest = blob.Path, blob.Digest
-	return e, []publish.Blob{blob}, err
+	e := Entry{Name: b.Name, Type: kind, Description: text.Clip(b.Description, spec.MaxDescription), URL: blob.Path, Digest: blob.Digest}
+	return e, []publish.Blob{blob}, nil
 }
 
-// current returns the index. Checking every file of a large catalog takes a
-// while, so there the result stands for ten times as long, and one request
-// renews it while the others get the last. A change to the catalog ends that at once.
-func (h *Handler) current() *index {
-	const small = 200
-	asked, listing := time.Now(), h.catalog.List()
-	old := h.index.Load()
-	if stands := old != nil && old.version == listing.Version && len(listing.Slots) > small; stands && (asked.Before(old.expires) || !h.renew.TryLock()) {
-		return old
-	} else if !stands {
-		h.renew.Lock()
+// pack returns a skill's SKILL.md if that is all it has, and otherwise an archive.
+func pack(b *bundle.Bundle) (kind, file string, data []byte, err error) {
+	if len(b.Files) == 1 {
+		data, err = b.ReadFile(walk.FileName)
+		return typeMarkdown, walk.FileName, data, err
 	}
-	defer h.renew.Unlock()
-	if x := h.index.Load(); x != nil && x.started.After(asked) { // made while this request waited
-		return x
-	}
-	x := &index{started: time.Now()}
-	listing = h.catalog.List()
-	entries := make([]Entry, len(listing.Slots))
-	parallel.For(len(entries), runtime.GOMAXPROCS(0), func(i int) {
-		if e, err := h.catalog.Current(listing.Slots[i]); err == nil { // the catalog logs the others
-			entries[i] = e.Value
-		}
-	})
-	x.data = encode(slices.DeleteFunc(entries, func(e Entry) bool { return e.Name == "" }))
-	x.version = listing.Version
-	x.etag, x.expires = `"`+publish.Digest(x.data)+`"`, time.Now().Add(min(10*time.Since(x.started), time.Minute))
-	h.index.Store(x)
-	return x
-}
-
-func encode(entries []Entry) []byte {
-	data, _ := json.Marshal(indexJSON{schema, entries}) // only strings
-	return append(data, '\n')
-}
-
-// A file is a response whose bytes need not be in memory until there is room to send them.
-type file struct {
-	etag, mediaType string
-	size            int
-	load            func() ([]byte, error)
-}
-
-// find returns the file at a path below Prefix: as it is now, or as it was just before.
-func (h *Handler) find(at string) (file, bool) {
-	if at == indexFile {
-		x := h.current()
-		return file{x.etag, "application/json", len(x.data), func() ([]byte, error) { return x.data, nil }}, true
-	}
-	name, _, _ := strings.Cut(at, "/")
-	slot, ok := h.catalog.Find(name)
-	if !ok {
-		return file{}, false
-	}
-	blob, ok := blobAt(slot, at)
-	if !ok { // another replica may have listed it
-		e, err := h.catalog.Current(slot)
-		if err != nil || e.Blobs[0].Path != at {
-			return file{}, false
-		}
-		blob = e.Blobs[0]
-	}
-	f := file{etag: `"` + blob.Digest + `"`, mediaType: "application/gzip", size: blob.Size}
-	if path.Base(at) == walk.FileName {
-		f.mediaType = "text/markdown; charset=utf-8"
-	}
-	f.load = func() ([]byte, error) {
-		if kept, ok := blobAt(slot, at); ok {
-			return kept.Data, nil
-		}
-		e, err := h.catalog.Whole(slot)
-		if err != nil || e.Blobs[0].Path != at {
-			return nil, fs.ErrNotExist
-		}
-		return e.Blobs[0].Data, nil
-	}
-	return f, true
-}
-
-// blobAt returns the artifact at a path, if the slot has its bytes in memory.
-func blobAt(slot publish.Slot[Entry], at string) (publish.Blob, bool) {
-	editions, _ := slot.Editions()
-	for _, e := range editions {
-		if blob := e.Blobs[0]; blob.Path == at && blob.Data != nil {
-			return blob, true
-		}
-	}
-	return publish.Blob{}, false
+	var archive bytes.Buffer
+	err = b.Write(&archive, bundle.ArchiveOptions{Format: bundle.TarGz, Flat: true})
+	return typeArchive, b.Name + ".tar.gz", archive.Bytes(), err
 }
 
 // ServeHTTP answers GET and HEAD, with ETags and ranges.
@@ -214,22 +125,35 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	_, at, _ := strings.Cut(r.URL.Path, Prefix)
-	f, ok := h.find(at)
-	if !ok {
-		http.NotFound(w, r)
+	f, err := h.find(r.Context(), at)
+	if err != nil {
+		fail(w, r, err)
 		return
 	}
-	err := h.sending.Use(r.Context(), f.etag, f.size, f.load, func(data []byte) {
-		head := w.Header()
-		head.Set("Content-Type", f.mediaType)
-		head.Set("X-Content-Type-Options", "nosniff") // a skill is never a page
-		head.Set("ETag", f.etag)
-		head.Set("Cache-Control", "no-cache") // a withdrawn skill must not live on in a cache
-		http.ServeContent(flight.DropStalled(w), r, "", time.Time{}, bytes.NewReader(data))
-	})
-	if errors.Is(err, flight.ErrBusy) {
+	sent := make(chan struct{})
+	defer close(sent)
+	data, err := h.hold(r.Context(), f, sent)
+	if err != nil {
+		fail(w, r, err)
+		return
+	}
+	head := w.Header()
+	head.Set("Content-Type", f.mediaType)
+	head.Set("X-Content-Type-Options", "nosniff") // a skill is never a page
+	head.Set("ETag", f.etag)
+	head.Set("Cache-Control", "no-cache") // a withdrawn skill must not live on in a cache
+	http.ServeContent(flight.DropStalled(w), r, "", time.Time{}, bytes.NewReader(data))
+}
+
+// fail answers without the text of err, which may tell of the host.
+func fail(w http.ResponseWriter, r *http.Request, err error) {
+	switch {
+	case errors.Is(err, flight.ErrBusy):
 		flight.Retry(w)
-	} else if err != nil {
+	case publish.IsUnavailable(err):
+		w.Header().Set("Retry-After", "1")
+		http.Error(w, "the skills cannot be reached just now; try again", http.StatusServiceUnavailable)
+	default:
 		http.NotFound(w, r)
 	}
 }

@@ -77,7 +77,7 @@ func (a *app) ownOnly(r *skills.Registry, user, live bool) *skills.Registry {
 	}
 	atHome := func(info skills.Info) bool { return isBelow(home, info.Location) }
 	if !live && !slices.ContainsFunc(r.List(), atHome) {
-		return r // a filtered view would not tell of folders that cannot be read
+		return r // a filtered view would not say which folder cannot be read
 	}
 	a.logger.Info("leaving out any skill that is linked from the home folder", "folder", home)
 	return r.Filter(func(info skills.Info) bool { return !atHome(info) })

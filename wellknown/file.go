@@ -1,0 +1,115 @@
+package wellknown
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/skills/skills/internal/core/walk"
+	"github.com/skills/skills/internal/support/publish"
+)
+
+// A file is a response whose bytes need not be in memory until there is room to send them.
+type file struct {
+	etag      string
+	mediaType string
+	size      int
+	load      func() ([]byte, error)
+}
+
+// find returns the file at a path below Prefix: as it is now, or as it was just before.
+func (h *Handler) find(ctx context.Context, at string) (file, error) {
+	if at == indexFile {
+		x, err := h.currentIndex(ctx)
+		if err != nil {
+			return file{}, err
+		}
+		load := func() ([]byte, error) { return x.data, nil }
+		return file{etag: x.etag, mediaType: "application/json", size: len(x.data), load: load}, nil
+	}
+
+	name, _, _ := strings.Cut(at, "/")
+	slot, err := h.catalog.Find(name)
+	if err != nil {
+		return file{}, err
+	}
+	blob, err := artifact(ctx, slot, at, h.catalog.Check)
+	if err != nil {
+		return file{}, err
+	}
+	f := file{etag: `"` + blob.Digest + `"`, mediaType: "application/gzip", size: blob.Size}
+	if path.Base(at) == walk.FileName {
+		f.mediaType = "text/markdown; charset=utf-8"
+	}
+	f.load = func() ([]byte, error) {
+		blob, err := artifact(ctx, slot, at, h.catalog.Whole)
+		if err != nil && ctx.Err() != nil {
+			return nil, errAbandoned
+		}
+		return blob.Data, err
+	}
+	return f, nil
+}
+
+type readFunc func(context.Context, publish.Slot[Entry]) (*publish.Edition[Entry], error)
+
+// artifact returns the blob at a path from memory. Failing that it reads the skill, since another replica may have listed it.
+func artifact(ctx context.Context, slot publish.Slot[Entry], at string, read readFunc) (publish.Blob, error) {
+	editions, _ := slot.Editions()
+	for _, e := range editions {
+		if e.HasData() && e.Blobs[0].Path == at {
+			return e.Blobs[0], nil
+		}
+	}
+	e, err := read(ctx, slot)
+	if err != nil {
+		return publish.Blob{}, err
+	}
+	if e.Blobs[0].Path != at {
+		return publish.Blob{}, fs.ErrNotExist
+	}
+	return e.Blobs[0], nil
+}
+
+// Requests for equal bytes share one load, which runs under the context of the first.
+// If that request ends, the others start another load together, under a new key.
+
+var errAbandoned = errors.New("the request that was loading the file has ended")
+
+// lastChance is how long a request that has run out of time waits for room, to send what is in memory.
+const lastChance = 100 * time.Millisecond
+
+// hold returns the bytes of f once there is room for them, and keeps that room until sent is closed.
+func (h *Handler) hold(ctx context.Context, f file, sent <-chan struct{}) ([]byte, error) {
+	if ctx.Err() != nil {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), lastChance)
+		defer cancel()
+	}
+	loaded := make(chan []byte, 1)
+	failed := make(chan error, 1)
+	lend := func(data []byte) {
+		loaded <- data
+		<-sent
+	}
+	go func() { // since a shared load cannot be left
+		for key := f.etag; ctx.Err() == nil; key += "+" {
+			err := h.sending.Use(ctx, key, f.size, f.load, lend)
+			if !errors.Is(err, errAbandoned) {
+				failed <- err // nil only once hold has returned
+				return
+			}
+		}
+	}()
+	select {
+	case data := <-loaded:
+		return data, nil
+	case err := <-failed:
+		return nil, err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
