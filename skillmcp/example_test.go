@@ -37,7 +37,7 @@ func ExampleAttach() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	defer session.Close()
+	defer func() { _ = session.Close() }()
 	for _, resource := range list.Resources {
 		fmt.Println(resource.URI, resource.Description)
 	}
