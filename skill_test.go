@@ -201,6 +201,7 @@ func TestInvocationFlags(t *testing.T) {
 		"disable-model-invocation = true":                     {true, false},
 		"base: &b\n  disable-model-invocation: true\n<<: *b":  {true, false},
 		"note: |\n  disable-model-invocation: true":           {false, false},
+		`about: "user-invocable"`:                             {false, false},
 		"user-invocable: false":                               {false, true},
 		"user-invocable: sometimes":                           {false, true},
 		"user-invocable: true":                                {false, false},

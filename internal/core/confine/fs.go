@@ -126,7 +126,7 @@ func (f file) Stat() (fs.FileInfo, error) { return f.info, nil }
 
 func (f file) Read(p []byte) (int, error) {
 	n, err := f.File.Read(p)
-	if !errors.Is(err, io.EOF) && volume.IsOutage(err) {
+	if !volume.AtEnd(err) && volume.IsOutage(err) {
 		return n, diag.Unreachable(err)
 	}
 	return n, err

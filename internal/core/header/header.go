@@ -194,8 +194,11 @@ func (h *Header) strayFlag(key string, restrictive bool) bool {
 			continue // a block may quote the flag
 		}
 		for line := range strings.Lines(e.raw) {
-			name, value, _ := strings.Cut(strings.Replace(line, "=", ":", 1), ":")
-			if set, ok := Bool(strings.Trim(value, " \t\r\n\"',")); sameKey(strings.Trim(name, " \t-\"'"), key) && (!ok || set == restrictive) {
+			name, value, assigns := strings.Cut(strings.Replace(line, "=", ":", 1), ":")
+			if !assigns || !sameKey(strings.Trim(name, " \t-\"'"), key) {
+				continue
+			}
+			if set, ok := Bool(strings.Trim(value, " \t\r\n\"',")); !ok || set == restrictive {
 				h.note(diag.StrayFlag.At(e.line, key))
 				return true
 			}
