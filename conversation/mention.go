@@ -47,11 +47,13 @@ func dollarWord(s string) string {
 // dollarSkill returns the ID of the skill that $word names for a user.
 func (c *Conversation) dollarSkill(word string) (id string, ok bool) {
 	info, err := c.registry.Lookup(word)
-	if err != nil || info.ModelOnly {
+	if isVariable := word == strings.ToUpper(word) && word != info.Name; isVariable { // such as $PATH
 		return "", false
 	}
-	isVariable := word == strings.ToUpper(word) && word != info.Name // such as $PATH
-	return info.ID, !isVariable
+	if IsFault(err) { // it is a skill, and opening it reports the outage
+		return word, true
+	}
+	return info.ID, err == nil && !info.ModelOnly
 }
 
 // dollarCommand reads the "$name" that s starts with, unless s reads as code or an error.
@@ -85,11 +87,16 @@ func (c *Conversation) mentions(message string, invoked []string) (ids []string)
 		}
 		at += next
 		word := dollarWord(message[at:])
-		if word == "" || settled[word] || isJoined(message[:at], message[at+len("$")+len(word):]) {
+		if word == "" || settled[word] {
+			continue
+		}
+		end := at + len("$") + len(word)
+		if isJoined(message[:at], message[end:]) {
 			continue
 		}
 		id, ok := c.dollarSkill(word)
-		if !ok || slices.Contains(invoked, id) || slices.Contains(ids, id) {
+		isRepeat := slices.Contains(invoked, id) || slices.Contains(ids, id)
+		if !ok || isRepeat {
 			settled[word] = true
 			continue
 		}
@@ -113,24 +120,27 @@ func isJoined(before, after string) bool {
 	return isLatinLetter || last == '\\' || last == '$'
 }
 
-// loadMentioned loads a skill as the model would, and takes its grants away.
-func (c *Conversation) loadMentioned(ctx context.Context, id string) Result {
-	s, err := c.open(id, false)
+// prepareMention prepares a skill as the model would load it. Its error is always a fault.
+func (r *request) prepareMention(ctx context.Context, id string) (invocation, error) {
+	s, err := r.open(ctx, id)
 	if errors.Is(err, skills.ErrManualOnly) {
-		return notice(fmt.Sprintf("The message has a $ before the name of the skill %s, which only the user can invoke. "+
-			"If they meant that skill, tell them to start a message with /%s.", text.Inline(id), text.Inline(c.commandName(id))))
+		hint := fmt.Sprintf("The message has a $ before the name of the skill %s, which only the user can invoke. "+
+			"If they meant that skill, tell them to start a message with /%s.", text.Inline(id), text.Inline(r.commandName(id)))
+		return invocation{answer: notice(hint)}, nil
 	}
-	var r Result
 	if err != nil {
-		r = failure(err)
-	} else {
-		r = c.invoke(ctx, Load{Skill: s}, false)
+		return refused(err)
 	}
-	if r.IsError {
-		return notice("The message mentions a skill that was not loaded: " + r.Text + ".")
+	return r.prepare(ctx, Load{Skill: s}, false)
+}
+
+// asMention takes the grants away from a load's result. A mention that fails is no mistake of the user's.
+func asMention(loaded Result) Result {
+	if loaded.IsError {
+		return notice("The message mentions a skill that was not loaded: " + loaded.Text + ".")
 	}
-	for _, l := range r.Loads {
+	for _, l := range loaded.Loads {
 		l.Skill.AllowedTools = nil
 	}
-	return r
+	return loaded
 }

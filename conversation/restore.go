@@ -3,137 +3,131 @@ package conversation
 import (
 	"cmp"
 	"context"
-	"html"
-	"regexp"
+	"errors"
 	"slices"
 
 	"github.com/skills/skills"
-	"github.com/skills/skills/internal/core/catalog"
 	"github.com/skills/skills/internal/core/text"
 )
 
-// Unload forgets that skills are loaded, so that the next load sends them again
-// and [Conversation.Restore] does not. Call it when their text leaves the
-// transcript, say through [Elide].
-func (c *Conversation) Unload(names ...string) {
-	for _, name := range names {
-		if info, err := c.registry.Lookup(name); err == nil {
-			name = info.ID
-		}
-		c.mu.Lock()
-		c.state.Loaded = slices.DeleteFunc(c.state.Loaded, func(l Loaded) bool { return l.ID == name })
-		delete(c.approved, name)
-		delete(c.forked, name)
-		c.mu.Unlock()
-	}
-}
-
-// A skill's own text cannot hold these tags, so the first closing one is the block's.
-var block = regexp.MustCompile(`(?s)<skill_(?:content|resource) name="([^"]*)"[^>\n]*>\n.*?</skill_(?:content|resource)>`)
-
-// Elide replaces each block of the skills with these IDs in a message, their
-// files included, with a one-line marker. Pair it with [Conversation.Unload].
-func Elide(message string, ids ...string) string {
-	return block.ReplaceAllStringFunc(message, func(found string) string {
-		id := html.UnescapeString(block.FindStringSubmatch(found)[1])
-		if !slices.ContainsFunc(ids, func(s string) bool { return catalog.Fold(s) == catalog.Fold(id) }) {
-			return found
-		}
-		return notice("Text of the skill " + text.Inline(id) + " was removed here. Get it again with " + ViewTool + " if you need it.").Text
-	})
-}
+const defaultRestoreTokens = 25_000
 
 // Restore returns what to add to the conversation after a compaction: the loaded
 // skills as they are now, newest first, marked as past and without their
 // arguments. Those that do not fit [Options.RestoreTokens] are named and
 // unloaded. It grants no tools, so the result has no Loads. It also renews
 // [Conversation.IndexPrompt].
+//
+// After a fault no skill is unloaded and the index is not renewed. Call it again.
 func (c *Conversation) Restore(ctx context.Context) (Result, error) {
-	room := cmp.Or(c.opts.RestoreTokens, 25_000)
-	if c.opts.MaxTokens > 0 {
-		room = min(room, c.opts.MaxTokens)
-	}
-	past := c.State().Loaded
-	var blocks Result
-	var kept []Loaded
-	var restored []Load
-	var dropped, gone []string
-	for _, old := range slices.Backward(past) {
-		open := c.registry.Open
-		if old.ByUser {
-			open = c.registry.OpenAsUser
-		}
-		s, err := open(old.ID)
-		l := Load{Skill: s}
-		if err != nil || s.ID != old.ID {
-			gone = append(gone, old.ID)
-			continue
-		}
-		prompt := c.render(l)
-		tokens := skills.EstimateTokens(prompt)
-		l.ByUser = old.ByUser
-		switch {
-		case tokens > room:
-			dropped = append(dropped, old.ID)
-		case s.Digest != old.Digest && c.approve(ctx, l) != nil:
-			gone = append(gone, old.ID)
-		default:
-			room -= tokens
-			blocks.add(Result{Text: prompt})
-			kept, restored = append(kept, Loaded{ID: s.ID, Digest: s.Digest, Tokens: tokens, ByUser: old.ByUser}), append(restored, l)
-		}
-	}
-	if err := ctx.Err(); err != nil {
+	r := c.begin()
+	past := c.allLoaded()
+	plan, err := r.prepareRestoration(ctx, past)
+	if err != nil {
 		return Result{}, err
 	}
-	slices.Reverse(kept)
-	cat := c.catalog()
-	c.mu.Lock()
-	// What a parallel call has just unloaded goes, and what it has loaded stays.
-	kept = slices.DeleteFunc(kept, func(k Loaded) bool { return c.find(k.ID) < 0 })
-	for _, l := range c.state.Loaded {
-		if !slices.Contains(past, l) {
-			kept = append(slices.DeleteFunc(kept, func(k Loaded) bool { return k.ID == l.ID }), l)
-		}
+	renewed := catalogOf(c.registry)
+	for _, p := range plan.parts {
+		r.events = append(r.events, p.event(EventRestore))
 	}
-	c.state = State{Version: stateVersion, Loaded: kept, Catalog: cat}
-	c.mu.Unlock()
-
-	var r Result
-	if len(restored) > 0 {
-		r = notice("These skills were loaded earlier in this conversation. Keep following them where they apply, but they are no new request: do not redo what is done.")
-		r.add(blocks)
+	err = r.commit(ctx, func() {
+		c.state = State{Version: stateVersion, Loaded: plan.merge(past, c.state.Loaded), Catalog: renewed}
+	})
+	if err != nil {
+		return Result{}, err
 	}
-	if len(dropped) > 0 {
-		r.add(notice("Also loaded earlier, and left out to save space: " + text.Some(dropped, 50) + ". Load one again with " + ViewTool + " if you need it."))
-	}
-	if len(gone) > 0 {
-		r.add(notice("Loaded earlier, and no longer available: " + text.Some(gone, 50) + "."))
-	}
-	for _, l := range restored {
-		c.emit(EventRestore, l)
-	}
-	return r, nil
+	return plan.result(), nil
 }
 
-// stale tells, once, of each loaded skill that has been edited.
-func (c *Conversation) stale() Result {
-	c.mu.Lock()
-	loaded := slices.Clone(c.state.Loaded)
-	c.mu.Unlock()
-	var ids []string
-	for _, l := range loaded {
-		if s, err := c.registry.OpenAsUser(l.ID); l.Stale || err != nil || s.Digest == l.Digest || s.ManualOnly {
-			continue
-		}
-		c.mu.Lock()
-		if i := slices.Index(c.state.Loaded, l); i >= 0 {
-			c.state.Loaded[i].Stale, ids = true, append(ids, l.ID)
-		}
-		c.mu.Unlock()
+// A restoration is what becomes of each loaded skill. Its lists are newest first.
+type restoration struct {
+	parts   []part   // those that come back
+	dropped []string // the IDs of those that do not fit
+	gone    []string // the IDs of those that are removed or refused
+}
+
+// prepareRestoration reads the skills of past again. Its error is always a fault.
+func (r *request) prepareRestoration(ctx context.Context, past []Loaded) (restoration, error) {
+	room := cmp.Or(r.opts.RestoreTokens, defaultRestoreTokens)
+	if r.opts.MaxTokens > 0 {
+		room = min(room, r.opts.MaxTokens)
 	}
-	if ids == nil {
-		return Result{}
+	var plan restoration
+	for _, record := range slices.Backward(past) {
+		p, err := r.reload(ctx, record, room)
+		switch {
+		case IsFault(err):
+			return restoration{}, err
+		case errors.Is(err, errNoRoom):
+			plan.dropped = append(plan.dropped, record.ID)
+		case err != nil:
+			plan.gone = append(plan.gone, record.ID)
+		default:
+			plan.parts = append(plan.parts, p)
+			room -= p.tokens
+		}
 	}
-	return notice("These skills have been edited since they were loaded: " + text.Some(ids, 50) + ". Load one again before you rely on it.")
+	return plan, nil
+}
+
+var errNoRoom = errors.New("no room")
+
+// reload returns a loaded skill as it is now. If it has been edited, it needs approval again.
+func (r *request) reload(ctx context.Context, record Loaded, room int) (part, error) {
+	open := r.registry.OpenContext
+	if record.ByUser {
+		open = r.registry.OpenAsUserContext
+	}
+	s, err := open(ctx, record.ID)
+	if err != nil {
+		return part{}, err
+	}
+	if s.ID != record.ID { // its name now leads to another skill
+		return part{}, skills.ErrNotFound
+	}
+	p := r.render(Load{Skill: s}) // as a bare load, since it is no new command
+	p.ByUser = record.ByUser
+	if p.tokens > room {
+		return part{}, errNoRoom
+	}
+	if s.Digest == record.Digest {
+		return p, nil
+	}
+	return p, r.approve(ctx, p.Load)
+}
+
+// merge returns what is loaded after the restoration. past is what it started from,
+// and now what parallel calls have made of that: their unloads and loads both stand.
+func (plan restoration) merge(past, now []Loaded) []Loaded {
+	var loaded []Loaded
+	for _, p := range slices.Backward(plan.parts) {
+		if _, remains := findLoaded(now, p.Skill.ID); remains {
+			loaded = append(loaded, p.record())
+		}
+	}
+	for _, record := range now {
+		if !slices.Contains(past, record) {
+			loaded = withNewest(loaded, record)
+		}
+	}
+	return loaded
+}
+
+func (plan restoration) result() Result {
+	var result Result
+	if len(plan.parts) > 0 {
+		result.add(notice("These skills were loaded earlier in this conversation. " +
+			"Keep following them where they apply, but they are no new request: do not redo what is done."))
+	}
+	for _, p := range plan.parts {
+		result.add(Result{Text: p.text})
+	}
+	if len(plan.dropped) > 0 {
+		result.add(notice("Also loaded earlier, and left out to save space: " + text.Some(plan.dropped, 50) +
+			". Load one again with " + ViewTool + " if you need it."))
+	}
+	if len(plan.gone) > 0 {
+		result.add(notice("Loaded earlier, and no longer available: " + text.Some(plan.gone, 50) + "."))
+	}
+	return result
 }

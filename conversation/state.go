@@ -1,7 +1,6 @@
 package conversation
 
 import (
-	"encoding/binary"
 	"encoding/json"
 	"fmt"
 	"hash/crc32"
@@ -9,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/skills/skills"
-	"github.com/skills/skills/internal/core/text"
 )
 
 const stateVersion = 1
@@ -38,18 +36,6 @@ type Loaded struct {
 	Stale bool `json:"stale,omitempty"`
 }
 
-// A Catalog is what the model has been told about the skills that exist.
-type Catalog struct {
-	Index      string `json:"index"`
-	OverBudget bool   `json:"overBudget,omitempty"`
-	// Version is the registry's, as of the last announcement.
-	Version string `json:"version"`
-	// Named has a checksum of each description, for the skills that the model knows by name.
-	Named map[string]uint32 `json:"named,omitempty"`
-	// Unnamed has four bytes of checksum for the name of each other skill.
-	Unnamed []byte `json:"unnamed,omitempty"`
-}
-
 // UnmarshalJSON refuses a state that a later release wrote.
 func (s *State) UnmarshalJSON(data []byte) error {
 	type plain State
@@ -70,100 +56,72 @@ func (c *Conversation) State() State {
 }
 
 func (s State) clone() State {
-	s.Loaded, s.Suggested = slices.Clone(s.Loaded), slices.Clone(s.Suggested)
-	s.Catalog.Named, s.Catalog.Unnamed = maps.Clone(s.Catalog.Named), slices.Clone(s.Catalog.Unnamed)
+	s.Loaded = slices.Clone(s.Loaded)
+	s.Suggested = slices.Clone(s.Suggested)
+	s.Catalog.Named = maps.Clone(s.Catalog.Named)
+	s.Catalog.Unnamed = slices.Clone(s.Catalog.Unnamed)
 	return s
 }
 
-func checksum(s string) uint32 { return crc32.ChecksumIEEE([]byte(s)) }
-
-func describe(info skills.Info) uint32 { return checksum(info.Description + "\n" + info.WhenToUse) }
-
-// catalog returns the registry as a new index tells it.
-func (c *Conversation) catalog() Catalog {
-	opts := c.registry.IndexOptions()
-	opts.OpenTool, opts.SearchTool = ViewTool, ListTool
-	for tries := 1; ; tries++ {
-		version, index, infos := c.registry.Version(), c.registry.Index(opts), c.registry.List()
-		if version != c.registry.Version() && tries < 5 {
-			continue // a reload came between them
-		}
-		cat := Catalog{Index: index.Text, OverBudget: len(index.Shortened)+len(index.Omitted) > 0, Version: version}
-		omitted := index.Omitted
-		cat.record(infos, func(name string) bool {
-			skip := len(omitted) > 0 && omitted[0] == name
-			if skip {
-				omitted = omitted[1:]
-			}
-			return !skip
-		})
-		return cat
-	}
-}
-
-// record replaces what cat knows with infos. named is asked about each, in order.
-func (cat *Catalog) record(infos []skills.Info, named func(name string) bool) {
-	cat.Named, cat.Unnamed = map[string]uint32{}, nil
-	for _, info := range infos {
-		switch {
-		case info.ManualOnly:
-		case named(info.Name):
-			cat.Named[info.Name] = describe(info)
-		default:
-			cat.Unnamed = binary.BigEndian.AppendUint32(cat.Unnamed, checksum(info.Name))
-		}
-	}
-}
-
-// announce tells what has changed in the catalog since the model was last told.
-func (c *Conversation) announce() Result {
-	const most = 20
-	version := c.registry.Version()
-	c.mu.Lock()
-	old := c.state.Catalog
-	c.mu.Unlock()
-	if version == old.Version {
-		return Result{}
-	}
-	infos := c.registry.List()
-	unnamed := make(map[uint32]bool, len(old.Unnamed)/4)
-	for sum := range slices.Chunk(old.Unnamed[:len(old.Unnamed)&^3], 4) {
-		unnamed[binary.BigEndian.Uint32(sum)] = true
-	}
-	gone, told := maps.Clone(old.Named), map[string]bool{}
-	var list string
-	changed := 0
-	for _, info := range infos {
-		if info.ManualOnly {
-			continue
-		}
-		sum, named := old.Named[info.Name]
-		delete(gone, info.Name)
-		told[info.Name] = named
-		if named && sum != describe(info) || !named && !unnamed[checksum(info.Name)] {
-			if changed++; changed <= most {
-				list, told[info.Name] = list+entry(info), true
-			}
-		}
-	}
-	next := Catalog{Index: old.Index, OverBudget: old.OverBudget || changed > most, Version: version}
-	next.record(infos, func(name string) bool { return told[name] })
+// told returns what the model knows of the catalog. Its map and slice are shared, and only to be read.
+func (c *Conversation) told() Catalog {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.state.Catalog.Version != old.Version {
-		return Result{} // a parallel call has told it
-	}
-	c.state.Catalog = next
-
-	var r Result
-	if changed > most {
-		list += fmt.Sprintf("\nand %d more, which %s finds.", changed-most, ListTool)
-	}
-	if changed > 0 {
-		r.add(notice("These skills are new or have changed. Load one with " + ViewTool + " when a task matches it:" + list + "\n"))
-	}
-	if len(gone) > 0 {
-		r.add(notice("These skills are no longer available: " + text.Some(slices.Sorted(maps.Keys(gone)), 5*most) + "."))
-	}
-	return r
+	return c.state.Catalog
 }
+
+// allLoaded returns a copy of [State.Loaded].
+func (c *Conversation) allLoaded() []Loaded {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.Clone(c.state.Loaded)
+}
+
+// loaded returns the record of a skill, if it is loaded.
+func (c *Conversation) loaded(id string) (Loaded, bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return findLoaded(c.state.Loaded, id)
+}
+
+// isLoaded reports whether this very content of s is loaded.
+func (c *Conversation) isLoaded(s *skills.Skill) bool {
+	record, _ := c.loaded(s.ID)
+	return record.Digest == s.Digest
+}
+
+// covers reports whether l would add nothing to the text that is loaded.
+func (record Loaded) covers(l Load) bool {
+	if record.Digest != l.Skill.Digest {
+		return false
+	}
+	return l.isBare() || record.Args == checksum(l.Args)
+}
+
+func findLoaded(loaded []Loaded, id string) (Loaded, bool) {
+	for _, record := range loaded {
+		if record.ID == id {
+			return record, true
+		}
+	}
+	return Loaded{}, false
+}
+
+func without(loaded []Loaded, id string) []Loaded {
+	return slices.DeleteFunc(loaded, func(l Loaded) bool { return l.ID == id })
+}
+
+// withNewest puts record last, in place of any other of its skill.
+func withNewest(loaded []Loaded, record Loaded) []Loaded {
+	return append(without(loaded, record.ID), record)
+}
+
+func sumTokens(loaded []Loaded) int {
+	sum := 0
+	for _, record := range loaded {
+		sum += record.Tokens
+	}
+	return sum
+}
+
+func checksum(s string) uint32 { return crc32.ChecksumIEEE([]byte(s)) }

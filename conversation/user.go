@@ -2,19 +2,10 @@ package conversation
 
 import (
 	"context"
-	"fmt"
-	"slices"
-	"strings"
-	"unicode"
-
-	"github.com/skills/skills"
-	"github.com/skills/skills/internal/core/text"
 )
 
 // maxNamed is how many skills one message can invoke.
 const maxNamed = 16
-
-const lineEnds = "\n\r\v\f\u0085\u2028\u2029"
 
 // UserTurn returns what to add to a user's message, which the harness sends as it is:
 //
@@ -28,129 +19,82 @@ const lineEnds = "\n\r\v\f\u0085\u2028\u2029"
 //
 // Anything that only looks like an invocation, such as a path, a price, $PATH or
 // /help, is left alone. IsError means that a command was refused.
+//
+// After a fault, none of the message's skills is loaded and nothing counts as
+// told. An outage does not fail a turn that names no skill.
 func (c *Conversation) UserTurn(ctx context.Context, message string) (Result, error) {
 	if err := ctx.Err(); err != nil {
 		return Result{}, err
 	}
-	commanded, args := c.commands(message)
-	mentioned := c.mentions(message, commanded)
-
-	var own Result
-	refused := false
-	for _, name := range commanded {
-		part := c.invokeAsUser(ctx, name, args)
-		if part.IsError {
-			refused = true
-			part = notice("The user asked for a skill that was not loaded: " + part.Text + ".")
-		}
-		own.add(part)
-	}
-	for _, id := range mentioned {
-		own.add(c.loadMentioned(ctx, id))
-	}
-	if len(commanded)+len(mentioned) == 0 {
-		var err error
-		if own, err = c.suggest(ctx, message); err != nil {
-			return Result{}, err
-		}
-	}
-	r := c.announce()
-	r.add(c.stale())
-	r.add(own)
-	r.IsError = refused
-	return r, nil
-}
-
-func (c *Conversation) invokeAsUser(ctx context.Context, name, args string) Result {
-	s, err := c.registry.OpenAsUser(name)
-	if err == nil && s.ModelOnly {
-		err = fmt.Errorf("%s is not a command: only the model loads it", text.Inline(s.ID))
-	}
+	r := c.begin()
+	t, err := r.prepareTurn(ctx, message)
 	if err != nil {
-		return failure(err)
+		return Result{}, err
 	}
-	return c.invoke(ctx, Load{Skill: s, Args: args, ByUser: true}, false)
+	var result Result
+	err = r.commit(ctx, func() { result = r.applyTurn(t) })
+	return result, err
 }
 
-// commands returns the skills that message starts by invoking, and the rest of it.
-//
-// What follows a command is often pasted. So commands stack only on the first
-// line, and someone who has typed a slash is not taken to mean one by a $.
-func (c *Conversation) commands(message string) (names []string, args string) {
-	args = strings.TrimSpace(message)
-	dollarCounts := !isIndentedCode(message)
-	for len(names) < maxNamed {
-		name, rest, ok := c.slashCommand(args)
-		if ok {
-			dollarCounts = false
-		} else if dollarCounts {
-			name, rest, ok = c.dollarCommand(args)
+// A turn is all that one user's message is about to add.
+type turn struct {
+	commands     []invocation
+	mentions     []invocation
+	suggestion   Result
+	edited       []Loaded
+	announcement *announcement
+}
+
+func (r *request) prepareTurn(ctx context.Context, message string) (turn, error) {
+	var t turn
+	commanded, args := r.commands(message)
+	for _, name := range commanded {
+		in, err := r.prepareCommand(ctx, name, args)
+		if err != nil {
+			return turn{}, err
 		}
-		if !ok {
-			break
+		t.commands = append(t.commands, in)
+	}
+	for _, id := range r.mentions(message, commanded) {
+		in, err := r.prepareMention(ctx, id)
+		if err != nil {
+			return turn{}, err
 		}
-		if !slices.Contains(names, name) {
-			names = append(names, name)
+		t.mentions = append(t.mentions, in)
+	}
+	if len(t.commands) == 0 && len(t.mentions) == 0 {
+		suggested, err := r.suggest(ctx, message)
+		if err != nil {
+			return turn{}, err
 		}
-		args = strings.TrimLeftFunc(rest, unicode.IsSpace)
-		gap := rest[:len(rest)-len(args)]
-		if strings.ContainsAny(gap, lineEnds) {
-			break
+		t.suggestion = suggested
+	}
+	t.edited = r.findEdited(ctx)
+	t.announcement = r.prepareAnnouncement()
+	return t, nil
+}
+
+// applyTurn makes a turn take effect. The lock must be held. The loads are applied
+// first, so that a skill which they renew is not called edited, but their text comes last.
+func (r *request) applyTurn(t turn) Result {
+	var own Result
+	anyRefused := false
+	for _, in := range t.commands {
+		loaded := r.apply(in)
+		if loaded.IsError {
+			anyRefused = true
+			loaded = notice("The user asked for a skill that was not loaded: " + loaded.Text + ".")
 		}
+		own.add(loaded)
 	}
-	return names, args
-}
+	for _, in := range t.mentions {
+		own.add(asMention(r.apply(in)))
+	}
+	own.add(t.suggestion)
 
-// slashCommand reads the "/name" or "/skill:name" that s starts with.
-func (c *Conversation) slashCommand(s string) (name, rest string, ok bool) {
-	if !strings.HasPrefix(s, "/") {
-		return "", "", false
-	}
-	end := strings.IndexFunc(s, unicode.IsSpace)
-	if end < 0 {
-		end = len(s)
-	}
-	name, explicit := strings.CutPrefix(s[1:end], "skill:")
-	if !explicit && slices.Contains(c.opts.Commands, name) {
-		return "", "", false
-	}
-	if info, err := c.registry.Lookup(name); err == nil {
-		return info.ID, s[end:], true
-	}
-	return name, s[end:], explicit || c.skipped(name)
-}
-
-// skipped reports whether name is a skill that could not be loaded, so that the user learns why.
-func (c *Conversation) skipped(name string) bool {
-	return name != "" && slices.ContainsFunc(c.registry.Diagnostics(), func(d skills.Diagnostic) bool {
-		return d.Severity == skills.SeverityError && strings.EqualFold(d.Skill, name)
-	})
-}
-
-// A Command is a skill as the user invokes it.
-type Command struct {
-	Name         string `json:"name"` // what to type after the slash
-	Description  string `json:"description"`
-	ArgumentHint string `json:"argumentHint,omitempty"`
-}
-
-// Commands returns the skills that the user may invoke, for autocomplete. Each
-// text is one line, safe for a terminal.
-func (c *Conversation) Commands() []Command {
-	var commands []Command
-	for _, info := range c.registry.List() {
-		if !info.ModelOnly {
-			commands = append(commands, Command{c.commandName(info.Name), text.Line(info.Description), text.Line(info.ArgumentHint)})
-		}
-	}
-	return commands
-}
-
-// commandName returns what the user types after the slash to invoke a skill.
-func (c *Conversation) commandName(id string) string {
-	name := strings.ReplaceAll(id, " ", "-")
-	if slices.Contains(c.opts.Commands, name) {
-		return "skill:" + name
-	}
-	return name
+	result := r.announce(t.announcement)
+	result.add(r.markEdited(t.edited))
+	result.add(own)
+	result.IsError = anyRefused
+	return result
 }

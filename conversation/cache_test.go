@@ -1,0 +1,104 @@
+package conversation_test
+
+import (
+	"fmt"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/fstest"
+	"unsafe"
+	"weak"
+
+	"github.com/skills/skills"
+	"github.com/skills/skills/conversation"
+	. "github.com/skills/skills/internal/testkit"
+)
+
+func TestIndexIsWrittenOnce(t *testing.T) {
+	dir := Tree(t, Files{"kite/SKILL.md": Skill("kite")})
+	var counted atomic.Int64
+	count := func(s string) int {
+		counted.Add(1)
+		return len(s)
+	}
+	r := Must(skills.New(t.Context(), skills.Options{Roots: []skills.Root{skills.Dir(dir)}, Index: skills.IndexOptions{CountTokens: count}}))
+	first := talk{conversation.New(r, conversation.Options{}), t, r, dir}
+	second := conversation.New(r, conversation.Options{})
+	shared := second.State()
+	if counted.Swap(0) == 0 {
+		t.Fatal("the first index was not measured")
+	}
+
+	Must(r.Reload(t.Context()))
+	var wg sync.WaitGroup
+	for range 8 {
+		wg.Go(func() {
+			c := conversation.New(r, conversation.Options{})
+			clear(c.State().Catalog.Named)
+			Must(c.UserTurn(t.Context(), "/help with $PATH"))
+			Must(c.Restore(t.Context()))
+		})
+	}
+	wg.Wait()
+	Equal(t, counted.Load(), 0)
+
+	first.change(Files{"tea/SKILL.md": Skill("tea")})
+	Contains(t, first.say("hello").Text, "- tea:")
+	Equal(t, second.State(), shared)
+	Contains(t, conversation.New(r, conversation.Options{}).IndexPrompt(), "- kite:", "- tea:")
+}
+
+func TestIndexFollowsAFilter(t *testing.T) {
+	r, _ := Registry(t, Files{"kite/SKILL.md": Skill("kite"), "tea/SKILL.md": Skill("tea")})
+	enabled := "kite"
+	view := r.Filter(func(info skills.Info) bool { return info.Name == enabled })
+	Contains(t, conversation.New(view, conversation.Options{}).IndexPrompt(), "- kite:", "!- tea:")
+	enabled = "tea"
+	Contains(t, conversation.New(view, conversation.Options{}).IndexPrompt(), "- tea:", "!- kite:")
+}
+
+func TestDroppedTenantsAreCollected(t *testing.T) {
+	shared, _ := Registry(t, Files{"kite/SKILL.md": Skill("kite")})
+	tenant := Must(shared.Layer(t.Context(), skills.FS(NewFlaky(Files{"tea/SKILL.md": Skill("tea")}))))
+	index := weak.Make(unsafe.StringData(conversation.New(tenant, conversation.Options{}).IndexPrompt()))
+	Eventually(t, func() string {
+		runtime.GC()
+		if index.Value() != nil {
+			return "the tenant's index is still kept"
+		}
+		return ""
+	})
+	runtime.KeepAlive(shared)
+}
+
+// BenchmarkCatalogSize shows what does not grow with the number of skills.
+func BenchmarkCatalogSize(b *testing.B) {
+	for _, n := range []int{1000, 100_000} {
+		fsys := fstest.MapFS{}
+		var roots []skills.Root
+		for i := range n {
+			name := fmt.Sprint("n", i)
+			fsys[name+"/SKILL.md"] = &fstest.MapFile{Data: []byte(Skill(name))}
+			if len(fsys) == 200 { // listing a MapFS takes a pass over all its files
+				roots = append(roots, skills.FS(fsys))
+				fsys = fstest.MapFS{}
+			}
+		}
+		r := Load(b, roots...)
+		c := conversation.New(r, conversation.Options{})
+		b.Run(fmt.Sprint("New/", n), func(b *testing.B) {
+			for b.Loop() {
+				conversation.New(r, conversation.Options{})
+			}
+		})
+		for _, message := range []string{"/help", "echo $PATH"} {
+			b.Run(fmt.Sprint("UserTurn/", n, "/", message), func(b *testing.B) {
+				Must(c.UserTurn(b.Context(), message)) // the first search reads every skill
+				for b.Loop() {
+					Must(c.UserTurn(b.Context(), message))
+				}
+			})
+		}
+	}
+}

@@ -1,0 +1,77 @@
+package conversation
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/skills/skills"
+	"github.com/skills/skills/internal/support/toolargs"
+)
+
+const (
+	maxQuery = 64 << 10 // characters
+	pageSize = 50       // skills
+)
+
+var listParams = toolargs.Params{
+	toolargs.Text("query", maxQuery, "Keywords, or the task in a sentence."),
+	toolargs.Integer("page", "Which page of the list, from 1."),
+}
+
+var listTool = Tool{
+	Name:        ListTool,
+	Description: "Finds skills: instructions for particular tasks. With a query it searches all skills, also those that the system prompt does not list. Without one it lists them in pages.",
+	InputSchema: listParams.Schema(),
+	Run:         runList,
+}
+
+func runList(ctx context.Context, c *Conversation, raw json.RawMessage) (Result, error) {
+	var args struct {
+		Query string
+		Page  int
+	}
+	if err := listParams.Decode(raw, &args); err != nil {
+		return explain(err)
+	}
+	if strings.TrimSpace(args.Query) == "" {
+		return listPage(forModel(c.registry), max(args.Page, 1)), nil
+	}
+	matches, err := c.search(ctx, args.Query)
+	if err != nil {
+		return Result{}, err
+	}
+	return listMatches(matches), nil
+}
+
+func listMatches(matches []skills.Match) Result {
+	if len(matches) == 0 {
+		return Result{Text: "No skill matches. Try other words, or leave out the query to list all."}
+	}
+	var list strings.Builder
+	for _, m := range matches {
+		list.WriteString(entry(m.Info))
+		if !m.Strong() {
+			list.WriteString(" (weak match)")
+		}
+	}
+	return Result{Text: "The best matches first. Load one with " + ViewTool + "." + list.String()}
+}
+
+func listPage(infos []skills.Info, page int) Result {
+	if len(infos) == 0 {
+		return Result{Text: "There are no skills."}
+	}
+	pages := (len(infos) + pageSize - 1) / pageSize
+	if page > pages {
+		return mistake(fmt.Errorf("there is no page %d; the last is %d", page, pages))
+	}
+	start := (page - 1) * pageSize
+	end := min(start+pageSize, len(infos))
+	list := fmt.Sprintf("%d skills. Load one with %s.%s", len(infos), ViewTool, entries(infos[start:end]))
+	if page < pages {
+		list += fmt.Sprintf("\nThis is page %d of %d. Pass \"page\": %d for the next, or search with a query.", page, pages, page+1)
+	}
+	return Result{Text: list}
+}
