@@ -3,30 +3,18 @@
 package script
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
-	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/skills/skills"
 	"github.com/skills/skills/internal/core/confine"
-	"github.com/skills/skills/internal/core/text"
 	"github.com/skills/skills/internal/core/volume"
 	"github.com/skills/skills/internal/support/proc"
-)
-
-// Limits on the copy of a skill that a script runs from.
-const (
-	maxFiles = 50_000
-	maxBytes = 1 << 30
 )
 
 // ErrNotScript is a file that there is no known way to run.
@@ -67,6 +55,7 @@ type Options struct {
 	Keep bool
 	// Roots are the folders that skills are loaded from, as [skills.Registry.Folders] gives
 	// them. A [Sandbox] keeps them read-only, as it does the standard ones and the one that holds the skill.
+	// [Tool] adds those of its conversation's registry.
 	Roots []string
 	// Timeout ends it and all that it started. 0 means one minute.
 	Timeout time.Duration
@@ -85,13 +74,10 @@ type Result struct {
 	Kept     string `json:"kept,omitempty"` // the scratch folder, under [Options.Keep]
 }
 
-var interpreters = map[string]string{
-	".py": "python3", ".sh": "bash", ".bash": "bash", ".js": "node", ".mjs": "node", ".cjs": "node", ".rb": "ruby", ".pl": "perl",
-}
-
 // Run runs a file of a skill, on disk or not, with the interpreter that its #!
 // line or its ending names. The script sees a copy of [skills.Skill.FS], and so
-// no withheld file. Its failure or time-out is a result, and no error.
+// no withheld file. Its failure or time-out is a result, and no error. If the
+// skill's files cannot be reached, the error is [skills.ErrUnavailable].
 func Run(ctx context.Context, skill *skills.Skill, script string, args []string, opts Options) (Result, error) {
 	r, err := run(ctx, skill, script, args, opts)
 	if err != nil {
@@ -108,21 +94,14 @@ func run(ctx context.Context, skill *skills.Skill, script string, args []string,
 	if rel, ok := volume.Rel(filepath.ToSlash(skill.Dir), job.Script); ok { // as the skill's prompt spells it
 		job.Script = rel
 	}
-	files := skill.FS()
-	var err error
-	if job.Interpreter, err = interpreter(files, job.Script); err != nil {
-		return Result{}, err
-	}
-	if err := measure(files); err != nil {
-		return Result{}, err
-	}
 	temp, err := os.MkdirTemp("", "skill")
 	if err != nil {
 		return Result{}, err
 	}
 	defer func() { _ = os.RemoveAll(temp) }()
 	job.Skill = filepath.Join(temp, "skill")
-	if err := os.CopyFS(job.Skill, files); err != nil {
+	job.Interpreter, err = stage(ctx, skill.FS(), job.Script, job.Skill)
+	if err != nil {
 		return Result{}, err
 	}
 	if opts.Work == "" {
@@ -176,52 +155,4 @@ func runJob(ctx context.Context, job Job, opts Options) (Result, error) {
 		return result, ctx.Err()
 	}
 	return result, err
-}
-
-func interpreter(files fs.FS, script string) ([]string, error) {
-	if !fs.ValidPath(script) {
-		return nil, skills.ErrOutside
-	}
-	f, err := files.Open(script)
-	if errors.Is(err, skills.ErrOutside) {
-		return nil, skills.ErrOutside
-	} else if err != nil {
-		scripts, _ := fs.Glob(files, "scripts/*") // the pattern is valid
-		return nil, fmt.Errorf("%w. Its scripts: %s", skills.ErrNotFound, cmp.Or(text.Some(scripts, 50), "none under scripts/"))
-	}
-	defer f.Close()
-	info, err := f.Stat()
-	if err != nil || info.IsDir() {
-		return nil, cmp.Or(err, ErrNotScript)
-	}
-	// Reading the line here lets a script run that has lost its execute bit, or has CRLF or a BOM.
-	first, _ := bufio.NewReader(io.LimitReader(f, 512)).ReadBytes('\n') // a short file is no fault
-	if line, ok := strings.CutPrefix(text.Borrow(first), "#!"); ok && strings.TrimSpace(line) != "" {
-		if env, rest, ok := strings.Cut(line, "env -S "); ok { // env does the splitting, with its quotes
-			return []string{strings.TrimSpace(env) + "env", "-S", strings.TrimSpace(rest)}, nil
-		}
-		return strings.Fields(line), nil
-	} else if program := interpreters[strings.ToLower(path.Ext(script))]; program != "" {
-		return []string{program}, nil
-	} else if info.Mode()&0o111 == 0 {
-		return nil, ErrNotScript
-	}
-	return nil, nil
-}
-
-func measure(files fs.FS) error {
-	count, size := 0, int64(0)
-	return fs.WalkDir(files, ".", func(_ string, d fs.DirEntry, err error) error {
-		if err != nil {
-			return err
-		}
-		info, err := d.Info()
-		if err != nil {
-			return err
-		}
-		if count, size = count+1, size+info.Size(); count > maxFiles || size > maxBytes {
-			return fmt.Errorf("%w: a skill that runs may have %d files and 1 GiB", skills.ErrTooLarge, maxFiles)
-		}
-		return nil
-	})
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -26,7 +27,8 @@ var runParams = toolargs.Params{
 }
 
 // Tool returns skill_run, for [conversation.Options.Tools]. It runs scripts of the
-// skills that the conversation may read, and the model gives their input.
+// skills that the conversation may read, and the model gives their input. The folders
+// of the conversation's registry are guarded, as well as [Options.Roots].
 func Tool(opts Options) conversation.Tool {
 	return conversation.Tool{
 		Name: "skill_run",
@@ -34,43 +36,89 @@ func Tool(opts Options) conversation.Tool {
 			"Relative paths in arguments start at a work folder.",
 		InputSchema: runParams.Schema(),
 		Run: func(ctx context.Context, c *conversation.Conversation, raw json.RawMessage) (conversation.Result, error) {
-			mistake := func(err error) (conversation.Result, error) {
-				return conversation.Result{Text: text.Contain(err.Error()), IsError: true}, nil
-			}
-			var args struct {
-				Name, Script, Stdin string
-				Args                []string
-			}
-			if err := runParams.Decode(raw, &args); err != nil {
-				return mistake(err)
-			}
-			if all := strings.Join(args.Args, " "); strings.Contains(all, "\x00") || len(all)+8*len(args.Args) > maxArgs {
-				return mistake(errors.New("the arguments are over 100 kB, or hold a NUL. Pass large data as stdin"))
-			}
-			skill, err := c.Use(ctx, args.Name)
-			if err != nil {
-				return mistake(err)
-			}
-			opts := opts
-			opts.Stdin = strings.NewReader(args.Stdin)
-			r, err := Run(ctx, skill, args.Script, args.Args, opts)
-			explained := []error{skills.ErrNotFound, skills.ErrOutside, skills.ErrTooLarge, ErrNotScript, ErrNoSandbox, exec.ErrNotFound}
-			if slices.ContainsFunc(explained, func(target error) bool { return errors.Is(err, target) }) {
-				return mistake(err)
-			} else if err != nil {
-				return conversation.Result{}, err
-			}
-			out := fmt.Sprintf("Exit code %d.", r.ExitCode)
-			if r.TimedOut {
-				out = "The script was ended at its time limit."
-			}
-			if r.Stdout != "" {
-				out += "\nStandard output:\n" + r.Stdout
-			}
-			if r.Stderr != "" {
-				out += "\nStandard error:\n" + r.Stderr
-			}
-			return conversation.Result{Text: text.Contain(strings.ToValidUTF8(out, "\uFFFD")), IsError: r.ExitCode != 0}, nil
+			return runCall(ctx, c, raw, opts)
 		},
 	}
+}
+
+// A call is the arguments of skill_run.
+type call struct {
+	Name, Script, Stdin string
+	Args                []string
+}
+
+func decodeCall(raw json.RawMessage) (call, error) {
+	var args call
+	if err := runParams.Decode(raw, &args); err != nil {
+		return call{}, err
+	}
+	const pointerSize = 8 // each argument also takes a place in the process's argv
+	joined := strings.Join(args.Args, " ")
+	size := len(joined) + pointerSize*len(args.Args)
+	if size > maxArgs || strings.Contains(joined, "\x00") {
+		return call{}, errors.New("the arguments are over 100 kB, or hold a NUL. Pass large data as stdin")
+	}
+	return args, nil
+}
+
+func runCall(ctx context.Context, c *conversation.Conversation, raw json.RawMessage, opts Options) (conversation.Result, error) {
+	args, err := decodeCall(raw)
+	if err != nil {
+		return explain(err)
+	}
+	skill, err := c.Use(ctx, args.Name)
+	if err != nil {
+		return explain(err)
+	}
+	opts.Stdin = strings.NewReader(args.Stdin)
+	opts.Roots = slices.Concat(opts.Roots, foldersOnDisk(c.Registry()))
+	result, err := Run(ctx, skill, args.Script, args.Args, opts)
+	if isForModel(err) {
+		return explain(err)
+	}
+	if err != nil {
+		return conversation.Result{}, err
+	}
+	return report(result), nil
+}
+
+// foldersOnDisk returns where a script could change the registry's skills, or plant one.
+func foldersOnDisk(r *skills.Registry) []string {
+	var dirs []string
+	for _, folder := range r.Folders() {
+		if filepath.IsAbs(folder.Path) {
+			dirs = append(dirs, folder.Path)
+		}
+	}
+	return dirs
+}
+
+// isForModel reports whether an error of [Run] is one that the model can act on, or tell the user of.
+func isForModel(err error) bool {
+	explained := []error{skills.ErrNotFound, skills.ErrOutside, skills.ErrTooLarge, ErrNotScript, ErrNoSandbox, exec.ErrNotFound}
+	return slices.ContainsFunc(explained, func(target error) bool { return errors.Is(err, target) })
+}
+
+// explain returns a mistake as a result, and a fault of the host's as an error.
+func explain(err error) (conversation.Result, error) {
+	if conversation.IsFault(err) {
+		return conversation.Result{}, err
+	}
+	return conversation.Result{Text: text.Contain(err.Error()), IsError: true}, nil
+}
+
+// report tells the model how a script ended.
+func report(r Result) conversation.Result {
+	out := fmt.Sprintf("Exit code %d.", r.ExitCode)
+	if r.TimedOut {
+		out = "The script was ended at its time limit."
+	}
+	if r.Stdout != "" {
+		out += "\nStandard output:\n" + r.Stdout
+	}
+	if r.Stderr != "" {
+		out += "\nStandard error:\n" + r.Stderr
+	}
+	out = strings.ToValidUTF8(out, "\uFFFD")
+	return conversation.Result{Text: text.Contain(out), IsError: r.ExitCode != 0}
 }

@@ -1,0 +1,70 @@
+package script_test
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"path/filepath"
+	"testing"
+
+	"github.com/skills/skills"
+	"github.com/skills/skills/conversation"
+	. "github.com/skills/skills/internal/testkit"
+	"github.com/skills/skills/script"
+)
+
+// jobLog is a runner that only notes its jobs.
+type jobLog struct{ jobs []script.Job }
+
+func (l *jobLog) Run(_ context.Context, job script.Job) (int, error) {
+	l.jobs = append(l.jobs, job)
+	return 0, nil
+}
+
+func runKite(ctx context.Context, r *skills.Registry, opts script.Options) (conversation.Result, error) {
+	c := conversation.New(r, conversation.Options{Tools: []conversation.Tool{script.Tool(opts)}})
+	return c.Call(ctx, "skill_run", json.RawMessage(`{"name": "kite", "script": "s.sh"}`))
+}
+
+var kiteFiles = Files{"kite/SKILL.md": Skill("kite"), "kite/s.sh": "true", "kite/wind.txt": "north"}
+
+func TestToolPassesFaultsOn(t *testing.T) {
+	for _, file := range []string{"kite/SKILL.md", "kite/s.sh", "kite/wind.txt"} {
+		t.Run(file, func(t *testing.T) {
+			fsys := NewFlaky(kiteFiles)
+			r := Load(t, skills.FS(fsys))
+			fsys.Refuse(file)
+			var runner jobLog
+			result, err := runKite(t.Context(), r, script.Options{Runner: &runner})
+			if !errors.Is(err, skills.ErrUnavailable) {
+				t.Errorf("got %q and the error %v", result.Text, err)
+			}
+			Equal(t, len(runner.jobs), 0)
+		})
+	}
+}
+
+func TestToolGivesUpOnAStalledFile(t *testing.T) {
+	fsys := NewFlaky(kiteFiles)
+	r := Load(t, skills.FS(fsys))
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	fsys.Before(func(name string) error {
+		if name == "kite/s.sh" {
+			cancel()
+			<-t.Context().Done()
+		}
+		return nil
+	})
+	if _, err := runKite(ctx, r, script.Options{Runner: &jobLog{}}); !errors.Is(err, context.Canceled) {
+		t.Errorf("got the error %v", err)
+	}
+}
+
+func TestToolGuardsTheRegistrysFolders(t *testing.T) {
+	other := Tree(t, Files{"tea/SKILL.md": Skill("tea")})
+	r := Load(t, skills.FS(NewFlaky(kiteFiles)), skills.Dir(other))
+	var runner jobLog
+	Must(runKite(t.Context(), r, script.Options{Runner: &runner, Roots: []string{"named"}}))
+	Equal(t, runner.jobs[0].Roots, []string{"named", filepath.FromSlash(other)})
+}
