@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"sync"
 	"weak"
 
@@ -46,52 +47,21 @@ var manageParams = toolargs.Params{
 // proposes to create a skill in this store, patch one, add a file or archive one.
 // It cannot touch a skill that is installed, in another folder or out of its view.
 func (s *Store) Tool(opts ToolOptions) conversation.Tool {
-	var made sync.Map
+	m := &manager{store: s, opts: opts}
 	return conversation.Tool{
 		Name: "skill_manage",
 		Description: "Saves what you have learnt as a skill, or corrects one. Use it for a procedure that worked and will be needed again. " +
 			"A change may wait for the user's review before it takes effect.",
 		InputSchema: manageParams.Schema(),
-		Run: func(ctx context.Context, c *conversation.Conversation, raw json.RawMessage) (conversation.Result, error) {
-			var args struct {
-				Action                                    Action
-				Name, Reason, Description, Path, Proposal string
-				Content                                   *string
-				Old                                       string  `json:"old_string"`
-				New                                       *string `json:"new_string"`
-			}
-			if err := manageParams.Decode(raw, &args); err != nil {
-				return conversation.Result{Text: err.Error(), IsError: true}, nil //nolint:nilerr // the model's mistake
-			}
-			// Taking a forgotten argument for "" would delete text.
-			if args.Action == WriteFile && args.Content == nil || args.Action == Patch && args.New == nil {
-				return conversation.Result{Text: `write_file needs "content", and patch "new_string", even if it is "".`, IsError: true}, nil
-			}
-			e := Edit{
-				Action: args.Action, Name: args.Name, Reason: args.Reason, Author: cmp.Or(opts.Author, "agent"), Amends: args.Proposal,
-				Description: args.Description, Content: *cmp.Or(args.Content, new(string)), Path: args.Path, Old: args.Old, New: *cmp.Or(args.New, new(string)),
-			}
-			var p Proposal
-			var applied bool
-			err := s.target(ctx, c, &e, &made)
-			if err == nil {
-				p, applied, err = s.propose(ctx, e, opts.AutoApply)
-			}
-			switch {
-			case errors.Is(err, ErrRefused), errors.Is(err, skills.ErrTooLarge):
-				return conversation.Result{Text: text.Inline(err.Error()), IsError: true}, nil
-			case err != nil:
-				return conversation.Result{}, err
-			case applied:
-				if e.Action == Create {
-					made.Store(creation{weak.Make(c), e.Name}, true)
-				}
-				return conversation.Result{Text: "Done. The change shows once the skills are reloaded."}, nil
-			}
-			return conversation.Result{Text: fmt.Sprintf("Proposed as %s. It takes effect only if the user approves it, so tell them. "+
-				`To change this skill further before then, pass "proposal": %[1]q.`, p.ID)}, nil
-		},
+		Run:         m.run,
 	}
+}
+
+// A manager runs skill_manage, for any number of conversations.
+type manager struct {
+	store *Store
+	opts  ToolOptions
+	made  sync.Map // the set of creations
 }
 
 // A creation is a skill that a conversation has made, and that its registry has yet to see.
@@ -100,28 +70,104 @@ type creation struct {
 	name string
 }
 
-// target checks that the conversation may edit the skill that e names, and names it by its folder.
-func (s *Store) target(ctx context.Context, c *conversation.Conversation, e *Edit, made *sync.Map) error {
+func (m *manager) run(ctx context.Context, c *conversation.Conversation, raw json.RawMessage) (conversation.Result, error) {
+	e, err := decodeEdit(raw)
+	if err != nil {
+		return conversation.Result{Text: err.Error(), IsError: true}, nil //nolint:nilerr // the model's mistake
+	}
+	e.Author = cmp.Or(m.opts.Author, "agent")
+	e.Name, err = m.target(ctx, c, e)
+	if err != nil {
+		return explainRefusal(err)
+	}
+	proposal, applied, err := m.store.propose(ctx, e, m.opts.AutoApply)
+	if err != nil {
+		return explainRefusal(err)
+	}
+	if !applied {
+		return conversation.Result{Text: fmt.Sprintf("Proposed as %s. It takes effect only if the user approves it, so tell them. "+
+			`To change this skill further before then, pass "proposal": %[1]q.`, proposal.ID)}, nil
+	}
+	if e.Action == Create {
+		m.remember(c, e.Name)
+	}
+	return conversation.Result{Text: "Done. The change shows once the skills are reloaded."}, nil
+}
+
+func decodeEdit(raw json.RawMessage) (Edit, error) {
+	var args struct {
+		Action                                    Action
+		Name, Reason, Description, Path, Proposal string
+		Content                                   *string
+		Old                                       string  `json:"old_string"`
+		New                                       *string `json:"new_string"`
+	}
+	if err := manageParams.Decode(raw, &args); err != nil {
+		return Edit{}, err
+	}
+	// Taking a forgotten argument for "" would delete text.
+	lacksContent := args.Action == WriteFile && args.Content == nil
+	lacksNew := args.Action == Patch && args.New == nil
+	if lacksContent || lacksNew {
+		return Edit{}, errors.New(`write_file needs "content", and patch "new_string", even if it is "".`) //nolint:revive // a sentence for the model
+	}
+	e := Edit{
+		Action: args.Action, Name: args.Name, Reason: args.Reason, Amends: args.Proposal,
+		Description: args.Description, Path: args.Path, Old: args.Old,
+	}
+	if args.Content != nil {
+		e.Content = *args.Content
+	}
+	if args.New != nil {
+		e.New = *args.New
+	}
+	return e, nil
+}
+
+// explainRefusal returns a refused edit as a result for the model. Any other error is the host's.
+func explainRefusal(err error) (conversation.Result, error) {
+	isRefusal := errors.Is(err, ErrRefused) || errors.Is(err, skills.ErrTooLarge)
+	if conversation.IsFault(err) || !isRefusal {
+		return conversation.Result{}, err
+	}
+	return conversation.Result{Text: text.Inline(err.Error()), IsError: true}, nil
+}
+
+// remember notes a creation, for no longer than its conversation lives.
+func (m *manager) remember(c *conversation.Conversation, name string) {
+	own := creation{weak.Make(c), name}
+	m.made.Store(own, true)
+	runtime.AddCleanup(c, func(own creation) { m.made.Delete(own) }, own)
+}
+
+// target checks that the conversation may edit the skill that e names, and returns the name of its folder.
+func (m *manager) target(ctx context.Context, c *conversation.Conversation, e Edit) (string, error) {
 	skill, err := c.Use(ctx, e.Name)
-	own := creation{weak.Make(c), e.Name}
-	if err == nil {
-		made.Delete(own)
-	}
 	switch {
-	case errors.Is(err, skills.ErrNotFound):
-		// A folder that the conversation cannot see is hidden from it, unless it has just made it.
-		_, fresh := made.Load(own)
-		if _, missing := os.Lstat(filepath.Join(s.dir, filepath.Base(e.Name))); missing == nil && !fresh && e.Action != Create {
-			return refuse("%v", err)
-		}
-		return nil
+	case conversation.IsFault(err):
+		return "", err
+	case errors.Is(err, skills.ErrNotFound) && !m.isHidden(c, e):
+		return e.Name, nil
 	case err != nil:
-		return refuse("%v", err)
-	case e.Action == Create:
-		return refuse("that name stands for the skill %s. Patch it, or choose another name", skill.ID)
-	case filepath.Dir(skill.Dir) != s.dir:
-		return refuse("the skill %s is not in the folder that you may change. Create a skill of another name", skill.ID)
+		return "", refuse("%v", err)
 	}
-	e.Name = filepath.Base(skill.Dir)
-	return nil
+	m.made.Delete(creation{weak.Make(c), e.Name})
+	if e.Action == Create {
+		return "", refuse("that name stands for the skill %s. Patch it, or choose another name", skill.ID)
+	}
+	if filepath.Dir(skill.Dir) != m.store.dir {
+		return "", refuse("the skill %s is not in the folder that you may change. Create a skill of another name", skill.ID)
+	}
+	return filepath.Base(skill.Dir), nil
+}
+
+// isHidden reports whether e would change a folder that is kept from the
+// conversation: one that its registry lacks, and that it has not just made.
+func (m *manager) isHidden(c *conversation.Conversation, e Edit) bool {
+	_, isOwn := m.made.Load(creation{weak.Make(c), e.Name})
+	if isOwn || e.Action == Create {
+		return false
+	}
+	_, err := os.Lstat(filepath.Join(m.store.dir, filepath.Base(e.Name)))
+	return err == nil
 }
