@@ -6,13 +6,13 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
-	"testing/fstest"
 	"unsafe"
 	"weak"
 
 	"github.com/skills/skills"
 	"github.com/skills/skills/conversation"
 	. "github.com/skills/skills/internal/testkit"
+	"github.com/skills/skills/source"
 )
 
 func TestIndexIsWrittenOnce(t *testing.T) {
@@ -75,17 +75,12 @@ func TestDroppedTenantsAreCollected(t *testing.T) {
 // BenchmarkCatalogSize shows what does not grow with the number of skills.
 func BenchmarkCatalogSize(b *testing.B) {
 	for _, n := range []int{1000, 100_000} {
-		fsys := fstest.MapFS{}
-		var roots []skills.Root
+		var memory source.Memory
 		for i := range n {
 			name := fmt.Sprint("n", i)
-			fsys[name+"/SKILL.md"] = &fstest.MapFile{Data: []byte(Skill(name))}
-			if len(fsys) == 200 { // listing a MapFS takes a pass over all its files
-				roots = append(roots, skills.FS(fsys))
-				fsys = fstest.MapFS{}
-			}
+			OK(b, memory.PutFiles(name, map[string]source.File{"SKILL.md": {Data: []byte(Skill(name))}}))
 		}
-		r := Load(b, roots...)
+		r := Load(b, skills.From(&memory))
 		c := conversation.New(r, conversation.Options{})
 		b.Run(fmt.Sprint("New/", n), func(b *testing.B) {
 			for b.Loop() {

@@ -83,7 +83,7 @@ func ExampleConversation_Use() {
 				return conversation.Result{}, err
 			}
 			if err != nil {
-				return conversation.Result{Text: err.Error(), IsError: true}, nil
+				return conversation.Result{Text: err.Error(), IsError: true}, nil //nolint:nilerr // a mistake is for the model
 			}
 			return conversation.Result{Text: skill.License}, nil
 		},
