@@ -142,7 +142,7 @@ func skillNotes(view catalog.View, m catalog.Member) []diag.Note {
 		notes = append(notes, kept.Note)
 	}
 	if m.ID == m.Name {
-		return notes
+		return append(notes, overrideNotes(view, m)...)
 	}
 	rival := "another skill"
 	if winner, ok := view.Winner(m.Name); ok && view.Shows(winner) {
@@ -150,6 +150,20 @@ func skillNotes(view catalog.View, m catalog.Member) []diag.Note {
 	}
 	detail := fmt.Sprintf("the name %s belongs to %s; this skill is reachable as %s", m.Name, rival, m.ID)
 	return append(notes, diag.Shadowed.At(0, detail))
+}
+
+// overrideNotes tells of a skill from another host that takes a name from a layer
+// below. Overriding is what a layer is for, but not something for that host to decide unseen.
+func overrideNotes(view catalog.View, m catalog.Member) []diag.Note {
+	host := m.Folder.Storage.Traits().Host
+	if host == "" || m.Skipped {
+		return nil
+	}
+	below := view[m.Level+1:]
+	if hidden, ok := below.Winner(m.Name); !ok || !below.Shows(hidden) {
+		return nil
+	}
+	return []diag.Note{diag.Shadowed.At(0, fmt.Sprintf("this skill from %s overrides another called %s", host, m.Name))}
 }
 
 // A logbook gives [Options.Logger] each diagnostic of one tier once, when it first appears.

@@ -115,7 +115,7 @@ func (s *settings) read(ctx context.Context, view catalog.View, name, ref string
 	if m, err = view.Current(vol, m); err != nil {
 		return nil, err
 	}
-	res := &Resource{Skill: m.ID, Owner: m.ID, Path: ref, pageTokens: s.Limits.PageTokens}
+	res := &Resource{Skill: m.ID, Owner: m.ID, Path: ref, host: m.Folder.Storage.Traits().Host, pageTokens: s.Limits.PageTokens}
 	err = s.fill(res, s.files(view, m, vol))
 	if outage := vol.Err(); outage != nil {
 		return nil, outage

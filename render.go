@@ -62,7 +62,7 @@ func (s *Skill) render(values placeholder.Values) string {
 	body := text.Contain(values.Expand(page.Shown()))
 	var b strings.Builder
 	b.Grow(len(body) + 512)
-	b.WriteString(`<skill_content name="` + text.XML(cmp.Or(s.ID, s.Name)) + "\">\n")
+	b.WriteString(`<skill_content name="` + text.XML(cmp.Or(s.ID, s.Name)) + `"` + hostAttribute(s.Host) + ">\n")
 	if unmet := s.frame.unmet; len(unmet) > 0 {
 		b.WriteString("Unmet requirements: " + text.Inline(strings.Join(unmet, "; ")) + ". Tell the user if the task depends on them.\n\n")
 	}
@@ -86,6 +86,14 @@ func (s *Skill) render(values placeholder.Values) string {
 	}
 	b.WriteString("</skill_content>")
 	return b.String()
+}
+
+// hostAttribute shows the model which other host a block's text is from. It is in the tag, where that text cannot reach.
+func hostAttribute(host string) string {
+	if host == "" {
+		return ""
+	}
+	return ` from="` + text.XML(host) + `"`
 }
 
 func listFiles(files []string, more bool, separator string) string {

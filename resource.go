@@ -23,13 +23,14 @@ type Resource struct {
 	Data   []byte `json:"data"`
 	Binary bool   `json:"binary"` // Data is not text
 
+	host       string // the other one that it is from, if any
 	pageTokens int
 	part       *outline.Part // nil for a whole file
 }
 
 // Section returns a part of the skill's body, as [Registry.Read] does for "#" + fragment.
 func (s *Skill) Section(fragment string) (*Resource, error) {
-	res := &Resource{Skill: s.ID, Owner: s.ID, Fragment: fragment, pageTokens: s.frame.page()}
+	res := &Resource{Skill: s.ID, Owner: s.ID, Fragment: fragment, host: s.Host, pageTokens: s.frame.page()}
 	if err := res.setBody(s.Body); err != nil {
 		return nil, &Error{Op: "read", Skill: s.ID, Path: "#" + fragment, Err: err}
 	}
@@ -65,7 +66,7 @@ func (r *Resource) Prompt() string {
 	if r.Fragment != "" {
 		path += "#" + r.Fragment
 	}
-	return `<skill_resource name="` + text.XML(r.Skill) + `" path="` + text.XML(path) + "\">\n" + r.shown() + "</skill_resource>"
+	return `<skill_resource name="` + text.XML(r.Skill) + `" path="` + text.XML(path) + `"` + hostAttribute(r.host) + ">\n" + r.shown() + "</skill_resource>"
 }
 
 func (r *Resource) shown() string {

@@ -147,6 +147,20 @@ func (r Root) As(scope Scope, label string) Root {
 	return r
 }
 
+// Trusted returns r with its skills allowed to pre-approve tools and to run
+// scripts. Only a root from another host ([source.Remote]) needs that said.
+func (r Root) Trusted() Root {
+	r.root.Trusted = true
+	return r
+}
+
+// SearchBodies returns r with the first search allowed to download every skill of
+// it. A root from another host ([source.Remote]) is otherwise searched by names and descriptions.
+func (r Root) SearchBodies() Root {
+	r.root.SearchBodies = true
+	return r
+}
+
 func newRoot(storage catalog.Storage, scope Scope, label string, plan func(*volume.Volume) *roots.Plan) Root {
 	return Root{root: catalog.Root{Storage: storage, Scope: string(scope), Label: label, Plan: plan}}
 }

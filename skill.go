@@ -34,6 +34,12 @@ type Info struct {
 	Root     string `json:"root"`             // the root's label
 	Plugin   string `json:"plugin,omitempty"` // the plugin's name, if any
 
+	// Host is the other host that the skill is from, or "" for one that is kept here.
+	Host string `json:"host,omitempty"`
+	// Untrusted marks a skill from a Host whose root is not [Root.Trusted]. It has no
+	// AllowedTools, and package script refuses it. Act on nothing else in its header that runs code, such as hooks.
+	Untrusted bool `json:"untrusted,omitempty"`
+
 	WhenToUse    string   `json:"whenToUse,omitempty"`    // follows the description in the index
 	ArgumentHint string   `json:"argumentHint,omitempty"` // for autocomplete
 	Paths        []string `json:"paths,omitempty"`        // globs of the files that the skill is for
@@ -47,16 +53,18 @@ type Info struct {
 
 func infoOf(e *catalog.Entry, id string) Info {
 	extras := e.Extras()
-	paths := e.Folder.Storage.Traits().Paths
+	traits := e.Folder.Storage.Traits()
 	return Info{
 		Name:         e.Name,
 		Description:  e.Description,
 		ID:           id,
-		Dir:          paths.HostPath(e.Dir()),
-		Location:     paths.Native(e.File),
+		Dir:          traits.Paths.HostPath(e.Dir()),
+		Location:     traits.Paths.Native(e.File),
 		Scope:        Scope(e.Folder.Scope),
 		Root:         e.Folder.Label,
 		Plugin:       e.Folder.Plugin,
+		Host:         traits.Host,
+		Untrusted:    e.Folder.Untrusted(),
 		WhenToUse:    extras.WhenToUse,
 		ArgumentHint: extras.ArgumentHint,
 		Paths:        slices.Clone(extras.Paths),
@@ -161,6 +169,9 @@ func (s *settings) newSkill(ctx context.Context, files *confine.Skill, doc *cata
 		frame:    frame{folders: folders, baseDir: s.shownPath(doc.Entry, doc.Dir()), pageTokens: s.Limits.PageTokens},
 		document: Document{raw: doc.Raw, text: doc.Text, header: h, sidecar: doc.Sidecar},
 		folder:   folder{files, ctx},
+	}
+	if skill.Untrusted {
+		skill.AllowedTools = nil
 	}
 	skill.diagnostics = diagnosticsOf(doc) // last, since decoding a field may note a repair
 	skill.frame.files, skill.frame.moreFiles = files.Files(doc.Dir(), maxListed)

@@ -20,6 +20,9 @@ import (
 // ErrNotScript is a file that there is no known way to run.
 var ErrNotScript = errors.New("not a script: it has no #! line, known ending or execute bit")
 
+// ErrUntrusted is a skill from another host, whose root is not [skills.Root.Trusted].
+var ErrUntrusted = errors.New("the skill is from another host, which has not been trusted to run scripts")
+
 // A Runner runs a job somewhere. When ctx ends it must end every process of the
 // job. It returns the script's exit code, or an error if the script did not run.
 type Runner interface {
@@ -87,6 +90,9 @@ func Run(ctx context.Context, skill *skills.Skill, script string, args []string,
 }
 
 func run(ctx context.Context, skill *skills.Skill, script string, args []string, opts Options) (Result, error) {
+	if skill.Untrusted {
+		return Result{}, ErrUntrusted
+	}
 	if opts.Timeout < 0 || opts.MaxOutput < 0 {
 		return Result{}, errors.New("a limit is negative")
 	}

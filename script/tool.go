@@ -95,7 +95,7 @@ func foldersOnDisk(r *skills.Registry) []string {
 
 // isForModel reports whether an error of [Run] is one that the model can act on, or tell the user of.
 func isForModel(err error) bool {
-	explained := []error{skills.ErrNotFound, skills.ErrOutside, skills.ErrTooLarge, ErrNotScript, ErrNoSandbox, exec.ErrNotFound}
+	explained := []error{skills.ErrNotFound, skills.ErrOutside, skills.ErrTooLarge, ErrNotScript, ErrUntrusted, ErrNoSandbox, exec.ErrNotFound}
 	return slices.ContainsFunc(explained, func(target error) bool { return errors.Is(err, target) })
 }
 

@@ -59,5 +59,14 @@ type Waiter interface {
 	Wait(ctx context.Context, since string) error
 }
 
+// A Remote is a [Source] whose skills another host has written. Such a skill says
+// in its prompt where it is from. It pre-approves no tool and runs no script
+// until its root is marked with Root.Trusted, and a search does not download its body
+// unless the root is marked with Root.SearchBodies.
+type Remote interface {
+	// Host names the host, such as "example.com". It is shown to the model, so it must hold no secret.
+	Host() string
+}
+
 // ErrUnchanged is what [Source.List] may return when the caller's listing still stands.
 var ErrUnchanged = errors.New("the source has not changed")

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"embed"
 	"errors"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/skills/skills/internal/core/diag"
 	"github.com/skills/skills/internal/core/parallel"
+	"github.com/skills/skills/internal/core/text"
 	"github.com/skills/skills/internal/core/volume"
 	"github.com/skills/skills/internal/core/walk"
 	"github.com/skills/skills/source"
@@ -25,8 +27,12 @@ type listed struct {
 
 // From returns the storage of a source.
 func From(src source.Source) Storage {
-	waiter, _ := src.(source.Waiter)
-	return &listed{src, Traits{Paths: volume.Of(embed.FS{}), ByRevision: true, Waiter: waiter}}
+	traits := Traits{Paths: volume.Of(embed.FS{}), ByRevision: true}
+	traits.Waiter, _ = src.(source.Waiter)
+	if remote, ok := src.(source.Remote); ok {
+		traits.Host = cmp.Or(text.Line(remote.Host()), "another host")
+	}
+	return &listed{src, traits}
 }
 
 // A listing is what a layer keeps of a source's answer.

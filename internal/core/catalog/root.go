@@ -17,6 +17,10 @@ type Root struct {
 	Scope, Label string
 	Named        string // the folder that the user named, which must be readable if it exists
 
+	// For a storage on another host:
+	Trusted      bool // its skills may pre-approve tools and run scripts
+	SearchBodies bool // a search may download them
+
 	Rank   int // its position in its catalog: lower wins
 	config *Config
 }
@@ -39,6 +43,8 @@ type Traits struct {
 	Paths *volume.Volume
 	// ByRevision says that its entries are stamped by a listing's revisions, and not by their files.
 	ByRevision bool
+	// Host is the other host that its skills are from, or "".
+	Host string
 
 	// How its changes are learnt of. With none of these, it is polled.
 	Fixed  bool // it has none
@@ -51,6 +57,12 @@ type Folder struct {
 	walk.Folder
 	*Root
 }
+
+// Untrusted reports whether the root's skills are from another host that the user has not vouched for.
+func (r *Root) Untrusted() bool { return r.Storage.Traits().Host != "" && !r.Trusted }
+
+// searchesBodies reports whether a search reads more of the root's skills than their names and descriptions.
+func (r *Root) searchesBodies() bool { return r.Storage.Traits().Host == "" || r.SearchBodies }
 
 // Native returns one of the root's paths as its user knows it.
 func (r *Root) Native(path string) string { return r.Storage.Traits().Paths.Native(path) }

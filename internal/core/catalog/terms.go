@@ -208,6 +208,9 @@ func (b *termBuilder) record(doc int, outcome body) {
 
 // readBody returns nil if ctx ends meanwhile.
 func (l *Layer) readBody(ctx context.Context, e *Entry) *body {
+	if !l.Root.searchesBodies() { // this is all that it will ever have
+		return &body{state: bodyRead, analysis: analyze(e, "")}
+	}
 	doc, err := l.open(l.Root.Storage.begin(ctx, l), e)
 	switch {
 	case err != nil && ctx.Err() != nil:
