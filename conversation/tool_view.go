@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"path"
-	"strings"
 
 	"github.com/skills/skills/internal/core/walk"
 	"github.com/skills/skills/internal/support/toolargs"
@@ -40,7 +39,7 @@ func runView(ctx context.Context, c *Conversation, raw json.RawMessage) (Result,
 	if args.Name == "" {
 		return explain(errors.New(`"name" is required: the name of a skill from the system prompt or from ` + ListTool))
 	}
-	isSkillItself := args.Path == "" || strings.EqualFold(path.Clean(args.Path), walk.FileName)
+	isSkillItself := args.Path == "" || walk.IsSkillFile(path.Clean(args.Path))
 	if isSkillItself {
 		return c.load(ctx, args.Name, args.Arguments, args.Force)
 	}
