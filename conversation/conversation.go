@@ -29,8 +29,11 @@ type Options struct {
 	// and before the first read from a skill that is not loaded. An error refuses,
 	// and its text goes to the model, unless it is a fault: see [IsFault]. Nil approves all.
 	Approve func(context.Context, Load) error
-	// OnEvent is told of every load, read and refusal, for an audit log.
+	// OnEvent is told of every load, read, refusal, search and failure, for an audit log or metrics.
 	OnEvent func(Event)
+	// OnEventContext is OnEvent with the context of the call, so that an event can join
+	// its trace. That context may have ended. If both are set, both are called.
+	OnEventContext func(context.Context, Event)
 	// Select picks the skills to suggest for a message from the best ten matches,
 	// say with a small model. Nil picks up to three strong ones.
 	Select func(ctx context.Context, message string, matches []skills.Match) ([]skills.Match, error)

@@ -355,7 +355,9 @@ func TestApprovalAndEvents(t *testing.T) {
 			return map[string]error{"no": errors.New("not today")}[l.Skill.Name]
 		},
 		OnEvent: func(e conversation.Event) {
-			log = append(log, fmt.Sprint(e.Kind, " ", e.Skill, " ", e.Path, " ", e.Digest[:11]))
+			if e.Kind != conversation.EventFailure {
+				log = append(log, fmt.Sprint(e.Kind, " ", e.Skill, " ", e.Path, " ", e.Digest[:11]))
+			}
 		},
 	})
 	for _, args := range []string{

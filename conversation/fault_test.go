@@ -80,7 +80,11 @@ func testFault(t *testing.T, trouble string, kiteIsLoaded bool, act action) {
 	var events []conversation.Event
 	approveKite := func(context.Context) error { return nil }
 	opts := conversation.Options{
-		OnEvent: func(e conversation.Event) { events = append(events, e) },
+		OnEvent: func(e conversation.Event) {
+			if e.Kind != conversation.EventFailure {
+				events = append(events, e)
+			}
+		},
 		Approve: func(ctx context.Context, l conversation.Load) error {
 			if l.Skill.ID == "kite" {
 				return approveKite(ctx)

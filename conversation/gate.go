@@ -73,7 +73,7 @@ func (r *request) approve(ctx context.Context, l Load) error {
 	case IsFault(err):
 		return fmt.Errorf("conversation: approve: %w", err)
 	case err != nil:
-		r.emit(l.event(EventRefuse))
+		r.emit(ctx, r.began, l.event(EventRefuse))
 		return fmt.Errorf("the skill %s was refused: %w. Carry on without it", text.Inline(l.Skill.ID), err)
 	}
 	r.approved.add(l.Skill)

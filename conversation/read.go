@@ -16,8 +16,12 @@ func (c *Conversation) read(ctx context.Context, name, ref string) (Result, erro
 	if IsFault(failure) {
 		return Result{}, failure
 	}
-	if failure == nil && c.opts.OnEvent != nil { // the event costs a hash of the file
-		r.events = append(r.events, readEvent(res))
+	var result Result
+	if failure == nil {
+		result.Text = res.Prompt()
+	}
+	if failure == nil && c.isObserved() { // the event costs a hash of the file
+		r.events = append(r.events, readEvent(res, result))
 	}
 	// An approval stands even if the path was wrong.
 	if err := r.commit(ctx, nil); err != nil {
@@ -26,7 +30,7 @@ func (c *Conversation) read(ctx context.Context, name, ref string) (Result, erro
 	if failure != nil {
 		return explain(failure)
 	}
-	return Result{Text: res.Prompt()}, nil
+	return result, nil
 }
 
 // resource reads a file, and takes both the skill that was named and the one that holds it through the gate.

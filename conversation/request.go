@@ -3,6 +3,7 @@ package conversation
 import (
 	"context"
 	"maps"
+	"time"
 
 	"github.com/skills/skills"
 )
@@ -16,6 +17,7 @@ import (
 // A request is one call on its way to being committed. It stays on one goroutine.
 type request struct {
 	*Conversation
+	began time.Time
 
 	approved  digests // loads that Approve has let through in this call
 	commanded digests // those of them that the user invoked, other than forks
@@ -24,7 +26,7 @@ type request struct {
 }
 
 func (c *Conversation) begin() *request {
-	return &request{Conversation: c, approved: digests{}, commanded: digests{}, admitted: digests{}}
+	return &request{Conversation: c, began: time.Now(), approved: digests{}, commanded: digests{}, admitted: digests{}}
 }
 
 // commit makes the request take effect, unless ctx has ended. change, if not nil,
@@ -42,7 +44,7 @@ func (r *request) commit(ctx context.Context, change func()) error {
 	r.mu.Unlock()
 
 	for _, e := range r.events {
-		r.emit(e)
+		r.emit(ctx, r.began, e)
 	}
 	return nil
 }

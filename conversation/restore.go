@@ -24,7 +24,7 @@ func (c *Conversation) Restore(ctx context.Context) (Result, error) {
 	past := c.allLoaded()
 	plan, err := r.prepareRestoration(ctx, past)
 	if err != nil {
-		return Result{}, err
+		return Result{}, r.fail(ctx, err)
 	}
 	renewed := catalogOf(c.registry)
 	for _, p := range plan.parts {
@@ -34,7 +34,7 @@ func (c *Conversation) Restore(ctx context.Context) (Result, error) {
 		c.state = State{Version: stateVersion, Loaded: plan.merge(past, c.state.Loaded), Catalog: renewed}
 	})
 	if err != nil {
-		return Result{}, err
+		return Result{}, r.fail(ctx, err)
 	}
 	return plan.result(), nil
 }

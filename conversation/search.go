@@ -17,35 +17,52 @@ const (
 	maxSuggested = 3
 )
 
+// found is what a search gave.
+type found struct {
+	matches []skills.Match
+	outage  error // why some skills were ranked without their bodies, or nil
+}
+
 // search is the one way to matches, for skills_list and for suggestions. An outage
 // does not fail it, since names and descriptions are always there to rank by.
-func (c *Conversation) search(ctx context.Context, query string) ([]skills.Match, error) {
+func (c *Conversation) search(ctx context.Context, query string) (found, error) {
 	matches, err := c.registry.SearchContext(ctx, query, maxMatches)
 	if ctx.Err() != nil {
-		return nil, ctx.Err()
+		return found{}, ctx.Err()
 	}
 	if err != nil && !errors.Is(err, skills.ErrUnavailable) {
-		return nil, err
+		return found{}, err
 	}
-	return matches, nil
+	return found{matches: matches, outage: err}, nil
 }
 
 // suggest names the skills that match message, where the index could not describe all.
-func (c *Conversation) suggest(ctx context.Context, message string) (Result, error) {
+func (r *request) suggest(ctx context.Context, message string) (Result, error) {
 	isLoneCommand := strings.HasPrefix(message, "/") && !strings.ContainsFunc(message, unicode.IsSpace)
-	if isLoneCommand || !c.told().OverBudget {
+	if isLoneCommand || !r.told().OverBudget {
 		return Result{}, nil
 	}
-	matches, err := c.search(ctx, message)
+	f, err := r.search(ctx, message)
 	if err != nil {
 		return Result{}, err
 	}
+	infos, err := r.choose(ctx, message, f.matches)
+	if err != nil {
+		return Result{}, err
+	}
+	result := suggestion("this request", infos)
+	r.events = append(r.events, f.event(result, len(infos)))
+	return result, nil
+}
+
+// choose returns those of matches that are worth suggesting for message.
+func (c *Conversation) choose(ctx context.Context, message string, matches []skills.Match) ([]skills.Info, error) {
 	matches = slices.DeleteFunc(matches, func(m skills.Match) bool {
 		_, isLoaded := c.loaded(m.ID)
 		return isLoaded
 	})
 	if len(matches) == 0 {
-		return Result{}, nil
+		return nil, nil
 	}
 	choose := c.opts.Select
 	if choose == nil {
@@ -53,13 +70,13 @@ func (c *Conversation) suggest(ctx context.Context, message string) (Result, err
 	}
 	chosen, err := choose(ctx, message, matches)
 	if err != nil {
-		return Result{}, fmt.Errorf("conversation: select: %w", err)
+		return nil, fmt.Errorf("conversation: select: %w", err)
 	}
 	var infos []skills.Info
 	for _, m := range chosen {
 		infos = append(infos, m.Info)
 	}
-	return suggestion("this request", infos), nil
+	return infos, nil
 }
 
 // selectStrong is the default of [Options.Select].

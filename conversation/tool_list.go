@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/skills/skills"
 	"github.com/skills/skills/internal/support/toolargs"
@@ -38,11 +39,17 @@ func runList(ctx context.Context, c *Conversation, raw json.RawMessage) (Result,
 	if strings.TrimSpace(args.Query) == "" {
 		return listPage(forModel(c.registry), max(args.Page, 1)), nil
 	}
-	matches, err := c.search(ctx, args.Query)
+	began := time.Now()
+	f, err := c.search(ctx, args.Query)
 	if err != nil {
 		return Result{}, err
 	}
-	return listMatches(matches), nil
+	result := listMatches(f.matches)
+	e := f.event(result, len(f.matches))
+	e.Tool = ListTool
+	e.Query = clip(args.Query)
+	c.emit(ctx, began, e)
+	return result, nil
 }
 
 func listMatches(matches []skills.Match) Result {

@@ -21,6 +21,11 @@ var viewParams = toolargs.Params{
 	toolargs.Flag("force", "Load the skill again although it is already loaded."),
 }
 
+type viewArgs struct {
+	Name, Path, Arguments string
+	Force                 bool
+}
+
 var viewTool = Tool{
 	Name:        ViewTool,
 	Description: "Loads a skill's instructions, or reads one of its files. Load a skill before you start a task that matches it.",
@@ -29,10 +34,7 @@ var viewTool = Tool{
 }
 
 func runView(ctx context.Context, c *Conversation, raw json.RawMessage) (Result, error) {
-	var args struct {
-		Name, Path, Arguments string
-		Force                 bool
-	}
+	var args viewArgs
 	if err := viewParams.Decode(raw, &args); err != nil {
 		return explain(err)
 	}

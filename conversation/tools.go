@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/skills/skills/internal/core/text"
 )
@@ -42,6 +43,31 @@ func (c *Conversation) Tools() []Tool {
 // tool included, comes back as a [Result] that says what to do next. A fault of
 // the host's comes back as an error: see [IsFault].
 func (c *Conversation) Call(ctx context.Context, tool string, args json.RawMessage) (Result, error) {
+	began := time.Now()
+	result, err := c.run(ctx, tool, args)
+	failed := err != nil || result.IsError
+	if failed && c.isObserved() {
+		c.emit(ctx, began, failedCall(tool, args, result, err))
+	}
+	return result, err
+}
+
+// failedCall returns the event for a call that ended in a fault, or else in a mistake.
+func failedCall(tool string, args json.RawMessage, result Result, fault error) Event {
+	e := mistakeEvent(result)
+	if fault != nil {
+		e = faultEvent(fault)
+	}
+	e.Tool = clip(tool)
+	var asked viewArgs
+	if tool == ViewTool && viewParams.Decode(args, &asked) == nil {
+		e.Skill = clip(asked.Name)
+		e.Path = clip(asked.Path)
+	}
+	return e
+}
+
+func (c *Conversation) run(ctx context.Context, tool string, args json.RawMessage) (Result, error) {
 	if err := ctx.Err(); err != nil {
 		return Result{}, err
 	}

@@ -23,21 +23,24 @@ const maxNamed = 16
 // After a fault, none of the message's skills is loaded and nothing counts as
 // told. An outage does not fail a turn that names no skill.
 func (c *Conversation) UserTurn(ctx context.Context, message string) (Result, error) {
-	if err := ctx.Err(); err != nil {
-		return Result{}, err
-	}
 	r := c.begin()
+	if err := ctx.Err(); err != nil {
+		return Result{}, r.fail(ctx, err)
+	}
 	t, err := r.prepareTurn(ctx, message)
 	if err != nil {
-		return Result{}, err
+		return Result{}, r.fail(ctx, err)
 	}
 	var result Result
-	err = r.commit(ctx, func() { result = r.applyTurn(t) })
-	return result, err
+	if err := r.commit(ctx, func() { result = r.applyTurn(t) }); err != nil {
+		return Result{}, r.fail(ctx, err)
+	}
+	return result, nil
 }
 
 // A turn is all that one user's message is about to add.
 type turn struct {
+	commanded    []string // the name of each of commands
 	commands     []invocation
 	mentions     []invocation
 	suggestion   Result
@@ -48,6 +51,7 @@ type turn struct {
 func (r *request) prepareTurn(ctx context.Context, message string) (turn, error) {
 	var t turn
 	commanded, args := r.commands(message)
+	t.commanded = commanded
 	for _, name := range commanded {
 		in, err := r.prepareCommand(ctx, name, args)
 		if err != nil {
@@ -79,10 +83,14 @@ func (r *request) prepareTurn(ctx context.Context, message string) (turn, error)
 func (r *request) applyTurn(t turn) Result {
 	var own Result
 	anyRefused := false
-	for _, in := range t.commands {
+	for i, in := range t.commands {
 		loaded := r.apply(in)
 		if loaded.IsError {
 			anyRefused = true
+			failure := mistakeEvent(loaded)
+			failure.Skill = clip(t.commanded[i])
+			failure.ByUser = true
+			r.events = append(r.events, failure)
 			loaded = notice("The user asked for a skill that was not loaded: " + loaded.Text + ".")
 		}
 		own.add(loaded)
