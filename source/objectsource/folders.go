@@ -1,0 +1,123 @@
+package objectsource
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/skills/skills/internal/core/walk"
+	"github.com/skills/skills/source"
+)
+
+// A store has no folders, only keys that share a prefix. Skills are found as on a
+// disk by following each key from the top: the first prefix that has a SKILL.md owns
+// the key, unless a hidden or dependency folder comes before it. A SKILL.md at the
+// very top is a skill too, and owns what no other does.
+//
+// Keys are never cleaned, so "a/../b" cannot reach b. A skill with such a prefix is
+// still listed, for the registry to skip it with a diagnostic.
+
+// folders is the skills of one listing, by [source.Item.Key]. It never changes once made.
+type folders map[string]*folder
+
+// A folder is the objects of one skill.
+type folder struct {
+	prefix  string   // ends in a slash, or is "" at the top
+	objects []Object // sorted, with keys that are relative to prefix
+}
+
+func findSkills(objects []Object) folders {
+	slices.SortFunc(objects, func(a, b Object) int { return strings.Compare(a.Key, b.Key) })
+	candidates := map[string]*folder{}
+	for _, object := range objects {
+		if prefix, name := path.Split(object.Key); walk.IsSkillFile(name) {
+			candidates[prefix] = &folder{prefix: prefix}
+		}
+	}
+	found := folders{}
+	for _, object := range objects {
+		owner := ownerOf(object.Key, candidates)
+		if owner == nil {
+			continue
+		}
+		object.Key = object.Key[len(owner.prefix):]
+		if !isPath(object.Key) { // such as the marker of a folder, which ends in a slash
+			continue
+		}
+		owner.objects = append(owner.objects, object)
+		found[owner.key()] = owner
+	}
+	return found
+}
+
+// ownerOf returns the skill that holds key, or nil. candidates has each prefix with a SKILL.md.
+func ownerOf(key string, candidates map[string]*folder) *folder {
+	dir, _ := path.Split(key)
+	end := 0
+	for name := range strings.SplitSeq(dir, "/") {
+		end += len(name) + len("/")
+		if end > len(dir) || isHidden(name) {
+			break
+		}
+		if owner, ok := candidates[dir[:end]]; ok {
+			return owner
+		}
+		if walk.IsDependency(name) { // only now, since a skill may be about venv
+			break
+		}
+	}
+	return candidates[""]
+}
+
+func isHidden(name string) bool {
+	return strings.HasPrefix(name, ".") && name != "." && name != ".."
+}
+
+// isPath reports whether name means the same relative path on every system.
+func isPath(name string) bool {
+	return fs.ValidPath(name) && !strings.ContainsAny(name, "\\\x00")
+}
+
+func (f *folder) key() string {
+	switch f.prefix {
+	case "":
+		return "."
+	case "./": // must not pass for the top
+		return f.prefix
+	}
+	return strings.TrimSuffix(f.prefix, "/")
+}
+
+// listing has no version if any skill has no revision.
+func (found folders) listing() source.Listing {
+	var items []source.Item
+	version := sha256.New()
+	isKnown := true
+	for _, key := range slices.Sorted(maps.Keys(found)) {
+		revision := found[key].revision()
+		items = append(items, source.Item{Key: key, Revision: revision})
+		fmt.Fprintf(version, "%q%s", key, revision)
+		isKnown = isKnown && revision != ""
+	}
+	if !isKnown {
+		return source.Listing{Items: items}
+	}
+	return source.Listing{Version: fmt.Sprintf("%.16x", version.Sum(nil)), Items: items}
+}
+
+// revision covers every file, so that a reload also renews what a server has
+// made from the skill's other files. It is "" if a change might not show.
+func (f *folder) revision() string {
+	sum := sha256.New()
+	for _, object := range f.objects {
+		if object.ETag == "" {
+			return ""
+		}
+		fmt.Fprintf(sum, "%q%q%d", object.Key, object.ETag, object.Size)
+	}
+	return fmt.Sprintf("%.16x", sum.Sum(nil))
+}
