@@ -23,16 +23,71 @@ type Unauthorized struct{ Host string }
 
 func (e *Unauthorized) Error() string { return e.Host + " answered 401: it needs a valid token" }
 
-// Get returns the body at address, and where redirects led. client and progress
-// may be nil. A 404 is ErrNotFound. No error has a secret of any URL on the way.
+// A statusError is any other answer that has no content.
+type statusError struct {
+	path string
+	code int
+}
+
+func (e *statusError) Error() string {
+	if e.code == http.StatusNotFound {
+		return fmt.Sprintf("%s: %v", e.path, diag.ErrNotFound)
+	}
+	return fmt.Sprintf("%s: the server answered %d", e.path, e.code)
+}
+
+func (e *statusError) Is(target error) bool {
+	return target == diag.ErrNotFound && e.code == http.StatusNotFound
+}
+
+// IsGone reports whether err is a server's answer that it has no such thing.
+func IsGone(err error) bool {
+	var status *statusError
+	return errors.As(err, &status) && (status.code == http.StatusNotFound || status.code == http.StatusGone)
+}
+
+// IsDenied reports whether err is a server's refusal of this client.
+func IsDenied(err error) bool {
+	var status *statusError
+	if errors.As(err, &status) {
+		return status.code == http.StatusForbidden
+	}
+	return errors.As(err, new(*Unauthorized))
+}
+
+// A Request says what to fetch.
+type Request struct {
+	URL      string
+	Limit    int64             // the most bytes of the body
+	ETag     string            // of the copy that the caller has, or ""
+	Fresh    bool              // a cache on the way must ask the server first
+	Progress func(bytes int64) // may be nil
+}
+
+// A Response is what was fetched.
+type Response struct {
+	Data      []byte
+	URL       *url.URL // where redirects led
+	ETag      string
+	Unchanged bool // the caller's copy still stands, so there is no Data
+}
+
+// Get is [Fetch] for a body of up to [Limit] bytes. It also returns where redirects led.
 func Get(ctx context.Context, client *http.Client, address string, progress func(bytes int64)) ([]byte, *url.URL, error) {
-	data, final, err := get(ctx, client, address, progress)
+	resp, err := Fetch(ctx, client, Request{URL: address, Limit: Limit, Progress: progress})
+	return resp.Data, resp.URL, err
+}
+
+// Fetch makes a GET request. client may be nil. A 404 is ErrNotFound.
+// No error has a secret of any URL on the way.
+func Fetch(ctx context.Context, client *http.Client, r Request) (Response, error) {
+	resp, err := fetch(ctx, client, r)
 	var failed *url.Error
 	if errors.As(err, &failed) { // a caller may look at its fields
 		failed.URL = Redact(failed.URL)
-		failed.Err = Hide(failed.Err, address)
+		failed.Err = Hide(failed.Err, r.URL)
 	}
-	return data, final, Hide(err, address)
+	return resp, Hide(err, r.URL)
 }
 
 // guarded returns a copy of client that is careful with redirects.
@@ -53,32 +108,41 @@ func guarded(client *http.Client) *http.Client {
 	return &c
 }
 
-func get(ctx context.Context, client *http.Client, address string, progress func(bytes int64)) ([]byte, *url.URL, error) {
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+func fetch(ctx context.Context, client *http.Client, r Request) (Response, error) {
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, r.URL, nil)
 	if err != nil {
-		return nil, nil, ErrBadURL
+		return Response{}, ErrBadURL
 	}
 	// A digest covers the bytes as they are stored, which Go would otherwise unzip.
 	req.Header.Set("Accept-Encoding", "identity")
+	if r.ETag != "" {
+		req.Header.Set("If-None-Match", r.ETag)
+	}
+	if r.Fresh {
+		req.Header.Set("Cache-Control", "no-cache")
+	}
 	resp, err := guarded(client).Do(req)
 	if err != nil {
-		return nil, nil, err
+		return Response{}, err
 	}
 	defer resp.Body.Close()
+	final := cmp.Or(resp.Request, req).URL // a caller's own transport need not set it
 	switch {
-	case resp.StatusCode == http.StatusNotFound:
-		return nil, nil, fmt.Errorf("%s: %w", cmp.Or(req.URL.Path, "/"), diag.ErrNotFound)
+	case resp.StatusCode == http.StatusNotModified && r.ETag != "":
+		return Response{URL: final, ETag: r.ETag, Unchanged: true}, nil
 	case resp.StatusCode == http.StatusUnauthorized:
-		return nil, nil, &Unauthorized{resp.Request.URL.Host}
+		return Response{}, &Unauthorized{final.Host}
 	case resp.StatusCode != http.StatusOK:
-		return nil, nil, fmt.Errorf("%s: the server answered %d", cmp.Or(req.URL.Path, "/"), resp.StatusCode)
-	case progress == nil:
+		return Response{}, &statusError{path: cmp.Or(req.URL.Path, "/"), code: resp.StatusCode}
+	}
+	progress := r.Progress
+	if progress == nil {
 		progress = func(int64) {}
 	}
 	body := &meter{Reader: resp.Body, progress: progress, last: time.Now()}
-	data, err := volume.ReadAll(body, resp.ContentLength, Limit)
+	data, err := volume.ReadAll(body, resp.ContentLength, r.Limit)
 	progress(body.n)
-	return data, resp.Request.URL, err
+	return Response{Data: data, URL: final, ETag: resp.Header.Get("ETag")}, err
 }
 
 type meter struct {
