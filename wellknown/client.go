@@ -48,57 +48,84 @@ func Discover(ctx context.Context, client *http.Client, address string) (*Index,
 	if err != nil {
 		return nil, download.ErrBadURL
 	}
-	places := []*url.URL{base.JoinPath(Prefix, indexFile), base.JoinPath("/.well-known/skills", indexFile)}
-	if strings.HasSuffix(base.Path, "/"+indexFile) {
-		places = []*url.URL{base}
-	} else if strings.Contains(base.Path, "/.well-known/") {
-		places = []*url.URL{base.JoinPath(indexFile)}
-	}
 	var first error
-	for _, place := range places {
-		var file struct {
-			Schema string `json:"$schema"`
-			Skills []json.RawMessage
-		}
+	for _, place := range indexPlaces(base) {
 		data, final, err := download.Get(ctx, client, place.String(), nil)
-		if unreachable := new(url.Error); errors.As(err, &unreachable) {
+		if errors.As(err, new(*url.Error)) { // the site cannot be reached
 			return nil, err
-		} else if err == nil { // many sites answer any path with a page
-			err = jsonfile.Decode(data, &file)
 		}
-		switch {
-		case err != nil || file.Skills == nil:
-			first = cmp.Or(first, err, errors.New("it lists no skills"))
+		if err != nil {
+			first = cmp.Or(first, err)
 			continue
-		case file.Schema != schema && file.Schema != "":
-			return nil, fmt.Errorf("the index has the schema %q, which this release does not know", file.Schema)
 		}
-		x := &Index{url: final, client: client}
-		taken := map[string]bool{}
-		for i, raw := range file.Skills {
-			var e Entry
-			problem := "it is malformed"
-			if json.Unmarshal(raw, &e) == nil {
-				if file.Schema == "" {
-					e.Type, e.URL, e.Digest = "", "", ""
-				}
-				problem = e.problem(file.Schema == "")
-			}
-			if problem == "" && taken[e.Name] {
-				problem = "its name is there twice"
-			}
-			if problem != "" {
-				x.Skipped = append(x.Skipped, fmt.Sprintf("entry %d, %.70q: %s", i+1, e.Name, problem))
-				continue
-			}
-			x.Skills, taken[e.Name] = append(x.Skills, e), true
+		x, err := parseIndex(data, final, client)
+		if !errors.As(err, new(notAnIndex)) {
+			return x, err
 		}
-		return x, nil
+		first = cmp.Or(first, err)
 	}
 	if errors.As(first, new(*download.Unauthorized)) { // the one cause that the caller can mend
 		return nil, fmt.Errorf("%w: %w", ErrNoIndex, first)
 	}
 	return nil, fmt.Errorf("%w: %s", ErrNoIndex, first.Error())
+}
+
+// indexPlaces returns where the index of the site at base may be, newest version first.
+func indexPlaces(base *url.URL) []*url.URL {
+	switch {
+	case strings.HasSuffix(base.Path, "/"+indexFile):
+		return []*url.URL{base}
+	case strings.Contains(base.Path, "/.well-known/"):
+		return []*url.URL{base.JoinPath(indexFile)}
+	}
+	return []*url.URL{base.JoinPath(Prefix, indexFile), base.JoinPath("/.well-known/skills", indexFile)}
+}
+
+// notAnIndex is something else where an index should be. Many sites answer any path with a page.
+type notAnIndex struct{ error }
+
+// parseIndex reads the index that was found at a URL.
+func parseIndex(data []byte, at *url.URL, client *http.Client) (*Index, error) {
+	var file struct {
+		Schema string `json:"$schema"`
+		Skills []json.RawMessage
+	}
+	if err := jsonfile.Decode(data, &file); err != nil {
+		return nil, notAnIndex{err}
+	}
+	if file.Skills == nil {
+		return nil, notAnIndex{errors.New("it lists no skills")}
+	}
+	old := file.Schema == ""
+	if !old && file.Schema != schema {
+		return nil, fmt.Errorf("the index has the schema %.200q, which this release does not know", file.Schema)
+	}
+	x := &Index{url: at, client: client}
+	taken := map[string]bool{}
+	for i, raw := range file.Skills {
+		e, problem := parseEntry(raw, old)
+		if problem == "" && taken[e.Name] {
+			problem = "its name is there twice"
+		}
+		if problem != "" {
+			x.Skipped = append(x.Skipped, fmt.Sprintf("entry %d, %.70q: %s", i+1, e.Name, problem))
+			continue
+		}
+		x.Skills = append(x.Skills, e)
+		taken[e.Name] = true
+	}
+	return x, nil
+}
+
+// parseEntry also returns why the entry cannot be used, or "". old is for version 0.1.0.
+func parseEntry(raw json.RawMessage, old bool) (e Entry, problem string) {
+	if json.Unmarshal(raw, &e) != nil {
+		return e, "it is malformed"
+	}
+	if old {
+		e = Entry{Name: e.Name, Description: e.Description, Files: e.Files}
+	}
+	return e, e.problem(old)
 }
 
 var (
@@ -134,43 +161,55 @@ func (x *Index) Download(ctx context.Context, e Entry) (fs.FS, error) {
 }
 
 func (x *Index) download(ctx context.Context, e Entry) (fs.FS, error) {
-	get := func(ref *url.URL) ([]byte, error) {
-		to := x.url.ResolveReference(ref)
-		data, _, err := download.Get(ctx, x.client, to.String(), nil)
-		return data, err
-	}
-	tree := treefs.New()
 	if e.Type == "" {
-		total := 0
-		for _, name := range e.Files {
-			data, err := get(&url.URL{Path: e.Name + "/" + name})
-			if total += len(data); total > bundle.MaxBytes {
-				err = skills.ErrTooLarge
-			}
-			if err = cmp.Or(err, tree.AddData(name, data, false)); err != nil {
-				return nil, fmt.Errorf("%s: %w", name, err)
-			}
-		}
-		return tree, nil
+		return x.downloadEach(ctx, e)
 	}
 	ref, err := url.Parse(e.URL)
 	if err != nil {
 		return nil, download.ErrBadURL
 	}
-	data, err := get(ref)
-	switch {
-	case err != nil:
+	data, err := x.get(ctx, ref)
+	if err != nil {
 		return nil, err
-	case publish.Digest(data) != e.Digest:
+	}
+	if publish.Digest(data) != e.Digest {
 		return nil, ErrDigest
-	case e.Type == typeMarkdown:
+	}
+	if e.Type == typeMarkdown {
+		tree := treefs.New()
 		return tree, tree.AddData(walk.FileName, data, false)
 	}
 	files, err := bundle.Read(data)
-	if err == nil {
-		if _, err = fs.Stat(files, walk.FileName); err != nil {
-			err = errors.New("the archive has no SKILL.md at its top")
+	if err != nil {
+		return nil, err
+	}
+	if _, err := fs.Stat(files, walk.FileName); err != nil {
+		return nil, errors.New("the archive has no SKILL.md at its top")
+	}
+	return files, nil
+}
+
+// downloadEach gets a skill of version 0.1.0, which has a URL for each file.
+func (x *Index) downloadEach(ctx context.Context, e Entry) (fs.FS, error) {
+	tree := treefs.New()
+	total := 0
+	for _, name := range e.Files {
+		data, err := x.get(ctx, &url.URL{Path: e.Name + "/" + name})
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+		total += len(data)
+		if total > bundle.MaxBytes {
+			return nil, fmt.Errorf("%s: %w", name, skills.ErrTooLarge)
+		}
+		if err := tree.AddData(name, data, false); err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
 		}
 	}
-	return files, err
+	return tree, nil
+}
+
+func (x *Index) get(ctx context.Context, ref *url.URL) ([]byte, error) {
+	data, _, err := download.Get(ctx, x.client, x.url.ResolveReference(ref).String(), nil)
+	return data, err
 }
