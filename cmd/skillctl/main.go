@@ -36,6 +36,7 @@ func main() {
 // app holds the flags that all commands share.
 type app struct {
 	roots, plugins []string
+	remotes        remotes
 	json           bool
 	logger         *slog.Logger // set by a command that logs
 }
@@ -43,14 +44,17 @@ type app struct {
 func newCommand() *cobra.Command {
 	a := &app{}
 	cmd := &cobra.Command{
-		Use:           "skillctl",
-		Short:         "Show, check and manage Agent Skills",
-		SilenceErrors: true,
-		SilenceUsage:  true,
+		Use:               "skillctl",
+		Short:             "Show, check and manage Agent Skills",
+		SilenceErrors:     true,
+		SilenceUsage:      true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return a.remotes.open(cmd) },
+		PersistentPostRun: func(*cobra.Command, []string) { a.remotes.close() },
 	}
 	flags := cmd.PersistentFlags()
 	flags.StringArrayVar(&a.roots, "root", nil, "look in `DIR` instead of the standard folders; repeatable, earliest wins")
 	flags.StringArrayVar(&a.plugins, "plugin", nil, "like --root, for the plugin or marketplace in `DIR`")
+	a.remotes.addFlags(cmd)
 	flags.BoolVar(&a.json, "json", false, "print JSON")
 	cobra.CheckErr(errors.Join(cmd.MarkPersistentFlagDirname("root"), cmd.MarkPersistentFlagDirname("plugin")))
 	group := func(title string, commands ...*cobra.Command) {
@@ -75,7 +79,7 @@ func (a *app) named() (roots []skills.Root) {
 	for _, dir := range a.plugins {
 		roots = append(roots, skills.Plugin(dir))
 	}
-	return roots
+	return append(roots, a.remotes.roots...)
 }
 
 // checkNamed fails for a missing root. The library waits for one to appear; here it is a typing mistake.
@@ -140,6 +144,9 @@ func nonNil[T any](list []T) []T { return append([]T{}, list...) }
 func (a *app) completeName(cmd *cobra.Command, args []string, prefix string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	if len(args) > 0 {
 		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	if err := a.remotes.open(cmd); err != nil { // cobra runs no hook of the command that it completes
+		return nil, cobra.ShellCompDirectiveError
 	}
 	r, err := a.registry(cmd.Context(), skills.Options{})
 	if err != nil {
