@@ -16,6 +16,7 @@ import (
 
 	"github.com/skills/skills"
 	"github.com/skills/skills/internal/support/download"
+	"github.com/skills/skills/skillmcp"
 	"github.com/skills/skills/source"
 	"github.com/skills/skills/wellknown"
 )
@@ -42,6 +43,7 @@ type remoteSource interface {
 func (r *remotes) addFlags(cmd *cobra.Command) {
 	flags := cmd.PersistentFlags()
 	flags.StringArrayVar(&r.sites, "site", nil, "like --root, for the site at `URL` that has a well-known index")
+	flags.StringArrayVar(&r.servers, "mcp", nil, "like --root, for the MCP server at `URL`")
 	flags.BoolVar(&r.trust, "trust-remote", false, "let the skills of --site and --mcp pre-approve tools and run scripts")
 	flags.StringVar(&r.tokenHost, "token-host", "", "send $"+tokenVariable+" as a bearer token to this `HOST[:PORT]` of --site or --mcp, and no other")
 }
@@ -69,6 +71,13 @@ func (r *remotes) open(cmd *cobra.Command) error {
 			return fmt.Errorf("--site: %w", err)
 		}
 		r.add("site", &site{Source: src, cmd: cmd})
+	}
+	for _, address := range r.servers {
+		src, err := skillmcp.NewSource(address, skillmcp.SourceOptions{Token: tokenFor(address)})
+		if err != nil {
+			return fmt.Errorf("--mcp: %w", err)
+		}
+		r.add("mcp", src)
 	}
 	return nil
 }
