@@ -42,6 +42,11 @@ type Source struct {
 	last *remoteListing // nil before the first
 }
 
+var (
+	_ source.Waiter = (*Source)(nil)
+	_ source.Remote = (*Source)(nil)
+)
+
 // NewSource returns the source of the server at an http or https endpoint. It sends nothing yet.
 func NewSource(endpoint string, opts SourceOptions) (*Source, error) {
 	address, err := url.Parse(endpoint)

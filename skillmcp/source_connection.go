@@ -50,7 +50,9 @@ func newConnection(p *peer) *connection {
 func (c *connection) run() {
 	defer c.cut()
 	context.AfterFunc(c.inUse, func() { time.AfterFunc(closeGrace, c.cut) })
+	giveUp := time.AfterFunc(c.peer.timeout, c.retire) // callers with short deadlines would never do so
 	c.err = c.open()
+	giveUp.Stop()
 	if c.err != nil {
 		c.retire()
 	}

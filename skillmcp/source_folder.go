@@ -59,7 +59,7 @@ func (f *remoteFolder) show(m *manifest) (*manifest, error) {
 			return data, nil
 		}
 		if tree.Add(name, file.size, false, read) != nil {
-			return nil, invalidEntry(errors.New("a path is both a file and a folder"))
+			return nil, invalidEntry(errFileAndFolder)
 		}
 	}
 	f.tree.Store(tree)

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
+	"path"
 	"reflect"
 	"regexp"
 	"slices"
@@ -106,8 +107,17 @@ func (m *manifest) parseFiles(resources json.RawMessage) error {
 	if _, ok := m.files[source.SkillFile]; !ok {
 		return fmt.Errorf("its resources lack its %s", source.SkillFile)
 	}
+	for name := range m.files {
+		for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
+			if _, isFile := m.files[dir]; isFile {
+				return errFileAndFolder
+			}
+		}
+	}
 	return nil
 }
+
+var errFileAndFolder = errors.New("a path is both a file and a folder")
 
 // folder returns the URI of the skill's folder.
 func (m *manifest) folder() string { return strings.TrimSuffix(m.uri, "/"+source.SkillFile) }

@@ -82,6 +82,7 @@ func awaitNames(t *testing.T, r *skills.Registry, want ...string) {
 	})
 }
 
+// Our server rewrites what is put into its portable form, so TestSourceKeepsTheContractThroughChanges uses a mock.
 func TestSourceKeepsTheContract(t *testing.T) {
 	for name, open := range map[string]func(*testing.T, *origin) *skillmcp.Source{
 		"stateless": func(t *testing.T, o *origin) *skillmcp.Source {
@@ -102,16 +103,14 @@ func TestSourceKeepsTheContract(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			o := newOrigin(t)
-			OK(t, sourcetest.TestSource(t.Context(), open(t, o), sourcetest.Options{
-				PlainKeys: true,
-				Put: func(ctx context.Context, key string, files map[string]source.File) error {
-					return errors.Join(o.PutFiles(key, files), o.publish(ctx))
-				},
-				Delete: func(ctx context.Context, key string) error {
-					o.Delete(key)
-					return o.publish(ctx)
-				},
+			OK(t, o.PutFiles("tea", map[string]source.File{
+				source.SkillFile: {Data: []byte(Skill("tea"))},
+				"a b/100%.md":    {Data: []byte("Notes.")},
+				"raw.bin":        {Data: []byte{0, 0xff}},
+				"empty":          {},
 			}))
+			OK(t, o.publish(t.Context()))
+			OK(t, sourcetest.TestSource(t.Context(), open(t, o), sourcetest.Options{}))
 		})
 	}
 }
