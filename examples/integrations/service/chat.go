@@ -36,7 +36,7 @@ func (s *service) chat(ctx context.Context, r request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := conversation.New(registry, conversation.Options{State: rec.Skills})
+	c := conversation.New(registry, conversation.Options{State: rec.Skills, OnEventContext: s.traceEvent})
 
 	added, err := c.UserTurn(ctx, string(r.body))
 	if err != nil {

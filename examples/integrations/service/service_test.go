@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"go.opentelemetry.io/otel/attribute"
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 	"go.opentelemetry.io/otel/sdk/trace/tracetest"
 
@@ -115,4 +116,25 @@ func testTenants(t *testing.T, a, b replica) {
 	a.send("DELETE /tenants/acme/skills/refunds", "", 404)
 	a.send("GET /tenants/a%00/skills", "", 400)
 	a.send("GET /tenants/a%FF/skills", "", 400)
+}
+
+func TestEventsBecomeSpans(t *testing.T) {
+	r := start(t, filepath.Join(t.TempDir(), "service.db"), "")
+	r.send("POST /tenants/acme/skills", zipped("refunds", "Never refund."), 200)
+	for _, text := range []string{"find refunds", "use refunds", "use nothing"} {
+		r.send("POST /tenants/acme/conversations/1", text, 200)
+	}
+	var got []string
+	for _, span := range r.spans.Ended() {
+		if !span.Parent().IsValid() {
+			continue // a request
+		}
+		attributes := attribute.NewSet(span.Attributes()...)
+		skill, _ := attributes.Value("skill.id")
+		got = append(got, fmt.Sprintf("%s %q %s", span.Name(), skill.AsString(), span.Status().Code))
+		if tokens, _ := attributes.Value("skill.tokens"); span.Name() == "skills.load" && tokens.AsInt64() == 0 {
+			t.Error("the load has no tokens")
+		}
+	}
+	Equal(t, got, []string{`skills.search "" Unset`, `skills.load "refunds" Unset`, `skills.failure "nothing" Error`})
 }
