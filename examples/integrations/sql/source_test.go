@@ -48,9 +48,11 @@ func testRequests(t *testing.T, d database) {
 	}
 	db := d.open(t)
 	scope := db.Scope("acme")
-	for i := range 1000 {
+	for i := range 999 {
 		put(scope, fmt.Sprint("skill-", i), "Does a job.")
 	}
+	irregular := "\n---\nname: irregular\ndescription: Starts with a blank line.\n---\nGo.\n"
+	Must(scope.Put(ctx, "", fstest.MapFS{"SKILL.md": {Data: []byte(irregular)}}))
 	requests := func(step func()) int64 {
 		db.requests.Store(0)
 		step()
