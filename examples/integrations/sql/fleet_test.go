@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"math/rand/v2"
 	"runtime"
 	"slices"
@@ -44,7 +45,6 @@ func newFleet(t testing.TB) *fleet {
 	}
 
 	before := memoryInUse()
-	// A stopped server's socket "does not exist", which must not be taken for a deletion.
 	for i, url := range []string{f.server.URL, f.server.URL, f.server.SocketURL} {
 		db := database{"pgx", url, sqlsource.PostgreSQL}.open(t)
 		watching, stop := context.WithCancel(ctx)
@@ -170,6 +170,16 @@ func TestFleet(t *testing.T) {
 		}
 	})
 	f.outage(time.Second)
+}
+
+func TestMissingSocketIsNoDeletion(t *testing.T) {
+	server := postgres.New(t)
+	db := database{"pgx", server.SocketURL, sqlsource.PostgreSQL}.open(t)
+	db.pool.SetMaxIdleConns(0) // so that the next query looks for the socket
+	server.Stop()
+	_, err := db.Scope("acme").List(ctx, "")
+	wantError(t, err, skills.ErrUnavailable)
+	Equal(t, errors.Is(err, fs.ErrNotExist), false)
 }
 
 // BenchmarkFleet measures the fleet under load, and through an outage of 10 seconds. Run it with -benchtime=60x.
