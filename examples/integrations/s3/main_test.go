@@ -35,11 +35,12 @@ type wire struct {
 
 func (w *wire) Do(request *http.Request) (*http.Response, error) {
 	w.requests.Add(1)
-	time.Sleep(w.delay)
 	if w.fails != nil && w.fails(request) {
 		return nil, errors.New("the wire is cut")
 	}
-	return w.client.Do(request)
+	response, err := w.client.Do(request)
+	time.Sleep(w.delay) // with the connection still in use, as it is on a real network
+	return response, err
 }
 
 // count returns the number of requests since it was last called.
