@@ -34,7 +34,7 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	defer bucket.Close()
+	defer func() { _ = bucket.Close() }() // nothing was written
 
 	registry, err := load(ctx, bucket)
 	if err != nil {
