@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/skills/skills/internal/core/media"
 	"github.com/skills/skills/internal/core/outline"
@@ -25,6 +26,7 @@ type Resource struct {
 
 	host       string // the other one that it is from, if any
 	pageTokens int
+	notUTF8    bool          // Data is a part, whose invalid bytes were replaced
 	part       *outline.Part // nil for a whole file
 }
 
@@ -53,6 +55,7 @@ func (r *Resource) narrow(path string) error {
 	if err != nil {
 		return err
 	}
+	r.notUTF8 = !r.isUTF8() && strings.ContainsRune(part.Text, utf8.RuneError)
 	r.part = part
 	r.Data = []byte(part.Text)
 	return nil
@@ -70,6 +73,9 @@ func (r *Resource) Prompt() string {
 }
 
 func (r *Resource) shown() string {
+	if r.Binary && media.MayBeText(r.MediaType, r.Data) {
+		return fmt.Sprintf("This file of %d bytes is not UTF-8, so it cannot be shown as text. It is binary, or text in another encoding.\n", len(r.Data))
+	}
 	if r.Binary {
 		return fmt.Sprintf("This is a binary file of %d bytes (%s), which cannot be shown as text.\n", len(r.Data), r.MediaType)
 	}
@@ -78,11 +84,18 @@ func (r *Resource) shown() string {
 		part, _ = outline.Select(r.Path, r.text(), r.MediaType == media.Markdown, "", cmp.Or(r.pageTokens, defaultPage)) // a first page always exists
 	}
 	content := strings.TrimSuffix(text.Contain(part.Shown()), "\n") + "\n"
+	if r.notUTF8 || !r.isUTF8() {
+		content = notUTF8Notice + content
+	}
 	if part.Pages > 1 {
 		content += "\n" + part.Notice()
 	}
 	return content
 }
+
+const notUTF8Notice = "This file is not UTF-8, so some of its characters are lost or wrong below. Do not rely on them; the file should be saved as UTF-8.\n\n"
+
+func (r *Resource) isUTF8() bool { return utf8.ValidString(text.Borrow(r.Data)) }
 
 func (r *Resource) text() string { return strings.ToValidUTF8(text.Decode(r.Data), "\uFFFD") }
 

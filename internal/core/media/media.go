@@ -2,6 +2,7 @@
 package media
 
 import (
+	"bytes"
 	"cmp"
 	"mime"
 	"path"
@@ -39,4 +40,10 @@ func Type(name string, data []byte) (mediaType string, binary bool) {
 		mediaType, _, _ = strings.Cut(mime.TypeByExtension(ext), ";")
 	}
 	return cmp.Or(mediaType, "application/octet-stream"), true
+}
+
+// MayBeText reports whether a file that Type calls binary could be text that is not UTF-8.
+func MayBeText(mediaType string, data []byte) bool {
+	isOpen := mediaType == "application/octet-stream" || strings.HasPrefix(mediaType, "text/")
+	return isOpen && bytes.IndexByte(data, 0) < 0
 }
