@@ -29,6 +29,8 @@ const (
 	CodeFileTooLarge   = "file-too-large"   // over Limits.FileBytes
 	CodeFileNameEnding = "file-name-ending" // SKILL.md.txt and the like
 	CodeFileNameCase   = "file-name-case"   // skill.md and the like
+	CodeNotASkill      = "not-a-skill"      // a loose file with a header, or an archive
+	CodeNotSearched    = "not-searched"     // skills or commands where this kind of root does not look
 	CodeBadSidecar     = "bad-sidecar"      // agents/openai.yaml cannot be read
 	CodeBrokenLink     = "broken-link"      // it cannot be followed
 	CodeLinkLoop       = "link-loop"        // it leads to a folder that holds it

@@ -144,8 +144,12 @@ func skillNotes(view catalog.View, m catalog.Member) []diag.Note {
 	if m.ID == m.Name {
 		return append(notes, overrideNotes(view, m)...)
 	}
+	winner, ok := view.Winner(m.Name)
+	if ok && m.IsCommand() && !winner.IsCommand() { // a skill is meant to replace a command
+		return notes
+	}
 	rival := "another skill"
-	if winner, ok := view.Winner(m.Name); ok && view.Shows(winner) {
+	if ok && view.Shows(winner) {
 		rival = winner.Folder.Native(winner.File)
 	}
 	detail := fmt.Sprintf("the name %s belongs to %s; this skill is reachable as %s", m.Name, rival, m.ID)

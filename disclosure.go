@@ -77,7 +77,8 @@ func (s *settings) files(view catalog.View, m catalog.Member, vol *volume.Volume
 // absolute as the skill's prompt gave it. It may lead to another skill in the
 // view, or to a file of the same plugin. Anything else is [ErrOutside], and so are
 // credential files such as .env, and hidden entries at a skill's top. A missing
-// file is [ErrNotFound], with the files that exist. A manual-only skill's files
+// file is [ErrNotFound], with the files that exist, unless just one differs from
+// ref only by letter case, which is then served. A manual-only skill's files
 // are served, so that the model can follow it once the user has invoked it, but
 // its SKILL.md is [ErrManualOnly].
 //
@@ -186,13 +187,14 @@ func explain(err error, files *confine.Skill) error {
 
 // Owner returns the skill that holds the file at path, and the file's path
 // within it, with slashes. It is for a harness's own read tool: ok reports that
-// the file, which need not exist, is one that [Registry.Read] may serve.
+// the file, which need not exist, is one that [Registry.Read] may serve. The
+// path is the host's, or one that [Options.MapPath] gave the model.
 func (r *Registry) Owner(path string) (info Info, rel string, ok bool) {
-	target, ok := resolve(path)
+	view := r.view()
+	target, ok := resolve(r.settings.unmapPath(view, path))
 	if !ok {
 		return Info{}, "", false
 	}
-	view := r.view()
 	m, ok := view.Holder(catalog.Disk, target)
 	if !ok || !view.Offers(m) {
 		return Info{}, "", false

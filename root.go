@@ -95,11 +95,22 @@ func Plugins(project string) Root {
 }
 
 // Plugin is one plugin, or a marketplace checkout with the plugins that it
-// holds. Their skills are named "plugin:skill". Links must stay inside dir or
+// holds. Their skills and commands are named "plugin:skill". Links must stay inside dir or
 // lead into another root.
 func Plugin(dir string) Root {
 	r, dir := diskRoot(dir, ScopePlugin, "plugin", roots.Plugin)
 	r.root.Named = dir
+	return r
+}
+
+// PluginFS is like [Plugin] for any file system, such as an uploaded zip. If all
+// of it is in one folder, that folder is the plugin. What [FS] asks of fsys holds here too.
+func PluginFS(fsys fs.FS) Root {
+	if fsys == nil {
+		return Root{err: errors.New("the file system is nil")}
+	}
+	r := newRoot(catalog.FS(fsys), ScopePlugin, "plugin", roots.WrappedPlugin)
+	r.root.Named = "/"
 	return r
 }
 

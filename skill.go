@@ -26,7 +26,7 @@ type Info struct {
 	// ID is the name that stands for exactly this skill: Name, or "root:name" for
 	// one that lost a clash.
 	ID string `json:"id"`
-	// Dir is the skill's folder, absolute and without links; "" if it is not on disk.
+	// Dir is the skill's folder, absolute and without links; "" if it is not on disk, and for a command.
 	Dir string `json:"dir,omitempty"`
 	// Location is its SKILL.md: absolute, or a path within its root.
 	Location string `json:"location"`
@@ -44,6 +44,9 @@ type Info struct {
 	ArgumentHint string   `json:"argumentHint,omitempty"` // for autocomplete
 	Paths        []string `json:"paths,omitempty"`        // globs of the files that the skill is for
 
+	// Command marks one Markdown file of a commands folder. It is manual-only, is
+	// named after its file, which is its Location, and has no other files.
+	Command bool `json:"command,omitempty"`
 	// ManualOnly keeps the skill from the model: disable-model-invocation, or
 	// Codex's allow_implicit_invocation: false.
 	ManualOnly bool `json:"manualOnly,omitempty"`
@@ -58,7 +61,7 @@ func infoOf(e *catalog.Entry, id string) Info {
 		Name:         e.Name,
 		Description:  e.Description,
 		ID:           id,
-		Dir:          traits.Paths.HostPath(e.Dir()),
+		Dir:          traits.Paths.HostPath(ownFolder(e)),
 		Location:     traits.Paths.Native(e.File),
 		Scope:        Scope(e.Folder.Scope),
 		Root:         e.Folder.Label,
@@ -68,6 +71,7 @@ func infoOf(e *catalog.Entry, id string) Info {
 		WhenToUse:    extras.WhenToUse,
 		ArgumentHint: extras.ArgumentHint,
 		Paths:        slices.Clone(extras.Paths),
+		Command:      e.IsCommand(),
 		ManualOnly:   e.ManualOnly,
 		ModelOnly:    e.ModelOnly,
 	}
@@ -166,7 +170,7 @@ func (s *settings) newSkill(ctx context.Context, files *confine.Skill, doc *cata
 		Requires:        Requirements(doc.Requires()),
 		Header:          h.Fields(),
 
-		frame:    frame{folders: folders, baseDir: s.shownPath(doc.Entry, doc.Dir()), pageTokens: s.Limits.PageTokens},
+		frame:    frame{folders: folders, baseDir: s.shownPath(doc.Entry, ownFolder(doc.Entry)), pageTokens: s.Limits.PageTokens},
 		document: Document{raw: doc.Raw, text: doc.Text, header: h, sidecar: doc.Sidecar},
 		folder:   folder{files, ctx},
 	}

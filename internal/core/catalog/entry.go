@@ -70,8 +70,13 @@ func (e *Entry) Via() string {
 	return e.Dir()
 }
 
-// DirName returns the name of the skill's folder.
-func (e *Entry) DirName() string { return path.Base(e.Via()) }
+// DirName returns the name of the skill's folder, or of a command's file without its ending.
+func (e *Entry) DirName() string {
+	if e.IsCommand() {
+		return walk.CommandName(e.Via())
+	}
+	return path.Base(e.Via())
+}
 
 // ShortName returns the name without its plugin's.
 func (e *Entry) ShortName() string {
@@ -122,7 +127,13 @@ func newEntry(folder *Folder, at walk.Place, h *header.Header, mark fingerprint)
 	} else if fileName != walk.FileName && walk.IsSkillFile(fileName) && !h.Fatal {
 		e.note(diag.FileCase.At(0, fileName))
 	}
-	e.describe(h.Name, h.Description)
+	name := h.Name
+	if e.IsCommand() {
+		name = ""
+		e.ManualOnly = true
+		excuseCommand(h)
+	}
+	e.describe(name, h.Description)
 	if h.WhenToUse != "" || h.ArgumentHint != "" || h.Paths != nil {
 		extras := e.editExtras()
 		extras.WhenToUse = strings.Clone(h.WhenToUse)

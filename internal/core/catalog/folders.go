@@ -40,7 +40,7 @@ func (f *folders) scan(ctx context.Context, scans []*scan) {
 		handles[i] = f.begin(ctx, nil)
 		plans[i] = s.Root.Plan(handles[i])
 		for _, folder := range plans[i].Folders {
-			if folder.Allows(folder.Dir, nil) {
+			if !folder.Commands && folder.Allows(folder.Dir, nil) {
 				reachable = append(reachable, folder.Dir)
 			}
 		}
@@ -59,6 +59,7 @@ func (s *scan) walk(ctx context.Context, vol *volume.Volume, plan *roots.Plan) {
 		w.Load = func(vol *volume.Volume, at walk.Place) (*Entry, error) { return s.load(vol, folder, at) }
 		w.Fail = func(at walk.Place, why diag.Note) *Entry { return skipped(folder, at, why) }
 		found := w.Walk(ctx, folder.Folder)
+		w.Notes = append(w.Notes, nearMisses(ctx, vol.Apart(), folder, w.Passed, len(found) == 0)...)
 		if s.Entries == nil { // most roots have one folder, and need no copy
 			s.Entries = found
 			continue
@@ -126,6 +127,9 @@ func (s *scan) isUntouched(vol *volume.Volume, e *Entry) bool {
 	st, err := vol.Stat(e.File)
 	if err != nil || st.Stamp != e.print.stamp {
 		return false
+	}
+	if e.IsCommand() {
+		return true
 	}
 	return sidecarStamp(vol, e.Dir()) == e.Extras().sidecar && vol.Err() == nil
 }

@@ -94,7 +94,45 @@ func (v View) Named(name string) []Member {
 			}
 		}
 	}
+	if found == nil {
+		return v.withoutPlugin(folded)
+	}
 	return found
+}
+
+// withoutPlugin returns the plain skills that a folded "plugin:skill" may mean. Skills
+// that were installed out of a plugin still call each other so. A prefix that the
+// view knows, as a plugin or as a root's label, means only its own skills.
+func (v View) withoutPlugin(folded string) (found []Member) {
+	prefix, name, qualified := strings.Cut(folded, ":")
+	if !qualified || prefix == "" {
+		return nil
+	}
+	for i, level := range v {
+		for _, e := range level.aliases()[byName][name] {
+			m := v.member(i, e)
+			isPlain := e.Folder.Plugin == "" && m.ID == e.Name
+			if isPlain && !v.overridden(m) {
+				found = append(found, m)
+			}
+		}
+	}
+	if found == nil || v.knowsPrefix(prefix) {
+		return nil
+	}
+	return found
+}
+
+func (v View) knowsPrefix(prefix string) bool {
+	isPlugin := func(f *Folder) bool { return Fold(f.Plugin) == prefix }
+	for _, level := range v {
+		for _, l := range level.Layers {
+			if Fold(l.Root.Label) == prefix || slices.ContainsFunc(l.Folders, isPlugin) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // Candidates returns those of Named that are in the view. So a name that belongs to a hidden skill never falls through to another.

@@ -25,6 +25,9 @@ func hashPath(path string) uint64 { return maphash.String(pathSeed, volume.Key(p
 func (s *Snapshot) buildOwners() owners {
 	list := make(owners, 0, len(s.all))
 	for _, e := range s.all {
+		if e.IsCommand() {
+			continue
+		}
 		list = append(list, owner{hashPath(e.Dir()), e})
 		if e.Extras().dir != "" {
 			list = append(list, owner{hashPath(e.File), e})

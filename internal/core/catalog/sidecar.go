@@ -42,7 +42,7 @@ func sidecarStamp(vol *volume.Volume, dir string) uint64 {
 
 // readSidecar applies the skill's sidecar, if it has one. settled says that its stamp will show any change to it.
 func (d *Document) readSidecar(vol *volume.Volume, now time.Time) (settled bool) {
-	if !hasAgents(vol, d.Dir()) {
+	if d.IsCommand() || !hasAgents(vol, d.Dir()) {
 		return true
 	}
 	d.editExtras().sidecar = emptyAgents

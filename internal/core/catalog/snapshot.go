@@ -72,7 +72,11 @@ func merge(layers []*Layer) []*Entry {
 	seen := make(map[place]bool, total)
 	for _, l := range filled {
 		for _, e := range l.Entries {
-			if p := (place{l.Root.Storage, e.Dir()}); !seen[p] {
+			p := place{l.Root.Storage, e.Dir()}
+			if e.IsCommand() { // each link to its file gives another name
+				p.dir = e.Via()
+			}
+			if !seen[p] {
 				seen[p] = true
 				all = append(all, e)
 			}
@@ -101,7 +105,7 @@ func (s *Snapshot) ranked() []*Entry {
 		if order := strings.Compare(a.Name, b.Name); order != 0 {
 			return order
 		}
-		return cmp.Or(position[a.Folder]-position[b.Folder], tieBreak(a, b))
+		return cmp.Or(skillsFirst(a, b), position[a.Folder]-position[b.Folder], tieBreak(a, b))
 	})
 	return ranked
 }

@@ -42,17 +42,17 @@ func (v View) Rank(m Member) int {
 	return rank
 }
 
-// overridden reports whether a level above has taken m's name, or has the same folder.
+// overridden reports whether a level above has taken m's name, or has the same folder. A command is overridden from below too.
 func (v View) overridden(m Member) bool {
 	for _, above := range v[:m.Level] {
-		if above.winner(m.Name) != nil || above.exact(m.ID) != nil {
+		if above.winner(m.Name).overrides(m.Entry) || above.exact(m.ID).overrides(m.Entry) {
 			return true
 		}
 		if twin := above.at(m.Folder.Storage, m.Dir()); twin != nil && twin.Dir() == m.Dir() {
 			return true
 		}
 	}
-	return false
+	return v.yieldsToSkillBelow(m)
 }
 
 // Shows reports whether m is in the view. It may be one that was skipped.
@@ -79,6 +79,9 @@ func (v View) Winner(name string) (Member, bool) {
 	for i, level := range v {
 		if e := level.winner(name); e != nil {
 			m := Member{e, name, i}
+			if v.yieldsToSkillBelow(m) {
+				continue
+			}
 			return m, !v.overridden(m)
 		}
 	}

@@ -62,11 +62,16 @@ func (s *Skill) Locate(ref string) (Target, error) {
 	}
 	ref = path.Clean(ref)
 	beside, leaves := strings.CutPrefix(ref+"/", "../")
-	if s.Remote && leaves && plugin != "" && !mentions(s.Body(), ref) {
+	isCommand := s.Self.IsCommand()
+	if isCommand && ref == walk.FileName {
+		return s.ownInstructions()
+	}
+	mayBePlugins := plugin != "" && (leaves || isCommand)
+	if s.Remote && mayBePlugins && !mentions(s.Body(), ref) {
 		plugin = ""
 	}
-	t, err := s.locate(volume.Join(s.Self.Dir(), ref), plugin)
-	isLinked := s.Self.Via() != s.Self.Dir()
+	t, err := s.locate(volume.Join(s.Self.Base(), ref), plugin)
+	isLinked := !isCommand && s.Self.Via() != s.Self.Dir()
 	if err == nil || !leaves || !isLinked {
 		return t, err
 	}
@@ -103,6 +108,9 @@ func (s *Skill) check(target, plugin string) (Target, error) {
 	if target == s.Self.File { // discovery has approved it, wherever a link has put it
 		return s.ownInstructions()
 	}
+	if s.isNeighbour(target) {
+		return Target{}, diag.ErrOutside
+	}
 	t, err := s.holder(target, plugin)
 	if err != nil {
 		return Target{}, err
@@ -129,7 +137,7 @@ func (s *Skill) ownInstructions() (Target, error) {
 		}
 	}
 	t := Target{Path: s.Self.File, Top: s.Self.Dir()}
-	if !volume.Within(t.Top, t.Path) {
+	if s.Self.IsCommand() || !volume.Within(t.Top, t.Path) {
 		t.Top = volume.Parent(t.Path)
 	}
 	return t, nil

@@ -43,6 +43,9 @@ func (s *Skill) open(name string) (fs.File, error) {
 	if err != nil {
 		return nil, err
 	}
+	if s.Self.IsCommand() && name == "." {
+		return s.openCommandFolder(t)
+	}
 	info, err := s.Volume.Lstat(t.Path)
 	if err != nil {
 		return nil, err
@@ -68,6 +71,9 @@ func (s *Skill) locateOwn(name string) (Target, error) {
 	}
 	if err := CheckLength(name); err != nil {
 		return Target{}, err
+	}
+	if s.Self.IsCommand() {
+		return s.locateInCommand(name)
 	}
 	t, err := s.Locate(name)
 	if !t.IsOthers() {

@@ -46,6 +46,9 @@ type folder struct {
 
 // list returns the children of a folder, by name. It tells leftOut, if that is not nil, of its other entries.
 func (s *Skill) list(dir folder, leftOut func(name string, why error)) ([]child, error) {
+	if s.Self.IsCommand() && dir.path == s.Self.Dir() {
+		return s.listCommand()
+	}
 	entries, err := s.Volume.ReadDir(dir.path, maxEntries)
 	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
 	children := make([]child, 0, len(entries))

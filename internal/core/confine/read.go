@@ -18,6 +18,12 @@ type Content struct {
 // Read returns what is at ref. Beside an error it returns the target, if ref has one.
 func (s *Skill) Read(ref string, limit int64) (Content, error) {
 	t, err := s.Locate(ref)
+	if volume.Missing(err) && t.Top != "" {
+		if other, ok := s.respell(t); ok {
+			t = other
+			err = nil
+		}
+	}
 	content := Content{Target: t}
 	if err != nil {
 		return content, err

@@ -83,6 +83,17 @@ var (
 	NoHome      = &Kind{Warning, "no-home", "the home folder is unknown, so its skills were not searched", "Set HOME, or USERPROFILE on Windows."}
 )
 
+// What is close to a skill, and was not loaded.
+var (
+	LooseFile    = &Kind{Warning, "not-a-skill", "it has a skill's header, but a skill is a folder with a SKILL.md", "Name it SKILL.md, in a folder of its own."}
+	Archive      = &Kind{Warning, "not-a-skill", "it is an archive, and those are not searched", "If it holds a skill, unpack it or install it with skillctl."}
+	LooseCommand = &Kind{Warning, "not-searched", "it looks like a command, and only a plugin, a project or the home folder has those", "Load its folder's parent with Plugin or PluginFS."}
+	PluginAsDir  = &Kind{Warning, "not-searched", "it is a plugin or a marketplace, but was searched as a plain folder of skills", "Load it with Plugin or PluginFS."}
+	DirAsPlugin  = &Kind{Warning, "not-searched", "it holds the skill %s, but a plugin's skills are in its skills folder", "Move it there, list it under skills in the manifest, or load this folder with Dir or FS."}
+	ProjectAsDir = &Kind{Warning, "not-searched", "it holds a project's skills or commands, but hidden folders are not searched", "Load its parent with Project, or make its skills folder the root."}
+	Hidden       = &Kind{Warning, "not-searched", "it holds skills, but hidden folders are not searched", "Move the skills out, or add this folder as a root."}
+)
+
 // Problems with the catalog as a whole.
 var (
 	Shadowed   = &Kind{Warning, "shadowed", "%s", "Rename or remove one of them."}

@@ -147,6 +147,9 @@ func (e *events) watch(ctx context.Context, l *catalog.Layer) {
 		if ctx.Err() != nil {
 			return
 		}
+		if entry.IsCommand() { // its folder is listed, or its file looked up
+			continue
+		}
 		e.set.Files(entry.Dir(), skillFiles...)
 		if entry.HasAgents() {
 			e.set.Path(volume.Join(entry.Dir(), source.SidecarFile))

@@ -29,6 +29,7 @@ type manifest struct {
 	Schema         string `json:"$schema"`
 	Name           string
 	Skills         json.RawMessage
+	Commands       json.RawMessage
 	DefaultEnabled *bool
 	Strict         *bool           // entries only
 	Source         json.RawMessage // entries only
@@ -36,9 +37,8 @@ type manifest struct {
 	file string
 }
 
-// skills returns the paths that m lists, as one string or several.
-func (m manifest) skills() (paths []string, err error) {
-	data := m.Skills
+// pathList returns the paths that a manifest's field lists, as one string or several.
+func pathList(data json.RawMessage) (paths []string, err error) {
 	if len(data) == 0 {
 		return nil, nil
 	} else if data[0] == '"' {
@@ -47,6 +47,9 @@ func (m manifest) skills() (paths []string, err error) {
 	err = json.Unmarshal(data, &paths)
 	return paths, err
 }
+
+// ManifestFolders are where vendors keep a plugin's manifest, by precedence.
+var ManifestFolders = []string{".claude-plugin", ".codex-plugin", ".cursor-plugin"}
 
 type marketplace struct {
 	Metadata struct{ PluginRoot string }
@@ -92,7 +95,30 @@ func Plugin(vol *volume.Volume, dir string) *Plan {
 	if own := p.manifest(top); !listed && (own.file != "" || len(market.Plugins) == 0) {
 		p.plugin(top, top, own, manifest{})
 	}
+	p.shareSkills(volume.Join(top, "skills"), file)
 	return p
+}
+
+// shareSkills puts last the plugins that take all of a marketplace's own skills
+// folder, so that they get only what no other plugin has listed.
+func (p *Plan) shareSkills(dir, marketFile string) {
+	var listed, whole []walk.Folder
+	for _, f := range p.Folders {
+		if f.Dir == dir && !f.Commands {
+			whole = append(whole, f)
+		} else {
+			listed = append(listed, f)
+		}
+	}
+	if marketFile == "" {
+		return
+	}
+	p.Folders = slices.Concat(listed, whole)
+	for _, f := range whole {
+		if first := whole[0].Plugin; f.Plugin != first {
+			p.Notes = append(p.Notes, diag.BadPlugin.In(marketFile, fmt.Sprintf("plugin %s has no skills of its own: they are loaded under %s", f.Plugin, first)))
+		}
+	}
 }
 
 func (p *Plan) marketplace(dir string) (m marketplace, file string) {
@@ -137,7 +163,7 @@ func (p *Plan) manifest(dir string) manifest {
 	if root.isAgentPlugin() {
 		return root
 	}
-	for _, vendor := range []string{".claude-plugin", ".codex-plugin", ".cursor-plugin"} {
+	for _, vendor := range ManifestFolders {
 		if m := read(vendor + "/plugin.json"); m.file != "" {
 			return m
 		}
@@ -145,27 +171,33 @@ func (p *Plan) manifest(dir string) manifest {
 	return root
 }
 
-// plugin adds the skills folders of the plugin in dir, whose links stay within fence.
+// plugin adds the skills and commands of the plugin in dir, whose links stay within fence.
 func (p *Plan) plugin(dir, fence string, own, entry manifest) {
 	if entry.Strict != nil && !*entry.Strict {
 		own = manifest{}
 	}
 	src := walk.Folder{
 		Fence:     fence,
-		Plugin:    text.Clip(cmp.Or(text.Line(own.Name), text.Line(entry.Name), text.Line(path.Base(dir))), 64),
+		Plugin:    text.Clip(cmp.Or(text.Line(own.Name), text.Line(entry.Name), text.Line(strings.Trim(path.Base(dir), "/")), "plugin"), 64),
 		PluginDir: dir,
 		Shallow:   own.isAgentPlugin(),
 	}
+	p.pluginSkills(src, own, entry)
+	p.pluginCommands(src, entry, own)
+}
+
+func (p *Plan) pluginSkills(src walk.Folder, own, entry manifest) {
+	dir := src.PluginDir
 	standard := volume.Join(dir, "skills")
 	start := len(p.Folders)
 	declare := func(m manifest) {
-		paths, err := m.skills()
+		paths, err := pathList(m.Skills)
 		if err != nil {
 			p.Notes = append(p.Notes, diag.BadPlugin.In(m.file, "skills must be a path or a list of paths"))
 			return
 		}
 		for _, rel := range paths {
-			if folder := p.inside(dir, fence, rel, m.file); folder != "" {
+			if folder := p.inside(dir, src.Fence, rel, m.file); folder != "" {
 				src := src
 				src.Dir, src.Leaf = folder, folder != standard
 				p.Folders = append(p.Folders, src)
@@ -183,26 +215,43 @@ func (p *Plan) plugin(dir, fence string, own, entry manifest) {
 	if folder, _ := p.folder(standard); folder != "" {
 		src.Dir = folder
 		p.Folders = append(p.Folders, src)
-	} else if len(p.Folders) == start && p.isSkill(dir) {
-		src.Dir, src.Leaf = dir, true
-		p.Folders = append(p.Folders, src)
+	} else if len(p.Folders) == start {
+		p.bareSkills(src)
 	}
 }
 
-func (p *Plan) isSkill(dir string) bool {
-	p.LookedUp = append(p.LookedUp, volume.Join(dir, walk.FileName))
-	entries, _ := p.vol.ReadDir(dir, maxEntries)
-	return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return walk.IsSkillFile(e.Name()) })
+// bareSkills is for a plugin with no skills folder. It may be one skill, or be such a folder itself.
+func (p *Plan) bareSkills(src walk.Folder) {
+	src.Dir = src.PluginDir
+	p.LookedUp = append(p.LookedUp, volume.Join(src.Dir, walk.FileName))
+	entries, _ := p.vol.ReadDir(src.Dir, maxEntries)
+	src.Leaf = slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return walk.IsSkillFile(e.Name()) })
+	if src.Leaf || path.Base(src.Dir) == "skills" {
+		p.Folders = append(p.Folders, src)
+		return
+	}
+	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
+	for _, e := range entries {
+		if !e.IsDir() {
+			continue
+		}
+		if _, err := p.vol.Lstat(volume.Join(src.Dir, e.Name()+"/"+walk.FileName)); err == nil {
+			p.Notes = append(p.Notes, diag.DirAsPlugin.In(src.Dir, e.Name()))
+			return
+		}
+	}
 }
 
 // inside resolves a folder that file names relative to dir, or says why it cannot be used.
 func (p *Plan) inside(dir, fence, rel, file string) string {
-	named := under(dir, strings.ReplaceAll(rel, `\`, "/"))
+	slashed := strings.ReplaceAll(rel, `\`, "/")
+	named := under(dir, slashed)
+	leavesTop := dir == "/" && strings.HasPrefix(path.Clean(slashed)+"/", "../") // cleaning would hide that
 	if walk.IsSkillFile(path.Base(named)) {
 		named = volume.Parent(named)
 	}
 	problem := "leads outside the plugin"
-	if volume.Within(dir, named) {
+	if volume.Within(dir, named) && !leavesTop {
 		folder, err := p.folder(named)
 		if err != nil || volume.Within(fence, folder) {
 			return folder
@@ -210,8 +259,12 @@ func (p *Plan) inside(dir, fence, rel, file string) string {
 			problem = "does not exist"
 		}
 	}
-	p.Notes = append(p.Notes, diag.BadPlugin.In(file, fmt.Sprintf("the path %q %s", rel, problem)))
+	p.badPath(file, rel, problem)
 	return ""
+}
+
+func (p *Plan) badPath(file, rel, problem string) {
+	p.Notes = append(p.Notes, diag.BadPlugin.In(file, fmt.Sprintf("the path %q %s", rel, problem)))
 }
 
 // readJSON decodes file into v, and reports whether there is something to use.
@@ -239,8 +292,10 @@ func (p *Plan) readJSON(file string, v any) bool {
 }
 
 // HasManifest reports whether dir says that it is a plugin or a marketplace.
-func HasManifest(dir string) bool {
-	p := &Plan{vol: volume.Disk}
+func HasManifest(dir string) bool { return hasManifest(volume.Disk, dir) }
+
+func hasManifest(vol *volume.Volume, dir string) bool {
+	p := &Plan{vol: vol}
 	_, file := p.marketplace(dir)
 	return file != "" || p.manifest(dir).file != "" || len(p.Notes) > 0
 }

@@ -34,6 +34,7 @@ func (v *visit[T]) more() *listing {
 type listing struct {
 	children []stop
 	entries  int
+	passed   []Passed
 	Record
 }
 
@@ -69,6 +70,7 @@ func (w *Walker[T]) visit(vol *volume.Volume, top Folder, at stop, lookBeside bo
 	l := v.more()
 	l.Listed = []string{at.dir}
 	l.entries = len(entries)
+	l.passed = passedAmong(at.dir, entries)
 	l.children = w.children(top, at.dir, entries, l)
 	return v
 }

@@ -21,6 +21,7 @@ type Folder struct {
 	PluginDir string
 	Leaf      bool // a SKILL.md in Dir hides the folders beside it
 	Shallow   bool // only the folders directly in Dir can be skills
+	Commands  bool // it holds commands and not skills; Dir may then be one command's file
 }
 
 // A Place is where a skill is. Dir and File hold no links.
@@ -63,9 +64,13 @@ type Walker[T any] struct {
 	Fail func(Place, diag.Note) T
 
 	Record
-	levels [][]stop
-	seen   map[string]bool
-	listed int
+	// Passed is what the latest Walk passed over that may have been meant as a skill.
+	Passed []Passed
+
+	commands map[string]bool // the folders and files of those that were come upon
+	levels   [][]stop
+	seen     map[string]bool
+	listed   int
 }
 
 // A stop is a folder to visit: as it was come upon, and without links.
@@ -77,9 +82,13 @@ func (s stop) isLink() bool { return s.via != s.dir }
 // The folders of a level are visited in parallel, and their results are then taken
 // in order, so that the outcome never depends on timing.
 func (w *Walker[T]) Walk(ctx context.Context, top Folder) []T {
+	w.Passed = nil
 	if !top.Allows(top.Dir, w.Roots) {
 		w.Notes = append(w.Notes, diag.LinkOutside.In(top.Via, top.fenceName()))
 		return nil
+	}
+	if top.Commands {
+		return w.walkCommands(ctx, top)
 	}
 	vol, done := w.Volume.Near(top.Dir)
 	defer done()
@@ -155,6 +164,7 @@ func (w *Walker[T]) firstSight(dir string) bool {
 // take records what was found in dir, and returns the children that are within the limits.
 func (w *Walker[T]) take(top Folder, dir string, l *listing, depth int) []stop {
 	w.Add(l.Record)
+	w.Passed = append(w.Passed, l.passed...)
 	wasOver := w.listed > w.Entries
 	w.listed += l.entries
 	if w.listed > w.Entries {
@@ -176,6 +186,9 @@ func (w *Walker[T]) take(top Folder, dir string, l *listing, depth int) []stop {
 
 // Revisit finds again the skill that was come upon at via, following links as they are now.
 func (w *Walker[T]) Revisit(top Folder, via string) (skill T, err error) {
+	if top.Commands {
+		return w.revisitCommand(top, via)
+	}
 	dir, err := w.Volume.Resolve(via, nil)
 	if err != nil {
 		return skill, err

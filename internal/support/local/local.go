@@ -3,6 +3,7 @@
 package local
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -15,7 +16,7 @@ import (
 	"github.com/skills/skills/internal/core/walk"
 )
 
-// A Tree is the skills in a folder.
+// A Tree is the skills in a folder. A plugin's commands are not among them.
 type Tree struct {
 	Dir      string // absolute, without links
 	Registry *skills.Registry
@@ -44,10 +45,11 @@ func Load(ctx context.Context, dir string) (*Tree, error) {
 	t := &Tree{Dir: filepath.FromSlash(abs)}
 	opts := skills.Options{Roots: []skills.Root{skills.Dir(abs)}, Index: skills.IndexOptions{Budget: -1}}
 	single := isSkill(abs)
+	isPlugin := !single && roots.HasManifest(abs)
 	if single {
 		opts.Limits.Depth = 1
 	} else {
-		if roots.HasManifest(abs) {
+		if isPlugin {
 			opts.Roots = slices.Insert(opts.Roots, 0, skills.Plugin(abs))
 		}
 		for _, folder := range append([]string{"skills/.curated", "skills/.experimental"}, roots.ProjectFolders...) {
@@ -63,14 +65,28 @@ func Load(ctx context.Context, dir string) (*Tree, error) {
 		rel, ok := volume.Rel(abs, filepath.ToSlash(path))
 		return single && ok && !walk.IsSkillFile(rel)
 	}
+	diagnostics := t.Registry.Diagnostics() // before the filter, which hides those about folders
+	if isPlugin {
+		t.Registry = t.Registry.Filter(func(info skills.Info) bool { return !info.Command })
+	}
 	if single {
 		t.Registry = t.Registry.Filter(func(info skills.Info) bool {
 			return info.Dir == t.Dir || !volume.Within(abs, filepath.ToSlash(info.Dir))
 		})
+		diagnostics = t.Registry.Diagnostics()
 	}
 	t.Skills = t.Registry.List()
+	ofSkills := map[skills.Diagnostic]bool{}
 	for _, d := range t.Registry.Diagnostics() {
+		ofSkills[d] = true
+	}
+	hint := ""
+	for _, d := range diagnostics {
 		switch {
+		case d.Skill != "" && !ofSkills[d]: // it is about a command
+		case d.Code == skills.CodeNotSearched: // it speaks of one root, and there are several
+		case d.Code == skills.CodeNotASkill:
+			hint = cmp.Or(hint, "; "+d.String())
 		case d.Severity == skills.SeverityInfo, below(d.Path):
 		case d.Code == skills.CodeShadowed:
 			t.Problems = append(t.Problems, d)
@@ -82,7 +98,7 @@ func Load(ctx context.Context, dir string) (*Tree, error) {
 		}
 	}
 	if len(t.Skills)+len(t.Problems) == 0 {
-		return nil, fmt.Errorf("%w: there is no %s in or below %s", skills.ErrNotFound, walk.FileName, dir)
+		return nil, fmt.Errorf("%w: there is no %s in or below %s%s", skills.ErrNotFound, walk.FileName, dir, hint)
 	}
 	return t, nil
 }
