@@ -25,7 +25,7 @@ import (
 // addSkillFile adds the SKILL.md.
 func (b *Bundle) addSkillFile(s *skills.Skill, opts Options) {
 	doc := s.Document()
-	overrides := skills.Overrides{Name: b.Name, ManualOnly: s.ManualOnly && opts.Target == ClaudeCode}
+	overrides := skills.Overrides{Name: b.Name, ManualOnly: s.Command || s.ManualOnly && opts.Target == ClaudeCode}
 	problem := headerProblem(doc, overrides.ManualOnly)
 	short := text.Clip(s.Description, spec.MaxDescription)
 	if opts.Shorten && !opts.Strict && short != s.Description {
@@ -98,11 +98,11 @@ func (b *Bundle) keepManualOnly(s *skills.Skill, opts Options) error {
 // restrict keeps fields to the specification's keys, types and lengths. Any other
 // field moves into metadata, as text.
 func (b *Bundle) restrict(s *skills.Skill, fields []skills.Field) []skills.Field {
-	b.Description = text.Clip(s.Description, spec.MaxDescription)
+	b.Description = clipBytes(s.Description, spec.MaxDescription)
 	asText := map[string]string{
 		"description":   b.Description,
 		"license":       s.License,
-		"compatibility": text.Clip(s.Compatibility, spec.MaxCompatibility),
+		"compatibility": clipBytes(s.Compatibility, spec.MaxCompatibility),
 		"allowed-tools": allowedTools(s.Document()),
 	}
 	metadata, moved := flatMetadata(s)
@@ -135,7 +135,7 @@ func (b *Bundle) restrict(s *skills.Skill, fields []skills.Field) []skills.Field
 
 var maxLengths = map[string]int{"description": spec.MaxDescription, "compatibility": spec.MaxCompatibility}
 
-// isFitText reports whether f, which holds value, is empty or is text within the specification's length.
+// isFitText reports whether f, which holds value, is empty or is text within the specification's length, in bytes.
 func isFitText(f skills.Field, value any) bool {
 	written, isText := value.(string)
 	if !isText {
@@ -149,7 +149,21 @@ func isFitText(f skills.Field, value any) bool {
 	if yaml.Unmarshal([]byte(f.Source), &alone) == nil {
 		written = alone[f.Key] // a strict reader counts a block's last line break
 	}
-	return utf8.RuneCountInString(written) <= limit
+	return len(written) <= limit
+}
+
+// clipBytes returns at most limit bytes of s, cut at a character and ending in an
+// ellipsis. The specification counts characters, but some strict loaders count bytes.
+func clipBytes(s string, limit int) string {
+	const ellipsis = "…"
+	if len(s) <= limit {
+		return s
+	}
+	end := limit - len(ellipsis)
+	for end > 0 && !utf8.RuneStart(s[end]) {
+		end--
+	}
+	return s[:end] + ellipsis
 }
 
 // allowedTools returns the rules as the specification writes them.
