@@ -189,8 +189,8 @@ func TestRealPlugins(t *testing.T) {
 		count int
 		name  string
 	}{
-		"anthropics+claude-plugins-official": {28, "telegram:configure"},
-		"anthropics+knowledge-work-plugins":  {184, "apollo:enrich-lead"},
+		"anthropics+claude-plugins-official": {57, "telegram:configure"},
+		"anthropics+knowledge-work-plugins":  {198, "apollo:enrich-lead"},
 		"coreyhaines31+marketingskills":      {47, "marketing-skills:ab-testing"},
 		"dotnet+skills":                      {31, "dotnet-ai:technology-selection"},
 		"obra+superpowers":                   {14, "superpowers:brainstorming"},
