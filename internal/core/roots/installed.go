@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"maps"
-	"os"
 	"runtime"
 	"slices"
 	"strings"
@@ -21,10 +20,7 @@ type install struct{ Scope, InstallPath, ProjectPath string }
 // listed: superseded versions linger in it.
 func Installed(vol *volume.Volume, project string) *Plan {
 	p := &Plan{vol: vol}
-	base := under(claudeDir(), "plugins")
-	if os.Getenv("CLAUDE_CODE_PLUGIN_CACHE_DIR") != "" {
-		base = setting("CLAUDE_CODE_PLUGIN_CACHE_DIR", "")
-	}
+	base := cmp.Or(namedBy("CLAUDE_CODE_PLUGIN_CACHE_DIR"), under(Claude.UserDir(), "plugins"))
 	var record struct{ Plugins map[string][]install }
 	file := under(base, "installed_plugins.json")
 	if file == "" || !p.readJSON(file, &record) {
@@ -105,7 +101,7 @@ func (p *Plan) enabled(project []string) map[string]bool {
 	for _, dir := range project {
 		files = append(files, under(dir, ".claude/settings.local.json"), under(dir, ".claude/settings.json"))
 	}
-	if user := under(claudeDir(), "settings.json"); user != "" {
+	if user := under(Claude.UserDir(), "settings.json"); user != "" {
 		files = append(files, user)
 	}
 	enabled := map[string]bool{}

@@ -31,12 +31,6 @@ func Dir(vol *volume.Volume, dir string) *Plan {
 	return p
 }
 
-// ProjectFolders are where harnesses keep a project's skills, by precedence.
-var ProjectFolders = []string{
-	".agents/skills", ".claude/skills", ".codex/skills", ".pi/skills", ".hermes/skills",
-	".openclaw/skills", ".gemini/skills", ".opencode/skills", ".opencode/skill",
-}
-
 // Project plans the search of a project's folders, nearest first. Unless atHome,
 // a project that is the home folder has none: they are the user's.
 func Project(vol *volume.Volume, dir string, own []string, atHome bool) *Plan {
@@ -45,12 +39,33 @@ func Project(vol *volume.Volume, dir string, own []string, atHome bool) *Plan {
 	if !atHome && dirs[0] == p.home() {
 		return p
 	}
+	fenced := walk.Folder{Fence: dirs[len(dirs)-1]}
 	for _, dir := range dirs {
-		for _, folder := range slices.Concat(own, ProjectFolders) {
-			_ = p.add(under(dir, folder), walk.Folder{Fence: dirs[len(dirs)-1]}) // noted in the plan
+		p.addOwn(dir, own, fenced)
+		for _, h := range Harnesses {
+			p.borrow(h, under(dir, h.Project), fenced)
 		}
 	}
 	return p
+}
+
+// addOwn adds the host's own folders in dir, and then the shared one.
+func (p *Plan) addOwn(dir string, own []string, src walk.Folder) {
+	for _, name := range append(slices.Clip(own), SharedFolder) {
+		if folder := under(dir, name); folder != "" {
+			_ = p.add(folder, src) // noted in the plan
+		}
+	}
+}
+
+// borrow adds the skills folders that a harness has in base, which is "" if it is unknown.
+func (p *Plan) borrow(h *Harness, base string, src walk.Folder) {
+	if base == "" {
+		return
+	}
+	for _, name := range h.Skills {
+		_ = p.add(under(base, name), src) // noted in the plan
+	}
 }
 
 // lineage returns dir and its parents up to its repository's root, or dir alone.
@@ -77,27 +92,9 @@ func (p *Plan) lineage(dir string) []string {
 // User plans the search of the user's folders.
 func User(vol *volume.Volume, own []string) *Plan {
 	p := &Plan{vol: vol}
-	var dirs []string
-	for _, folder := range own {
-		dirs = append(dirs, under(homeDir(), folder))
-	}
-	opencode := under(setting("XDG_CONFIG_HOME", ".config"), "opencode")
-	for _, base := range []string{
-		under(homeDir(), ".agents"),
-		claudeDir(),
-		setting("CODEX_HOME", ".codex"),
-		setting("PI_CODING_AGENT_DIR", ".pi/agent"),
-		setting("HERMES_HOME", ".hermes"),
-		setting("OPENCLAW_STATE_DIR", ".openclaw"),
-		under(setting("GEMINI_CLI_HOME", "."), ".gemini"),
-		opencode,
-	} {
-		dirs = append(dirs, under(base, "skills"))
-	}
-	for _, dir := range append(dirs, under(opencode, "skill")) {
-		if dir != "" {
-			_ = p.add(dir, walk.Folder{}) // noted in the plan
-		}
+	p.addOwn(homeDir(), own, walk.Folder{})
+	for _, h := range Harnesses {
+		p.borrow(h, h.UserDir(), walk.Folder{})
 	}
 	if homeDir() == "" {
 		p.Notes = append(p.Notes, diag.NoHome.In("", ""))
@@ -105,13 +102,11 @@ func User(vol *volume.Volume, own []string) *Plan {
 	return p
 }
 
-func claudeDir() string { return setting("CLAUDE_CONFIG_DIR", ".claude") }
-
-// setting returns the folder that a variable names, or else one in the home folder.
-func setting(variable, fallback string) string {
+// namedBy returns the folder that an environment variable names, or "".
+func namedBy(variable string) string {
 	value := filepath.ToSlash(os.Getenv(variable))
 	if value == "" {
-		return under(homeDir(), fallback)
+		return ""
 	}
 	if rel, ok := volume.Rel("~", value); ok {
 		return under(homeDir(), rel)
