@@ -105,7 +105,18 @@ func (s *service) upload(ctx context.Context, r request) (any, error) {
 	if err != nil && !conversation.IsFault(err) {
 		return nil, refusal{http.StatusBadRequest, err}
 	}
+	s.catchUp(ctx, r.tenant)
 	return saved, err
+}
+
+// catchUp lets the next request to this replica see a write to the shared skills, without waiting for Watch.
+func (s *service) catchUp(ctx context.Context, tenant string) {
+	if tenant != "" {
+		return // a tenant's own skills are listed for each request
+	}
+	if _, err := s.shared.Reload(ctx); err != nil {
+		log.Print(err) // the write stands, and Watch tries again
+	}
 }
 
 func (s *service) remove(ctx context.Context, r request) (any, error) {
@@ -113,6 +124,7 @@ func (s *service) remove(ctx context.Context, r request) (any, error) {
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrInvalid) {
 		return nil, refusal{http.StatusNotFound, err}
 	}
+	s.catchUp(ctx, r.tenant)
 	return version, err
 }
 

@@ -89,7 +89,7 @@ func TestPostgreSQL(t *testing.T) {
 func testTenants(t *testing.T, a, b replica) {
 	a.send("POST /shared/skills", zipped("refunds", "Refund in 30 days."), 200)
 	a.send("POST /shared/skills", zipped("shipping", "Ship by post."), 200)
-	a.awaitShared("shipping")
+	Contains(t, a.send("GET /tenants/new/skills", "", 200), "refunds", "shipping")
 	b.awaitShared("shipping")
 
 	// A tenant overrides one shared skill and turns off another, for itself alone.
