@@ -38,6 +38,7 @@ func sourceOf(files Files, withHeads bool) *fixedSource {
 		item := source.Item{Key: path.Dir(name), Revision: "1"}
 		if withHeads {
 			item.Head = source.Head([]byte(files[path.Join(item.Key, source.SkillFile)]))
+			item.HeadComplete = true
 			item.Sidecar = []byte(files[path.Join(item.Key, source.SidecarFile)])
 		}
 		s.items = append(s.items, item)
@@ -268,6 +269,34 @@ func TestAHeadCutAnywhereGivesTheSameSkill(t *testing.T) {
 				src.items[0].Head = []byte(document[:n])
 				Equal(t, Load(t, skills.From(src)).List(), want)
 			}
+		})
+	}
+}
+
+// checkHeadsSuffice checks that complete heads alone give the skills and diagnostics that reading gives.
+func checkHeadsSuffice(t *testing.T, files Files) {
+	src := &countedSource{Source: sourceOf(files, true)}
+	got := Load(t, skills.From(src))
+	Equal(t, src.take(), sourceCalls{List: 1})
+	want := Load(t, skills.From(sourceOf(files, false)))
+	Equal(t, got.List(), want.List())
+	Equal(t, got.Diagnostics(), want.Diagnostics())
+}
+
+func TestCompleteHeadsNeedNoFiles(t *testing.T) {
+	for name, document := range map[string]string{
+		"no header":      "Only a line.",
+		"no description": "---\nname: a\n---\nFrom the body.\n",
+		"a late lead":    "---\nname: a\n---\n" + strings.Repeat("\n", 20<<10) + "From the body.\n",
+		"unclosed":       "---\nname: a\ndescription: A.\n\ndisable-model-invocation: true\n",
+		"old Mac":        "---\rname: a\rdescription: A.\r---\rBody\r",
+		"UTF-16":         "\xff\xfeH\x00i\x00\n\x00",
+		"Latin-1":        "Caf\xe9.\n",
+		"too long":       "\ufeff" + Skill("a", "note: "+strings.Repeat("x", 70<<10)),
+		"no text":        "---\n---\n",
+	} {
+		t.Run(name, func(t *testing.T) {
+			checkHeadsSuffice(t, Files{"a/SKILL.md": document, "a/agents/openai.yaml": manualSidecar})
 		})
 	}
 }

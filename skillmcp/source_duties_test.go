@@ -122,8 +122,9 @@ func TestHeadersAsPeopleWriteThem(t *testing.T) {
 					"metadata": object{"version": 1.1, "n": 12345678, "on": "yes"},
 				}
 			})
-			r, _ := m.load(t)
+			r, src := m.load(t)
 			Equal(t, m.takeCalls(), []string{"skills/list"})
+			OK(t, sourcetest.TestSource(t.Context(), src, sourcetest.Options{}))
 			info := Must(r.Lookup("tea"))
 			Equal(t, info.Description, `Brews: "tea" --- well.`)
 			Equal(t, info.ManualOnly, true)

@@ -7,15 +7,28 @@ import (
 	"path"
 	"strings"
 	"testing/fstest"
+
+	"github.com/skills/skills/internal/core/header"
+	"github.com/skills/skills/internal/core/text"
 )
 
 // maxHeader is how far into a SKILL.md a registry looks for the end of its header.
-const maxHeader = 64 << 10
+const maxHeader = header.Limit
 
-// Head returns a copy of a SKILL.md through its header, for [Item.Head]. It returns nil
-// unless the file starts with a header between two lines of "---". That is a
-// valid Head too: the registry then reads the file, and repairs what it can.
+// Head returns a copy of as much of a SKILL.md as a registry needs to list it, for [Item.Head]
+// with [Item.HeadComplete]. That is its header, if the header is regular and has a description.
+// Otherwise it is the start of the file, at most 64 KiB.
 func Head(skillFile []byte) []byte {
+	fenced := throughFence(skillFile)
+	if _, isEnough := header.ParseStart(text.Borrow(fenced)); isEnough {
+		return bytes.Clone(fenced)
+	}
+	_, needed, _ := new(header.Reader).Read(bytes.NewReader(skillFile), int64(len(skillFile))) // memory cannot fail
+	return bytes.Clone(skillFile[:needed])
+}
+
+// throughFence returns the header that a file starts with, if that is between two lines of "---".
+func throughFence(skillFile []byte) []byte {
 	const fence, byteOrderMark = "---", "\ufeff"
 	end := 0
 	for line := range bytes.Lines(skillFile) {
@@ -32,7 +45,7 @@ func Head(skillFile []byte) []byte {
 			return nil
 		}
 		if !isFirst && isFence {
-			return bytes.Clone(skillFile[:end])
+			return skillFile[:end]
 		}
 	}
 	return nil

@@ -109,13 +109,15 @@ func TestPutRefuses(t *testing.T) {
 
 func TestHead(t *testing.T) {
 	for name, c := range map[string]struct{ head, rest string }{
-		"plain":        {"---\nname: a\n---\n", "Body\n---\n"},
-		"BOM and CRLF": {"\ufeff---\r\nname: a\r\n--- \r\n", "Body"},
-		"no body":      {"---\nname: a\n---", ""},
-		"a rule in it": {"---\na: |\n  ---\n---\n", "Body"},
-		"no header":    {"", "Title\n---\nText\n---\n"},
-		"unclosed":     {"", "---\nname: a\n"},
-		"too long":     {"", "---\n" + strings.Repeat("a", 64<<10) + "\n---\n"},
+		"plain":          {"---\ndescription: a\n---\n", "Body\n---\n"},
+		"BOM and CRLF":   {"\ufeff---\r\ndescription: a\r\n--- \r\n", "Body"},
+		"no body":        {"---\ndescription: a\n---", ""},
+		"a rule in it":   {"---\ndescription: |\n  a\n  ---\n---\n", "Body"},
+		"no description": {"---\nname: a\n---\nFrom the body.", ""},
+		"no header":      {"Title\n---\nText\n---\n", ""},
+		"unclosed":       {"---\nname: a\n", ""},
+		"a long body":    {"Lead.\n\n" + strings.Repeat("a", 1<<10-7), strings.Repeat("a", 8<<10)},
+		"too long":       {"---\na: " + strings.Repeat("a", 64<<10-7), "a\n---\n"},
 	} {
 		t.Run(name, func(t *testing.T) { Equal(t, string(source.Head([]byte(c.head+c.rest))), c.head) })
 	}

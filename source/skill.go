@@ -83,8 +83,8 @@ func isVisible(r rune) bool {
 	return !unicode.In(r, unicode.White_Space, unicode.Cc, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
 }
 
-func (s Skill) header() *header {
-	h := &header{}
+func (s Skill) header() *headerWriter {
+	h := &headerWriter{}
 	h.text("name", s.Name)
 	h.text("description", s.Description)
 	h.text("when_to_use", s.WhenToUse)
@@ -112,28 +112,28 @@ func (s Skill) header() *header {
 	return h
 }
 
-// A header is YAML being written. It leaves out what is empty.
-type header struct {
+// A headerWriter is YAML being written. It leaves out what is empty.
+type headerWriter struct {
 	strings.Builder
 	invalid bool // some text was not UTF-8
 }
 
 // quote returns s as a YAML string. Every escape of Go's is one of YAML's, and Go
 // escapes all that YAML forbids or takes for a line break. JSON leaves some of that bare.
-func (h *header) quote(s string) string {
+func (h *headerWriter) quote(s string) string {
 	if !utf8.ValidString(s) {
 		h.invalid = true
 	}
 	return strconv.Quote(s)
 }
 
-func (h *header) text(key, value string) {
+func (h *headerWriter) text(key, value string) {
 	if value != "" {
 		fmt.Fprintf(h, "%s: %s\n", key, h.quote(value))
 	}
 }
 
-func (h *header) list(key string, items []string) {
+func (h *headerWriter) list(key string, items []string) {
 	if len(items) > 0 {
 		fmt.Fprintf(h, "%s:\n", key)
 	}
@@ -142,7 +142,7 @@ func (h *header) list(key string, items []string) {
 	}
 }
 
-func (h *header) mapping(key string, values map[string]string) {
+func (h *headerWriter) mapping(key string, values map[string]string) {
 	if len(values) > 0 {
 		fmt.Fprintf(h, "%s:\n", key)
 	}

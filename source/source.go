@@ -40,8 +40,14 @@ type Item struct {
 	Key string
 	// Revision changes when the skill's SKILL.md or sidecar does. With "", the skill is read at every reload.
 	Revision string
-	// Head is optional: SKILL.md through its header, which saves reading it. It is not kept.
+	// Head is optional, and saves reading SKILL.md. It is the start of that file, or any other text that
+	// gives the same name and description. For a [Remote], the same name is enough. A
+	// field that it leaves out shows only when the skill is opened. It is not kept.
 	Head []byte
+	// HeadComplete says that the rest of SKILL.md cannot change what Head tells: Head is the
+	// whole file, its first 64 KiB, or the result of [Head]. Without it, the
+	// registry reads a skill whose head looks cut short, such as one with no header.
+	HeadComplete bool
 	// Sidecar goes with Head: the skill's [SidecarFile], if it has one. Without it, a
 	// skill that only its sidecar makes manual-only is listed, though Open still refuses it.
 	Sidecar []byte

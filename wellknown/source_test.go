@@ -93,7 +93,10 @@ func TestSourceConforms(t *testing.T) {
 	OK(t, memory.Put(tea))
 	OK(t, memory.Put(source.Skill{Name: "kite", Description: "Flies.", Files: map[string]source.File{"refs/a b.md": {Data: []byte("A")}}}))
 	for name, h := range map[string]http.Handler{
-		"0.2.0": wellknown.NewHandler(Load(t, skills.From(&memory)), wellknown.Options{}),
+		"0.2.0":                  wellknown.NewHandler(Load(t, skills.From(&memory)), wellknown.Options{}),
+		"BOM, CRLF and a repair": teaAt("/tea.md", "\ufeff---\r\n# a comment\r\ndescription: Use when: thirsty\r\nname: 'tea'\r\n---\r\nBoil."),
+		"no name":                teaAt("/tea.md", "\n---\ndescription: >\n  Brews\n  tea.\n---\nBoil."),
+		"no header":              teaAt("/tea.md", "Boil."),
 		"0.1.0": pages{
 			oldIndexPath:                       `{"skills": [{"name": "tea", "description": "Use when: thirsty", "files": ["SKILL.md"]}]}`,
 			"/.well-known/skills/tea/SKILL.md": string(Must(tea.Markdown())),

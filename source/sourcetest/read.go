@@ -2,11 +2,13 @@ package sourcetest
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -14,6 +16,8 @@ import (
 	"time"
 
 	"github.com/skills/skills"
+	"github.com/skills/skills/internal/core/header"
+	"github.com/skills/skills/internal/core/text"
 	"github.com/skills/skills/source"
 )
 
@@ -89,10 +93,11 @@ func (t *tester) checkItem(ctx context.Context, item source.Item) error {
 	if err := fstest.TestFS(folder, name); err != nil {
 		return err
 	}
-	if !bytes.HasPrefix(markdown, item.Head) {
-		return fmt.Errorf("its Head is not the start of its %s", name)
+	if err := t.checkHead(item, markdown); err != nil {
+		return err
 	}
-	if len(item.Head) == 0 && len(item.Sidecar) == 0 {
+	mayOmitSidecar := len(item.Head) == 0 || t.isRemote() // a site's index has no place for one
+	if len(item.Sidecar) == 0 && mayOmitSidecar {
 		return nil
 	}
 	sidecar, err := fs.ReadFile(folder, source.SidecarFile)
@@ -101,6 +106,33 @@ func (t *tester) checkItem(ctx context.Context, item source.Item) error {
 	}
 	if !bytes.Equal(sidecar, item.Sidecar) {
 		return fmt.Errorf("its Sidecar differs from its %s", source.SidecarFile)
+	}
+	return nil
+}
+
+func (t *tester) isRemote() bool {
+	_, ok := t.src.(source.Remote)
+	return ok
+}
+
+// checkHead checks that an item's head describes the skill as its SKILL.md does.
+func (t *tester) checkHead(item source.Item, markdown []byte) error {
+	if len(item.Head) == 0 {
+		return nil
+	}
+	head := text.Borrow(item.Head)
+	if _, isEnough := header.ParseStart(head); !isEnough && !item.HeadComplete {
+		return nil // a registry reads the file in its place
+	}
+	got := header.Parse(head)
+	want := header.Parse(text.Borrow(markdown))
+	gotName := cmp.Or(got.Name, path.Base(item.Key))
+	wantName := cmp.Or(want.Name, path.Base(item.Key))
+	if gotName != wantName {
+		return fmt.Errorf("its Head has the name %q, and its %s has %q", gotName, source.SkillFile, wantName)
+	}
+	if got.Description != want.Description && !t.isRemote() {
+		return fmt.Errorf("its Head has the description %q, and its %s has %q", got.Description, source.SkillFile, want.Description)
 	}
 	return nil
 }

@@ -118,7 +118,7 @@ func (s *Scope) list(ctx context.Context, version, unless int64) (items []source
 	err = s.read(ctx, func(c conn) error {
 		items = nil
 		return c.rows(ctx, query, args{s.id, version, unless}, func(rows *sql.Rows) error {
-			var item source.Item
+			item := source.Item{HeadComplete: true}
 			if err := rows.Scan(&kept.oldest, &kept.newest, &item.Key, &item.Revision, &item.Head, &item.Sidecar); err != nil {
 				return err
 			}

@@ -1,7 +1,6 @@
 package sqlsource
 
 import (
-	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -10,7 +9,6 @@ import (
 	"io/fs"
 	"path"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/skills/skills"
 	"github.com/skills/skills/source"
@@ -23,7 +21,6 @@ const (
 )
 
 const (
-	firstLines = 8 << 10 // bytes of a SKILL.md, for a head that its header does not settle
 	maxPath    = 1024    // well within what PostgreSQL can index
 	maxSidecar = 1 << 20 // a registry reads no more, and it goes with every listing
 )
@@ -36,7 +33,6 @@ type file struct {
 // An upload is a skill that has been read whole, so that no transaction waits for its files.
 type upload struct {
 	name        string // "" if it has none
-	described   bool   // by its header
 	files       []file // SKILL.md comes first
 	bytes       int64
 	folders     int
@@ -56,7 +52,6 @@ func readUpload(ctx context.Context, folder fs.FS) (*upload, error) {
 	// SKILL.md is stored as it was checked, and under that name whatever its letter case was.
 	markdown := file{source.SkillFile, source.File{Data: skill.Document().Bytes()}}
 	u := &upload{name: skill.Name, files: []file{markdown}, bytes: int64(len(markdown.Data)), diagnostics: diagnostics}
-	u.described = skill.Document().Value("description") != ""
 	if dir == "." {
 		u.name = skill.Document().Name() // no folder has a name to lend it
 	}
@@ -178,27 +173,11 @@ func (u *upload) sidecar() []byte {
 	return nil
 }
 
-// head returns what a listing needs of SKILL.md. Where the header is irregular or has no
-// description, that is the file's first lines, from which a registry can mostly tell without a read.
-func (u *upload) head() []byte {
-	markdown := u.files[0].Data
-	head := source.Head(markdown)
-	if head != nil && u.described {
-		return head
-	}
-	start := markdown[:min(len(markdown), len(head)+firstLines)]
-	start = start[:bytes.LastIndexByte(start, '\n')+1]
-	if !utf8.Valid(start) {
-		return head
-	}
-	return start
-}
-
 func (u *upload) revision() revision {
 	hash := sha256.New()
 	for _, f := range u.files {
 		fmt.Fprintf(hash, "%s\x00%t %d\n", f.path, f.Executable, len(f.Data))
 		hash.Write(f.Data)
 	}
-	return revision{digest: hex.EncodeToString(hash.Sum(nil)), head: u.head(), sidecar: u.sidecar()}
+	return revision{digest: hex.EncodeToString(hash.Sum(nil)), head: source.Head(u.files[0].Data), sidecar: u.sidecar()}
 }

@@ -48,11 +48,12 @@ func testRequests(t *testing.T, d database) {
 	}
 	db := d.open(t)
 	scope := db.Scope("acme")
-	for i := range 999 {
+	for i := range 998 {
 		put(scope, fmt.Sprint("skill-", i), "Does a job.")
 	}
 	irregular := "\n---\nname: irregular\ndescription: Starts with a blank line.\n---\nGo.\n"
 	Must(scope.Put(ctx, "", fstest.MapFS{"SKILL.md": {Data: []byte(irregular)}}))
+	Must(scope.Put(ctx, "bare", fstest.MapFS{"SKILL.md": {Data: []byte("Has no header.")}}))
 	requests := func(step func()) int64 {
 		db.requests.Store(0)
 		step()
@@ -68,6 +69,39 @@ func testRequests(t *testing.T, d database) {
 	}
 	Equal(t, len(r.List()), 1000)
 	Equal(t, got, map[string]int64{"load": 1, "idle reload": 1, "open": 1, "read": 2})
+}
+
+func TestCorpusLoadsInOneQuery(t *testing.T) {
+	corpus := Data(t, "corpus/flat")
+	d := newSQLite(t)
+	d.address += "?_pragma=synchronous(off)" // only to fill it sooner
+	db := d.open(t)
+	scope := db.Scope("acme")
+	folder := fstest.MapFS{}
+	for _, entry := range Must(os.ReadDir(corpus)) {
+		markdown, err := os.ReadFile(corpus + "/" + entry.Name() + "/SKILL.md")
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		OK(t, err)
+		file := &fstest.MapFile{Data: markdown}
+		folder[entry.Name()+"/SKILL.md"] = file
+		if _, err := scope.Put(ctx, entry.Name(), fstest.MapFS{"SKILL.md": file}); !errors.Is(err, skills.ErrDamaged) {
+			OK(t, err)
+		}
+	}
+	described := func(root skills.Root) texts {
+		all := texts{}
+		for _, info := range Load(t, root).List() {
+			all[info.Name] = fmt.Sprint(info.Description, info.ManualOnly)
+		}
+		return all
+	}
+	db.requests.Store(0)
+	got := described(skills.From(scope))
+	t.Logf("%d files give %d skills in %d queries", len(folder), len(got), db.requests.Load())
+	Equal(t, db.requests.Load(), 1)
+	Equal(t, got, described(skills.FS(folder)))
 }
 
 func testPut(t *testing.T, d database) {

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"embed"
@@ -11,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/skills/skills/internal/core/diag"
+	"github.com/skills/skills/internal/core/header"
 	"github.com/skills/skills/internal/core/parallel"
 	"github.com/skills/skills/internal/core/text"
 	"github.com/skills/skills/internal/core/volume"
@@ -167,11 +169,26 @@ func (s *scan) withoutReading(item source.Item) *Entry {
 		return last
 	}
 	r := reader{folder: s.Folders[0]}
+	if item.HeadComplete && len(item.Head) > 0 {
+		return r.readCompleteHead(at, item, revised).or(last)
+	}
 	doc, ok := r.readHead(at, item.Head, item.Sidecar, revised)
 	if !ok {
 		return nil
 	}
 	return doc.or(last)
+}
+
+// readCompleteHead reads an item's head as discovery reads a file, so that even a damaged one needs no request.
+func (r *reader) readCompleteHead(at walk.Place, item source.Item, mark fingerprint) Document {
+	buffer := headerReaders.Get().(*header.Reader)
+	defer headerReaders.Put(buffer)
+	h, _, _ := buffer.Read(bytes.NewReader(item.Head), int64(len(item.Head))) // memory cannot fail
+	doc := Document{Header: h, Entry: newEntry(r.folder, at, h, mark)}
+	if len(item.Sidecar) > 0 && !doc.Skipped {
+		doc.applySidecar(item.Sidecar, nil)
+	}
+	return r.finish(doc)
 }
 
 // byReading returns the entry of an item from its files.
