@@ -3,6 +3,7 @@ package skills_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"path"
 	"slices"
@@ -20,8 +21,9 @@ import (
 
 // fixedSource lists the items that a test gives it, and serves each from its folder in a tree.
 type fixedSource struct {
-	tree  fstest.MapFS
-	items []source.Item
+	tree     fstest.MapFS
+	items    []source.Item
+	problems []source.Problem
 }
 
 // sourceOf returns a source with an item for each SKILL.md in files.
@@ -47,7 +49,7 @@ func sourceOf(files Files, withHeads bool) *fixedSource {
 }
 
 func (s *fixedSource) List(context.Context, string) (source.Listing, error) {
-	return source.Listing{Items: s.items}, nil
+	return source.Listing{Items: s.items, Problems: s.problems}, nil
 }
 
 func (s *fixedSource) Files(_ context.Context, key, _ string) (fs.FS, error) {
@@ -235,6 +237,25 @@ func TestBadKeysCostOthersNothing(t *testing.T) {
 			Equal(t, sortedCodes(r), []string{skills.CodeBadKey})
 		})
 	}
+}
+
+func TestProblemsBecomeDiagnostics(t *testing.T) {
+	src := sourceOf(Files{"a/SKILL.md": Skill("a")}, true)
+	r := Load(t, skills.From(src))
+
+	src.problems = []source.Problem{{Key: "b", Message: "its row\nis locked"}}
+	Must(r.Reload(t.Context()))
+	Equal(t, Names(r.List()), []string{"a"})
+	Equal(t, sortedCodes(r), []string{skills.CodeUnreadable})
+	Contains(t, r.Diagnostics()[0].String(), "b: error: skipped: its row is locked")
+
+	src.problems = slices.Repeat(src.problems, 1002)
+	Must(r.Reload(t.Context()))
+	Contains(t, fmt.Sprint(r.Diagnostics()), "skipped: 2 more")
+
+	src.problems = nil
+	Must(r.Reload(t.Context()))
+	Equal(t, r.Diagnostics(), nil)
 }
 
 func TestEntryLimitOfASource(t *testing.T) {

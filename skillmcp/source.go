@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -88,8 +89,7 @@ func (s *Source) Close() error {
 	return nil
 }
 
-// List implements [source.Source]. An entry that breaks the extension's rules is listed
-// with files that fail with [fs.ErrInvalid], so that a registry has a diagnostic for it.
+// List implements [source.Source]. An entry that breaks the extension's rules is among the problems.
 func (s *Source) List(ctx context.Context, since string) (source.Listing, error) {
 	l, err := s.relist(ctx)
 	if err != nil {
@@ -102,7 +102,7 @@ func (s *Source) List(ctx context.Context, since string) (source.Listing, error)
 	for i, slot := range l.skills {
 		items[i] = slot.listed.item(slot.key)
 	}
-	return source.Listing{Version: l.version, Items: items}, nil
+	return source.Listing{Version: l.version, Items: items, Problems: slices.Clone(l.problems)}, nil
 }
 
 func (s *Source) relist(ctx context.Context) (*remoteListing, error) {

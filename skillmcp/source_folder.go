@@ -36,15 +36,8 @@ func (f *remoteFolder) ReadLink(name string) (string, error) {
 	return "", &fs.PathError{Op: "readlink", Path: name, Err: fs.ErrInvalid}
 }
 
-func invalidEntry(fault error) error {
-	return &remoteError{"the skill's entry is invalid: " + fault.Error(), fs.ErrInvalid}
-}
-
 // show makes the folder that of m. It returns m with all its files.
 func (f *remoteFolder) show(m *manifest) (*manifest, error) {
-	if m.fault != nil {
-		return nil, invalidEntry(m.fault)
-	}
 	m, err := f.peer.withAllFiles(f.ctx, m)
 	if err != nil {
 		return nil, err
@@ -59,7 +52,7 @@ func (f *remoteFolder) show(m *manifest) (*manifest, error) {
 			return data, nil
 		}
 		if tree.Add(name, file.size, false, read) != nil {
-			return nil, invalidEntry(errFileAndFolder)
+			return nil, &remoteError{"the skill's files are invalid: " + errFileAndFolder.Error(), fs.ErrInvalid}
 		}
 	}
 	f.tree.Store(tree)

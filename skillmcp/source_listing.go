@@ -36,6 +36,7 @@ type remoteListing struct {
 	version  string
 	skills   []*slot // by URI
 	byKey    map[string]*slot
+	problems []source.Problem // the invalid entries
 	outdated <-chan struct{}
 	expires  time.Time
 }
@@ -62,8 +63,13 @@ func (p *peer) list(ctx context.Context, last *remoteListing) (*remoteListing, e
 
 	version := sha256.New()
 	for _, m := range p.manifests(ctx, entries, last) {
-		l.add(m)
 		_, _ = fmt.Fprintln(version, m.revision, m.lacksSidecar()) // a hash takes any write
+		if m.fault != nil {
+			message := "the skill's entry is invalid: " + m.fault.Error()
+			l.problems = append(l.problems, source.Problem{Key: p.redact(m.key), Message: p.redact(message)})
+			continue
+		}
+		l.add(m)
 	}
 	l.version = fmt.Sprintf("%.16x", version.Sum(nil))
 	return l, nil

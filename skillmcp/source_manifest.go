@@ -23,7 +23,7 @@ import (
 // A manifest is what a server's entry says of one skill. It does not change once it is in a listing.
 type manifest struct {
 	uri      string // of its SKILL.md
-	key      string
+	key      string // "" if its URI gives none
 	revision string
 	fault    error // why the entry is invalid
 
@@ -43,7 +43,6 @@ func revisionOf(entry []byte) string { return fmt.Sprintf("%.16x", sha256.Sum256
 
 func newManifest(entry json.RawMessage) *manifest {
 	m := &manifest{revision: revisionOf(entry)}
-	m.key = "invalid-entry-" + m.revision[:8] // unless its URI gives one
 	m.fault = m.parse(entry)
 	return m
 }
@@ -179,7 +178,7 @@ func (m *manifest) lacksSidecar() bool {
 
 func (m *manifest) item(key string) source.Item {
 	item := source.Item{Key: key, Revision: m.revision}
-	if m.fault == nil && !m.lacksSidecar() {
+	if !m.lacksSidecar() {
 		item.Head = m.head()
 		item.Sidecar = m.sidecar
 	}

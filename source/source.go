@@ -28,10 +28,20 @@ type Source interface {
 
 // A Listing is the skills that a source has at one moment.
 type Listing struct {
-	// Version changes whenever the items do. "" means that the source cannot tell.
+	// Version changes whenever the items or problems do. "" means that the source cannot tell.
 	Version string
 	// Items may be in any order. The registry does not change them.
 	Items []Item
+	// Problems are what the source has left out. Each becomes a diagnostic, and costs the items nothing.
+	Problems []Problem
+}
+
+// A Problem is something in a source that cannot be used.
+type Problem struct {
+	// Key says where it is, such as "pdf" or "pdf/SKILL.md.txt". "" stands for the source as a whole.
+	Key string
+	// Message says what is wrong. It is shown to people, so it must hold no secret.
+	Message string
 }
 
 // An Item is one skill of a listing.

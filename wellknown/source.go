@@ -93,6 +93,7 @@ func (s *Source) Close() error {
 }
 
 // List implements [source.Source]. A key is a skill's name, and a head has only the name and description that the index gives.
+// An entry that cannot be used is among the problems.
 func (s *Source) List(ctx context.Context, since string) (source.Listing, error) {
 	x, err := s.refresh(ctx, false)
 	if err != nil {
@@ -108,7 +109,11 @@ func (s *Source) List(ctx context.Context, since string) (source.Listing, error)
 		revision := publish.Digest(fmt.Appendf(nil, "%s %q %q", e.Digest, e.Description, e.Files))
 		items[i] = source.Item{Key: e.Name, Revision: revision, Head: head}
 	}
-	return source.Listing{Version: x.version, Items: items}, nil
+	listing := source.Listing{Version: x.version, Items: items}
+	for _, why := range x.Skipped {
+		listing.Problems = append(listing.Problems, source.Problem{Message: s.withoutToken(why)})
+	}
+	return listing, nil
 }
 
 // Files implements [source.Source]. A site keeps no revisions, so it returns the skill

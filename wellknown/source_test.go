@@ -291,7 +291,7 @@ func TestATokenStaysWithItsOrigin(t *testing.T) {
 	t.Run("said back", func(t *testing.T) {
 		src := direct(pages{indexPath: indexOf(entryOf("tea", "/"+token, ""), entryOf(token+"!", "/", ""))}.ServeHTTP).source(token)
 		_, err := src.Files(t.Context(), "tea", "")
-		Contains(t, fmt.Sprint(err, src.Skipped()), "/***", "***!", "!"+token)
+		Contains(t, fmt.Sprint(err, Must(src.List(t.Context(), "")).Problems), "/***", "***!", "!"+token)
 	})
 }
 
@@ -308,7 +308,8 @@ func TestNamesStayText(t *testing.T) {
 	src := site.source()
 	r := Load(t, skills.From(src))
 	Equal(t, Names(r.List()), []string{"tea"})
-	Equal(t, len(src.Skipped()), 3)
+	Equal(t, len(r.Diagnostics()), 3)
+	Contains(t, fmt.Sprint(r.Diagnostics()), `entry 2, "../tea"`)
 	Equal(t, string(Must(fs.ReadFile(Must(src.Files(t.Context(), "tea", "")), file))), "A")
 	site.taken()
 	_, err := src.Files(t.Context(), "../tea", "")

@@ -21,8 +21,11 @@ import (
 // Keys are never cleaned, so "a/../b" cannot reach b. A skill with such a prefix is
 // still listed, for the registry to skip it with a diagnostic.
 
-// folders is the skills of one listing, by [source.Item.Key]. It never changes once made.
-type folders map[string]*folder
+// contents is what one listing has found. It never changes once made.
+type contents struct {
+	folders  map[string]*folder // by [source.Item.Key]
+	problems []source.Problem
+}
 
 // A folder is the objects of one skill.
 type folder struct {
@@ -30,7 +33,7 @@ type folder struct {
 	objects []Object // sorted, with keys that are relative to prefix
 }
 
-func findSkills(objects []Object) folders {
+func findSkills(objects []Object) *contents {
 	slices.SortFunc(objects, func(a, b Object) int { return strings.Compare(a.Key, b.Key) })
 	candidates := map[string]*folder{}
 	for _, object := range objects {
@@ -38,20 +41,47 @@ func findSkills(objects []Object) folders {
 			candidates[prefix] = &folder{prefix: prefix}
 		}
 	}
-	found := folders{}
+	found := &contents{folders: map[string]*folder{}}
 	for _, object := range objects {
+		if isMisnamed(object.Key, candidates) {
+			found.note(object.Key, "an editor has added "+path.Ext(object.Key)+" to its name; rename it to "+source.SkillFile)
+		}
 		owner := ownerOf(object.Key, candidates)
 		if owner == nil {
 			continue
 		}
-		object.Key = object.Key[len(owner.prefix):]
-		if !isPath(object.Key) { // such as the marker of a folder, which ends in a slash
+		name := object.Key[len(owner.prefix):]
+		marksFolder := name == "" || strings.HasSuffix(name, "/")
+		if marksFolder {
 			continue
 		}
+		if !isPath(name) {
+			found.note(object.Key, "its key is not a relative path with slashes")
+			continue
+		}
+		object.Key = name
 		owner.objects = append(owner.objects, object)
-		found[owner.key()] = owner
+		found.folders[owner.key()] = owner
 	}
 	return found
+}
+
+func (found *contents) note(key, message string) {
+	found.problems = append(found.problems, source.Problem{Key: key, Message: message})
+}
+
+// isMisnamed reports whether key is a SKILL.md.txt or the like, in a place where a SKILL.md would be one more skill.
+func isMisnamed(key string, candidates map[string]*folder) bool {
+	prefix, name := path.Split(key)
+	ending := path.Ext(name)
+	isAdded := ending == ".txt" || ending == ".rtf" || ending == ".md"
+	if !isAdded || !walk.IsSkillFile(strings.TrimSuffix(name, ending)) {
+		return false
+	}
+	owner := ownerOf(key, candidates)
+	isInSkill := owner != nil && (owner.prefix != "" || prefix == "")
+	isSearched := ownerOf(key, map[string]*folder{prefix: {}}) != nil
+	return isSearched && !isInSkill
 }
 
 // ownerOf returns the skill that holds key, or nil. candidates has each prefix with a SKILL.md.
@@ -93,20 +123,23 @@ func (f *folder) key() string {
 }
 
 // listing has no version if any skill has no revision.
-func (found folders) listing() source.Listing {
-	var items []source.Item
+func (found *contents) listing() source.Listing {
+	listing := source.Listing{Problems: slices.Clone(found.problems)}
 	version := sha256.New()
 	isKnown := true
-	for _, key := range slices.Sorted(maps.Keys(found)) {
-		revision := found[key].revision()
-		items = append(items, source.Item{Key: key, Revision: revision})
+	for _, key := range slices.Sorted(maps.Keys(found.folders)) {
+		revision := found.folders[key].revision()
+		listing.Items = append(listing.Items, source.Item{Key: key, Revision: revision})
 		fmt.Fprintf(version, "%q%s", key, revision)
 		isKnown = isKnown && revision != ""
 	}
-	if !isKnown {
-		return source.Listing{Items: items}
+	for _, problem := range found.problems {
+		fmt.Fprintf(version, "!%q", problem.Key)
 	}
-	return source.Listing{Version: fmt.Sprintf("%.16x", version.Sum(nil)), Items: items}
+	if isKnown {
+		listing.Version = fmt.Sprintf("%.16x", version.Sum(nil))
+	}
+	return listing
 }
 
 // revision covers every file, so that a reload also renews what a server has

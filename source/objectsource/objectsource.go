@@ -51,8 +51,8 @@ type store struct {
 	started atomic.Uint64 // counts listings, so that a slow one cannot replace a later one
 
 	mu     sync.Mutex
-	latest folders // nil before the first listing
-	number uint64  // of the listing that gave latest
+	latest *contents // nil before the first listing
+	number uint64    // of the listing that gave latest
 }
 
 func (s *store) List(ctx context.Context, since string) (source.Listing, error) {
@@ -73,7 +73,7 @@ func (s *store) Files(ctx context.Context, key, _ string) (fs.FS, error) {
 	if err != nil {
 		return nil, err
 	}
-	f, ok := found[key]
+	f, ok := found.folders[key]
 	if !ok || !isPath(key) {
 		return nil, &fs.PathError{Op: "open", Path: key, Err: fs.ErrNotExist}
 	}
@@ -81,7 +81,7 @@ func (s *store) Files(ctx context.Context, key, _ string) (fs.FS, error) {
 }
 
 // current returns the latest listing, and makes the first if there is none.
-func (s *store) current(ctx context.Context) (folders, error) {
+func (s *store) current(ctx context.Context) (*contents, error) {
 	s.mu.Lock()
 	latest := s.latest
 	s.mu.Unlock()
@@ -92,7 +92,7 @@ func (s *store) current(ctx context.Context) (folders, error) {
 }
 
 // refresh lists the store, and returns the latest listing.
-func (s *store) refresh(ctx context.Context) (folders, error) {
+func (s *store) refresh(ctx context.Context) (*contents, error) {
 	number := s.started.Add(1)
 	objects, err := listAll(ctx, s.list)
 	if err != nil {

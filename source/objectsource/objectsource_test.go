@@ -219,3 +219,18 @@ func TestASlowListingDoesNotReplaceALaterOne(t *testing.T) {
 	_, err := src.Files(t.Context(), "tea", "")
 	OK(t, err)
 }
+
+func TestWhatIsLeftOutIsReported(t *testing.T) {
+	b := &bucket{objects: Files{
+		"a/SKILL.md": Skill("a"), "a/SKILL.md.txt": "A copy", "a/inner/SKILL.md.txt": "A sample", "a/marker/": "",
+		".trash/b/SKILL.md.txt": Skill("b"), "node_modules/b/SKILL.md.txt": Skill("b"),
+	}}
+	registry := b.load(t)
+	Equal(t, registry.Diagnostics(), nil)
+
+	b.objects["b/SKILL.md.txt"] = Skill("b")
+	b.objects[`a/refs\x.md`] = "X"
+	Must(registry.Reload(t.Context()))
+	Equal(t, len(registry.Diagnostics()), 2)
+	Contains(t, fmt.Sprint(registry.Diagnostics()), "b/SKILL.md.txt", "has added .txt", "x.md", "not a relative path")
+}

@@ -93,6 +93,7 @@ func (l *listed) list(ctx context.Context, s *scan) {
 
 func (l *listed) load(ctx context.Context, s *scan, answer source.Listing) {
 	s.addFolders([]walk.Folder{{Dir: "/", Via: "/"}})
+	s.noteProblems(answer.Problems)
 	items := s.usable(answer.Items)
 	s.listing = listing{version: answer.Version, keys: make([]string, len(items)), revisions: make([]string, len(items))}
 	s.Entries = make([]*Entry, len(items))
@@ -120,6 +121,21 @@ func (l *listed) load(ctx context.Context, s *scan, answer source.Listing) {
 		_, doubtful := e.troubleAfter(s.previous(e.Folder, e.Via()))
 		return doubtful || !e.print.settled
 	})
+}
+
+// leftOut is diag.Unreadable in words that fit a source, which has no file modes to check.
+var leftOut = &diag.Kind{Severity: diag.Error, Code: diag.Unreadable.Code, Message: "skipped: %s", Fix: "Correct it where the source keeps it."}
+
+// noteProblems keeps what a source says of its problems. Another host may have chosen their number and their text.
+func (s *scan) noteProblems(problems []source.Problem) {
+	const most, longest = 1000, 500
+	for _, problem := range problems[:min(len(problems), most)] {
+		message := text.Clip(text.Line(problem.Message), longest)
+		s.Notes = append(s.Notes, leftOut.In("/"+problem.Key, strings.Clone(message)))
+	}
+	if rest := len(problems) - most; rest > 0 {
+		s.Notes = append(s.Notes, leftOut.In("/", strconv.Itoa(rest)+" more that the source cannot use"))
+	}
 }
 
 // usable returns the items that are within the limits and have keys that are paths, sorted by key.
