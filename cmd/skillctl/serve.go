@@ -37,7 +37,7 @@ func (a *app) serve() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "serve", Short: "Serve skills over MCP on stdio, or with --http over MCP and well-known discovery", Args: cobra.NoArgs,
 		Long: "Serve skills over MCP on stdio. With --http, serve MCP at /mcp and the index at " + wellknown.Prefix + "index.json.\n" +
-			"With --http it takes only the project's skills, unless --root, --plugin or --user asks for others.\n" +
+			"With --http it takes only the project's skills, unless --root, --plugin, --site, --mcp or --user asks for others.\n" +
 			"An address other than loopback needs a bearer token in $" + tokenVariable + ", or --public.",
 		PreRun: a.logging,
 		RunE:   func(cmd *cobra.Command, _ []string) error { return a.runServer(cmd, opts, share) },
@@ -93,7 +93,7 @@ func (a *app) export() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "export DIR", Short: "Write the well-known index and its skills as a static site", Args: cobra.ExactArgs(1),
 		Long: "Write the well-known index and its skills as a static site.\n" +
-			"It takes only the project's skills, unless --root, --plugin or --user asks for others.",
+			"It takes only the project's skills, unless --root, --plugin, --site, --mcp or --user asks for others.",
 		PreRun: a.logging,
 		RunE:   func(cmd *cobra.Command, args []string) error { return a.runExport(cmd, args[0], share) },
 	}
