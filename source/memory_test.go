@@ -116,7 +116,7 @@ func TestHead(t *testing.T) {
 		"no description": {"---\nname: a\n---\nFrom the body.", ""},
 		"no header":      {"Title\n---\nText\n---\n", ""},
 		"unclosed":       {"---\nname: a\n", ""},
-		"a long body":    {"Lead.\n\n" + strings.Repeat("a", 1<<10-7), strings.Repeat("a", 8<<10)},
+		"a long body":    {strings.Repeat("A line.\n\n\n\n\n\n\n\n\n", 64), strings.Repeat("More.\n", 1000)},
 		"too long":       {"---\na: " + strings.Repeat("a", 64<<10-7), "a\n---\n"},
 	} {
 		t.Run(name, func(t *testing.T) { Equal(t, string(source.Head([]byte(c.head+c.rest))), c.head) })

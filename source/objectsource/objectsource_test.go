@@ -130,7 +130,7 @@ func TestOddKeys(t *testing.T) {
 	}}
 	registry := b.load(t)
 	Equal(t, Names(registry.List()), []string{"tea"})
-	Equal(t, strings.Count(fmt.Sprint(registry.Diagnostics()), "is not a relative path"), 6)
+	Equal(t, strings.Count(fmt.Sprint(registry.Diagnostics()), "is not a relative path"), 8) // six skills, and two files of tea
 	Equal(t, string(Must(registry.Read("tea", "refs/a.md")).Data), "Right.")
 	Equal(t, b.opened, []string{"tea/SKILL.md", "tea/refs/a.md"})
 	if _, err := registry.Read("tea", "b.md"); err == nil {
