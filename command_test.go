@@ -121,9 +121,15 @@ func TestWatchFollowsCommands(t *testing.T) {
 	root, dir := kit(t, Files{})
 	r := Must(skills.New(t.Context(), skills.Options{Roots: []skills.Root{root}}))
 	ctx, stop := context.WithCancel(t.Context())
-	done := make(chan error)
-	go func() { done <- r.Watch(ctx, nil) }()
-	defer func() { stop(); <-done }()
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		_ = r.Watch(ctx, nil) // it ends with ctx
+	}()
+	t.Cleanup(func() {
+		stop()
+		<-done
+	})
 	for _, text := range []string{"First.", "Second text."} {
 		Write(t, dir, Files{"commands/git/ship.md": text})
 		Eventually(t, func() string {
