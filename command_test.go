@@ -63,6 +63,29 @@ func TestPluginCommands(t *testing.T) {
 	}
 }
 
+func TestStandardCommands(t *testing.T) {
+	dir := Tree(t, at(Files{
+		"project/.claude/commands/ship.md":     "Ship it.",
+		"project/.claude/commands/git/push.md": "Push it.",
+		"home/.claude/commands/mine.md":        "-> ../../dotfiles/other.md",
+		"home/dotfiles/other.md":               "Mine.",
+		"home/dotfiles/private.md":             "Private.",
+	}, "home/.agents/skills/ship"))
+	Home(t, filepath.Join(dir, "home"))
+	r := Load(t, skills.StandardRoots(filepath.Join(dir, "project"))...)
+	names, codes := outcome(r)
+	Equal(t, names, "mine push ship")
+	Equal(t, codes, "")
+	Equal(t, Must(r.Open("ship")).Command, false)
+	Equal(t, Must(r.OpenAsUser("project:ship")).Body, "Ship it.")
+	Equal(t, Must(r.OpenAsUser("mine")).Body, "Mine.")
+	OK(t, fstest.TestFS(Must(r.OpenAsUser("mine")).FS(), "SKILL.md"))
+	for name, ref := range map[string]string{"push": "../ship.md", "mine": "../../dotfiles/private.md"} {
+		_, err := r.Read(name, ref)
+		Equal(t, errors.Is(err, skills.ErrOutside), true)
+	}
+}
+
 func TestCommandOwnsNoFolder(t *testing.T) {
 	root, dir := kit(t, Files{"commands/ship.md": "Ship it.", "commands/other.md": "Neighbour.", "notes/how.md": "How."})
 	for title, root := range map[string]skills.Root{"disk": root, "zip": skills.PluginFS(zipOf(t, dir, ""))} {

@@ -32,8 +32,14 @@ func (p *Plan) pluginCommands(src walk.Folder, manifests ...manifest) {
 	if declared {
 		return
 	}
-	src.Via = volume.Join(src.PluginDir, "commands")
-	if src.Dir, _ = p.folder(src.Via); src.Dir != "" { // a failure is noted in the plan
+	p.addCommands(volume.Join(src.PluginDir, "commands"), src)
+}
+
+// addCommands adds a folder of commands, if it exists. It is no place to put a skill, so a missing one is not among the Absent.
+func (p *Plan) addCommands(dir string, src walk.Folder) {
+	src.Commands = true
+	src.Via = dir
+	if src.Dir, _ = p.folder(dir); src.Dir != "" { // a failure is noted in the plan
 		p.Folders = append(p.Folders, src)
 	}
 }

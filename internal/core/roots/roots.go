@@ -58,13 +58,16 @@ func (p *Plan) addOwn(dir string, own []string, src walk.Folder) {
 	}
 }
 
-// borrow adds the skills folders that a harness has in base, which is "" if it is unknown.
+// borrow adds the skills and commands that a harness has in base, which is "" if it is unknown.
 func (p *Plan) borrow(h *Harness, base string, src walk.Folder) {
 	if base == "" {
 		return
 	}
 	for _, name := range h.Skills {
 		_ = p.add(under(base, name), src) // noted in the plan
+	}
+	if h.Commands != "" {
+		p.addCommands(under(base, h.Commands), src)
 	}
 }
 
