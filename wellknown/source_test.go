@@ -67,7 +67,7 @@ func (p pages) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.NotFound(w, r)
 		return
 	}
-	io.WriteString(w, page)
+	_, _ = io.WriteString(w, page)
 }
 
 func entryOf(name, url, content string) string {
@@ -224,10 +224,10 @@ func TestRetryAfter(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			start := time.Now()
 			var asked []time.Duration
-			src := direct(func(w http.ResponseWriter, r *http.Request) {
+			src := direct(func(w http.ResponseWriter, _ *http.Request) {
 				asked = append(asked, time.Since(start))
 				if len(asked) > 1 {
-					io.WriteString(w, indexOf())
+					_, _ = io.WriteString(w, indexOf())
 					return
 				}
 				w.Header().Set("Retry-After", value)
