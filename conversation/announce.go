@@ -32,10 +32,10 @@ type announcement struct {
 // prepareAnnouncement returns nil if the model is up to date.
 func (c *Conversation) prepareAnnouncement() *announcement {
 	told := c.told()
-	if c.registry.Version() == told.Version {
+	if c.Registry().Version() == told.Version {
 		return nil
 	}
-	return compare(told, c.registry.Snapshot())
+	return compare(told, c.Registry().Snapshot())
 }
 
 func compare(told Catalog, snapshot *skills.Registry) *announcement {

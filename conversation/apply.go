@@ -95,10 +95,7 @@ func (r *request) delegate(in invocation) Result {
 	if l.ByUser { // the subagent must be able to read its files
 		r.forked.add(l.Skill)
 	}
-	l.Fork = &Fork{Prompt: strings.Join(texts, "\n\n"), Agent: l.Skill.Agent}
-	if l.Skill.Model != "inherit" {
-		l.Fork.Model = l.Skill.Model
-	}
+	l.Fork = r.newFork(l, strings.Join(texts, "\n\n"))
 	result := notice("The skill " + text.Inline(l.Skill.ID) + " runs in a subagent. Its answer follows.")
 	result.Loads = []Load{l}
 	return result

@@ -23,7 +23,7 @@ type Command struct {
 // text is one line, safe for a terminal.
 func (c *Conversation) Commands() []Command {
 	var commands []Command
-	for _, info := range c.registry.List() {
+	for _, info := range c.Registry().List() {
 		if info.ModelOnly {
 			continue
 		}
@@ -89,7 +89,7 @@ func (c *Conversation) slashCommand(s string) (name, rest string, ok bool) {
 	if !explicit && slices.Contains(c.opts.Commands, name) {
 		return "", "", false
 	}
-	info, err := c.registry.Lookup(name)
+	info, err := c.Registry().Lookup(name)
 	if err == nil {
 		return info.ID, s[end:], true
 	}

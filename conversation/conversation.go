@@ -38,6 +38,7 @@ type Options struct {
 	// say with a small model. Nil picks up to three strong ones.
 	Select func(ctx context.Context, message string, matches []skills.Match) ([]skills.Match, error)
 	// Tools are offered after the built-in ones, and [Conversation.Call] runs them.
+	// Two tools of one name, built in or not, make each Call and UserTurn fail.
 	Tools []Tool
 
 	// Commands are the harness's own, without the slash. A skill of such a name
@@ -48,6 +49,9 @@ type Options struct {
 	// Forks says that the harness runs skills with "context: fork" in a subagent:
 	// see [Load.Fork]. Otherwise they load like any other.
 	Forks bool
+	// InFork is the fork that this conversation runs, as a subagent. That skill, and
+	// those whose forks led to it, load inline here.
+	InFork *Fork
 	// MaxTokens caps the sum of the loaded skills; a load past it is refused. 0 is no cap.
 	MaxTokens int
 	// RestoreTokens is the budget of [Conversation.Restore]. 0 means 25,000.
@@ -56,8 +60,11 @@ type Options struct {
 
 // A Conversation is one conversation's view of a registry. It is safe for parallel calls.
 type Conversation struct {
-	registry *skills.Registry
-	opts     Options
+	nesting      nesting
+	opts         Options
+	tools        []Tool
+	toolClash    error // why tools lacks one of those that were given
+	runningForks []string
 
 	mu       sync.Mutex // never held during a read, or a call of a function in opts
 	state    State
@@ -75,15 +82,26 @@ func New(r *skills.Registry, opts Options) *Conversation {
 		state = State{Version: stateVersion, Catalog: catalogOf(r)}
 	}
 	opts.State = State{}
-	opts.Tools = slices.Clone(opts.Tools)
 	opts.Commands = slices.Clone(opts.Commands)
 	opts.Vars = maps.Clone(opts.Vars)
-	return &Conversation{registry: r, opts: opts, state: state, readable: digests{}, forked: digests{}}
+	state.Nested = newestNested(state.Nested)
+
+	c := &Conversation{opts: opts, state: state, readable: digests{}, forked: digests{}}
+	c.tools, c.toolClash = distinctTools(opts.Tools)
+	if fork := opts.InFork; fork != nil {
+		c.runningForks = slices.Clone(fork.Skills)
+		maps.Copy(c.forked, fork.commanded)
+	}
+	c.nesting.base = r
+	c.nesting.current.Store(r)
+	c.renewNested(context.Background())
+	return c
 }
 
-// Registry returns the registry that was passed to [New]. What is read from it
+// Registry returns the registry that was passed to [New], or a layer over it once
+// [Conversation.FilesUsed] has found nested skills. What is read from it
 // directly is not put to [Options.Approve], so a tool gets its skill from [Conversation.Use].
-func (c *Conversation) Registry() *skills.Registry { return c.registry }
+func (c *Conversation) Registry() *skills.Registry { return c.nesting.current.Load() }
 
 // IndexPrompt returns the index for the system prompt, as the registry's options
 // say and naming this package's tools. It is the same bytes until

@@ -18,7 +18,7 @@ func (c *Conversation) findEdited(ctx context.Context) []Loaded {
 		if record.Stale {
 			continue
 		}
-		s, err := c.registry.OpenAsUserContext(ctx, record.ID)
+		s, err := c.Registry().OpenAsUserContext(ctx, record.ID)
 		if err != nil || s.ManualOnly { // the model could not load it again
 			continue
 		}

@@ -54,7 +54,7 @@ func (c *Conversation) load(ctx context.Context, name, args string, force bool) 
 
 // prepare gets a load approved and gathers its prerequisites. Its error is always a fault.
 func (r *request) prepare(ctx context.Context, l Load, force bool) (invocation, error) {
-	fork := r.opts.Forks && l.Skill.Context == "fork"
+	fork := r.forks(l.Skill)
 	// A user's command grants tools anew, so it is approved even if its text is there.
 	needsApproval := force || fork || l.ByUser
 	if record, _ := r.loaded(l.Skill.ID); record.covers(l) && !needsApproval {

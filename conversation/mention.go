@@ -46,7 +46,7 @@ func dollarWord(s string) string {
 
 // dollarSkill returns the ID of the skill that $word names for a user.
 func (c *Conversation) dollarSkill(word string) (id string, ok bool) {
-	info, err := c.registry.Lookup(word)
+	info, err := c.Registry().Lookup(word)
 	if isVariable := word == strings.ToUpper(word) && word != info.Name; isVariable { // such as $PATH
 		return "", false
 	}

@@ -13,9 +13,24 @@ import (
 // FilesUsed reports files that the model is working on. It returns text for the
 // result of the tool that used them: the skills whose paths match, each named
 // once. A pattern may match at any depth.
+//
+// The skills of a project's subfolders that lie above the files join the
+// conversation, and the text announces them: see [skills.Registry.NestedFolders].
 func (c *Conversation) FilesUsed(paths ...string) Result {
+	var result Result
+	if c.findNested(paths) {
+		news := c.prepareAnnouncement()
+		c.mu.Lock()
+		result = c.announce(news)
+		c.mu.Unlock()
+	}
+	result.add(c.suggestForFiles(paths))
+	return result
+}
+
+func (c *Conversation) suggestForFiles(paths []string) Result {
 	var suggested []skills.Info
-	for _, info := range forModel(c.registry) {
+	for _, info := range forModel(c.Registry()) {
 		if len(suggested) == maxNamed {
 			break
 		}

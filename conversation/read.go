@@ -3,6 +3,7 @@ package conversation
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/skills/skills"
@@ -18,7 +19,7 @@ func (c *Conversation) read(ctx context.Context, name, ref string) (Result, erro
 	}
 	var result Result
 	if failure == nil {
-		result.Text = res.Prompt()
+		result = Result{Text: promptOf(res), Resource: res}
 	}
 	if failure == nil && c.isObserved() { // the event costs a hash of the file
 		r.events = append(r.events, readEvent(res, result))
@@ -31,6 +32,18 @@ func (c *Conversation) read(ctx context.Context, name, ref string) (Result, erro
 		return explain(failure)
 	}
 	return result, nil
+}
+
+// promptOf returns the text for a file. For a binary one, that holds whether or not the harness attaches it.
+func promptOf(res *skills.Resource) string {
+	if !res.Binary {
+		return res.Prompt()
+	}
+	caption := *res
+	caption.Binary = false
+	caption.Data = fmt.Appendf(nil, "This is a binary file of %d bytes (%s). Unless it is attached, use another tool to open it.",
+		len(res.Data), res.MediaType)
+	return caption.Prompt()
 }
 
 // resource reads a file, and takes both the skill that was named and the one that holds it through the gate.

@@ -17,7 +17,10 @@ import (
 // A request is one call on its way to being committed. It stays on one goroutine.
 type request struct {
 	*Conversation
-	began time.Time
+	registry *skills.Registry // as the call found it
+	began    time.Time
+
+	readByHarness bool // the skill's text reaches the model by a tool of the harness's
 
 	approved  digests // loads that Approve has let through in this call
 	commanded digests // those of them that the user invoked, other than forks
@@ -26,7 +29,7 @@ type request struct {
 }
 
 func (c *Conversation) begin() *request {
-	return &request{Conversation: c, began: time.Now(), approved: digests{}, commanded: digests{}, admitted: digests{}}
+	return &request{Conversation: c, registry: c.Registry(), began: time.Now(), approved: digests{}, commanded: digests{}, admitted: digests{}}
 }
 
 // commit makes the request take effect, unless ctx has ended. change, if not nil,

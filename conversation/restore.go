@@ -20,18 +20,19 @@ const defaultRestoreTokens = 25_000
 //
 // After a fault no skill is unloaded and the index is not renewed. Call it again.
 func (c *Conversation) Restore(ctx context.Context) (Result, error) {
+	c.renewNested(ctx)
 	r := c.begin()
 	past := c.allLoaded()
 	plan, err := r.prepareRestoration(ctx, past)
 	if err != nil {
 		return Result{}, r.fail(ctx, err)
 	}
-	renewed := catalogOf(c.registry)
+	renewed := catalogOf(c.Registry())
 	for _, p := range plan.parts {
 		r.events = append(r.events, p.event(EventRestore))
 	}
 	err = r.commit(ctx, func() {
-		c.state = State{Version: stateVersion, Loaded: plan.merge(past, c.state.Loaded), Catalog: renewed}
+		c.state = State{Version: stateVersion, Loaded: plan.merge(past, c.state.Loaded), Nested: c.state.Nested, Catalog: renewed}
 	})
 	if err != nil {
 		return Result{}, r.fail(ctx, err)

@@ -15,6 +15,9 @@ type Result struct {
 	IsError bool
 	// Loads are the skills that were invoked, prerequisites first.
 	Loads []Load
+	// Resource is the file that was read, if any. Text has only a description of a
+	// binary one, so attach an image or a PDF to the tool's result.
+	Resource *skills.Resource
 }
 
 // A Load is one invocation of a skill. Skill.AllowedTools pre-approve tools until
@@ -26,12 +29,6 @@ type Load struct {
 	// Fork is set if the harness is to run the skill in a subagent, and to add
 	// its answer to the result's text. That takes [Options.Forks].
 	Fork *Fork
-}
-
-// A Fork is a task for a subagent that has none of the conversation's history.
-type Fork struct {
-	Prompt       string // the skill, after its prerequisites
-	Model, Agent string // "" leaves the choice to the harness
 }
 
 // add appends other to r. The sum is an error only if every part is.

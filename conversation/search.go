@@ -26,7 +26,7 @@ type found struct {
 // search is the one way to matches, for skills_list and for suggestions. An outage
 // does not fail it, since names and descriptions are always there to rank by.
 func (c *Conversation) search(ctx context.Context, query string) (found, error) {
-	matches, err := c.registry.SearchContext(ctx, query, maxMatches)
+	matches, err := c.Registry().SearchContext(ctx, query, maxMatches)
 	if ctx.Err() != nil {
 		return found{}, ctx.Err()
 	}

@@ -21,7 +21,9 @@ type State struct {
 	Loaded []Loaded `json:"loaded,omitempty"`
 	// Suggested is the skills that [Conversation.FilesUsed] has named.
 	Suggested []string `json:"suggested,omitempty"`
-	Catalog   Catalog  `json:"catalog"`
+	// Nested is the subfolders whose skills FilesUsed has found, relative to the project, oldest first.
+	Nested  []string `json:"nested,omitempty"`
+	Catalog Catalog  `json:"catalog"`
 }
 
 // Loaded is a skill that is in the model's context.
@@ -58,6 +60,7 @@ func (c *Conversation) State() State {
 func (s State) clone() State {
 	s.Loaded = slices.Clone(s.Loaded)
 	s.Suggested = slices.Clone(s.Suggested)
+	s.Nested = slices.Clone(s.Nested)
 	s.Catalog.Named = maps.Clone(s.Catalog.Named)
 	s.Catalog.Unnamed = slices.Clone(s.Catalog.Unnamed)
 	return s

@@ -37,7 +37,7 @@ func runList(ctx context.Context, c *Conversation, raw json.RawMessage) (Result,
 		return explain(err)
 	}
 	if strings.TrimSpace(args.Query) == "" {
-		return listPage(forModel(c.registry), max(args.Page, 1)), nil
+		return listPage(forModel(c.Registry()), max(args.Page, 1)), nil
 	}
 	began := time.Now()
 	f, err := c.search(ctx, args.Query)

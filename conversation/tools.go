@@ -28,10 +28,23 @@ type Tool struct {
 
 var builtin = []Tool{listTool, viewTool}
 
+// distinctTools returns the built-in tools and then own. A name that is taken is left out, and is an error.
+func distinctTools(own []Tool) (tools []Tool, clash error) {
+	tools = slices.Clip(builtin)
+	for _, tool := range own {
+		if slices.ContainsFunc(tools, func(t Tool) bool { return t.Name == tool.Name }) {
+			clash = fmt.Errorf("conversation: two tools are named %q; rename the one in Options.Tools", tool.Name)
+			continue
+		}
+		tools = append(tools, tool)
+	}
+	return tools, clash
+}
+
 // Tools returns the tools to offer to the model: skills_list, skill_view and
 // [Options.Tools]. They are the same bytes whatever the catalog.
 func (c *Conversation) Tools() []Tool {
-	tools := slices.Concat(builtin, c.opts.Tools)
+	tools := slices.Clone(c.tools)
 	for i := range tools {
 		tools[i].InputSchema = slices.Clone(tools[i].InputSchema)
 		tools[i].Run = nil
@@ -71,7 +84,10 @@ func (c *Conversation) run(ctx context.Context, tool string, args json.RawMessag
 	if err := ctx.Err(); err != nil {
 		return Result{}, err
 	}
-	tools := slices.Concat(builtin, c.opts.Tools)
+	if c.toolClash != nil {
+		return Result{}, c.toolClash
+	}
+	tools := c.tools
 	i := slices.IndexFunc(tools, func(t Tool) bool { return t.Name == tool })
 	if i < 0 {
 		return unknownTool(tool, tools), nil

@@ -15,7 +15,7 @@ import (
 func (c *Conversation) Unload(names ...string) {
 	for _, name := range names {
 		id := name // a skill that is gone can still be unloaded by its ID
-		if info, err := c.registry.Lookup(name); err == nil {
+		if info, err := c.Registry().Lookup(name); err == nil {
 			id = info.ID
 		}
 		c.forget(id)

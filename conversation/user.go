@@ -23,6 +23,10 @@ const maxNamed = 16
 // After a fault, none of the message's skills is loaded and nothing counts as
 // told. An outage does not fail a turn that names no skill.
 func (c *Conversation) UserTurn(ctx context.Context, message string) (Result, error) {
+	if c.toolClash != nil {
+		return Result{}, c.begin().fail(ctx, c.toolClash)
+	}
+	c.renewNested(ctx)
 	r := c.begin()
 	if err := ctx.Err(); err != nil {
 		return Result{}, r.fail(ctx, err)
