@@ -3,8 +3,10 @@ package skillmcp
 import (
 	"bytes"
 	"context"
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"unicode/utf8"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -62,10 +64,34 @@ func (t *tools) handle(ctx context.Context, req *mcp.CallToolRequest) (*mcp.Call
 	if err != nil {
 		return nil, err
 	}
-	if err := reserve(ctx, t.answers, req.Session, textSize([]byte(result.Text))); err != nil {
+	content := []mcp.Content{&mcp.TextContent{Text: result.Text}}
+	size := textSize([]byte(result.Text))
+	if attached := attachment(result.Resource); attached != nil {
+		content = append(content, attached)
+		size += base64.StdEncoding.EncodedLen(len(result.Resource.Data))
+	}
+	if err := reserve(ctx, t.answers, req.Session, size); err != nil {
 		return nil, err
 	}
-	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: result.Text}}, IsError: result.IsError}, nil
+	return &mcp.CallToolResult{Content: content, IsError: result.IsError}, nil
+}
+
+// attachment returns an image or a PDF as content, and nil for any other file or one that could
+// never have room. It goes by the bytes, since a model's API refuses a file under a wrong type.
+func attachment(file *skills.Resource) mcp.Content {
+	if file == nil || !file.Binary {
+		return nil
+	}
+	if base64.StdEncoding.EncodedLen(len(file.Data)) > largeAnswers {
+		return nil
+	}
+	switch mediaType := http.DetectContentType(file.Data); mediaType {
+	case "image/png", "image/jpeg", "image/gif", "image/webp":
+		return &mcp.ImageContent{MIMEType: mediaType, Data: file.Data}
+	case "application/pdf":
+		return &mcp.EmbeddedResource{Resource: &mcp.ResourceContents{URI: uriOf(file.Skill, file.Path), MIMEType: mediaType, Blob: file.Data}}
+	}
+	return nil
 }
 
 // call runs a tool, and puts a refusal in the place of an answer that has a secret.
@@ -98,6 +124,12 @@ func (t *tools) checkAnswer(ctx context.Context, call *mcp.CallToolParamsRaw, re
 	if call.Name == conversation.ViewTool && !refusedUnread { // any other failure may list a file's headings
 		if err := t.gate.checkFile(ctx, args.Name, args.Path); err != nil {
 			return err
+		}
+	}
+	// The file may have changed since, so the very bytes that are attached are checked too.
+	if attachment(result.Resource) != nil {
+		if found := t.gate.secretsIn(result.Resource.Data); len(found) > 0 {
+			return fmt.Errorf("the file was refused, since it has a secret: %s", found[0].Message)
 		}
 	}
 	// A skill's text repeats its arguments, and those are the client's own.
