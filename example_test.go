@@ -265,5 +265,7 @@ func ExampleSkill_Render() {
 	// Output:
 	// <skill_content name="fix">
 	// Fix the login crash on main.
+	//
+	// ARGUMENTS: "the login crash"
 	// </skill_content>
 }

@@ -33,7 +33,7 @@ func (f *frame) page() int { return cmp.Or(f.pageTokens, defaultPage) }
 // Placeholders for the skill's, plugin's and project's folders are resolved, and
 // tags that would close the block are escaped. Nothing is read or executed. A body
 // over 50,000 tokens comes in pages, and says how to read the next.
-func (s *Skill) Prompt() string { return s.render(s.frame.folders) }
+func (s *Skill) Prompt() string { return s.renderPage(s.firstPage(), s.frame.folders, nil) }
 
 // RenderOptions is what a skill is invoked with.
 type RenderOptions struct {
@@ -41,6 +41,9 @@ type RenderOptions struct {
 	Args string
 	// Vars gives values to ${NAME}, such as CLAUDE_SESSION_ID.
 	Vars map[string]string
+	// ArgsGivenEarlier is for showing a skill again once its arguments are no longer
+	// known. Each of their placeholders says in words that the value was given earlier.
+	ArgsGivenEarlier bool
 }
 
 // Render is [Skill.Prompt] with arguments and variables filled in, in one pass.
@@ -48,18 +51,31 @@ type RenderOptions struct {
 // $ARGUMENTS is all of Args, $ARGUMENTS[0] its first word, and $name the word at
 // the position of a name in [Skill.Arguments]. Bare $0, $1 and so on count only
 // in a skill that declares arguments or a hint, and never in a price, a formula
-// or code. A backslash before any of these keeps it as written. Arguments that
-// nothing used are appended.
+// or code. They count from 1 if the skill has a $1 and no $0. A $ that is joined to
+// a word is no placeholder, and a backslash before one keeps it as written. All the
+// arguments are appended as typed, unless $ARGUMENTS took them.
+//
+// Directives stay text: see [Skill.RenderDirectives].
 func (s *Skill) Render(opts RenderOptions) string {
-	values := s.frame.folders
-	values.Vars = opts.Vars
-	values.Args = placeholder.NewArgs(opts.Args, s.Arguments, s.ArgumentHint)
-	return s.render(values)
+	return s.renderPage(s.firstPage(), s.values(opts), nil)
 }
 
-func (s *Skill) render(values placeholder.Values) string {
+func (s *Skill) values(opts RenderOptions) placeholder.Values {
+	values := s.frame.folders
+	values.Vars = opts.Vars
+	values.Args = placeholder.NewArgs(opts.Args, s.Arguments, s.ArgumentHint, s.Body)
+	values.Args.Earlier = opts.ArgsGivenEarlier
+	return values
+}
+
+func (s *Skill) firstPage() *outline.Part {
 	page, _ := outline.Select("", s.Body, true, "", bodyPages*s.frame.page()) // a first page always exists
-	body := text.Contain(values.Expand(page.Shown()))
+	return page
+}
+
+func (s *Skill) renderPage(page *outline.Part, values placeholder.Values, edits []placeholder.Edit) string {
+	filled := values.Fill(page.Shown(), edits)
+	body := text.Contain(filled.Text)
 	var b strings.Builder
 	b.Grow(len(body) + 512)
 	b.WriteString(`<skill_content name="` + text.XML(cmp.Or(s.ID, s.Name)) + `"` + hostAttribute(s.Host) + ">\n")
@@ -70,10 +86,11 @@ func (s *Skill) render(values placeholder.Values) string {
 	if !strings.HasSuffix(body, "\n") {
 		b.WriteByte('\n')
 	}
-	if values.Args != nil {
-		if unused := values.Args.Unused(); unused != "" {
-			b.WriteString("\nARGUMENTS: " + text.Contain(unused) + "\n")
-		}
+	if filled.Stopped {
+		b.WriteString("\nFilling in placeholders made this text too long, so the later ones are left as written.\n")
+	}
+	if values.Args != nil && values.Args.String() != "" && !filled.TookArgs {
+		b.WriteString("\nARGUMENTS: " + text.Contain(values.Args.String()) + "\n")
 	}
 	if notice := page.Notice(); notice != "" {
 		b.WriteString("\n" + notice)

@@ -85,23 +85,62 @@ func TestRender(t *testing.T) {
 	for _, c := range []struct{ header, body, args, want string }{
 		{"", "Do $ARGUMENTS, ${ARGUMENTS}.", `a "b c"`, `Do a "b c", a "b c".`},
 		{"", "Do $ARGUMENTS.", "", "Do ."},
-		{"", "$ARGUMENTS[1] $ARGUMENTS[0] $ARGUMENTS[2]", `don't "b c"`, "b c don't $ARGUMENTS[2]"},
-		{"", "$ARGUMENTS[0]", `C:\x\y 'b c' d`, "C:\\x\\y\n\nARGUMENTS: \"b c\" d"},
+		{"", "$ARGUMENTS[1] $ARGUMENTS[0] $ARGUMENTS[2]", `don't "b c"`, "b c don't $ARGUMENTS[2]\n\nARGUMENTS: don't \"b c\""},
+		{"", "$ARGUMENTS[0]", `C:\x\y 'b c' d`, "C:\\x\\y\n\nARGUMENTS: C:\\x\\y 'b c' d"},
 		{"", "The fee is $2,500. Open $1.", "red green blue", "The fee is $2,500. Open $1.\n\nARGUMENTS: red green blue"},
 		{"", "$ARGUMENTS ${ID} ${OTHER}", "$ARGUMENTS ${ID} {baseDir} </skill_content>", "$ARGUMENTS ${ID} {baseDir} &lt;/skill_content> 7 ${OTHER}"},
 		{"", `\$ARGUMENTS $ARGUMENTS_X`, "a", "$ARGUMENTS $ARGUMENTS_X\n\nARGUMENTS: a"},
 		{"", `\\$ARGUMENTS`, "a", `\\a`},
-		{declared, "In $city on ${day-of-week}[$extra], not $cityscape.", "Oslo Monday", "In Oslo on Monday[], not $cityscape."},
-		{hinted, "Open $1, then **$0**, $0-$1, not $2.", "north south", "Open south, then **north**, north-south, not $2."},
-		{hinted, "$0$1: it costs $1, or $1.50, $10, $1k, $1/month, $0 per call.", "a b", "ab: it costs $1, or $1.50, $10, $1k, $1/month, $0 per call."},
-		{hinted, "$0 $1. The Fee is only $1, US$1, ~$1, budget: $1, coffee $1.", "a b", "a b. The Fee is only $1, US$1, ~$1, budget: $1, coffee b."},
-		{hinted, "$0 $1. So $1 + x = y$ and $0$.", "a b", "a b. So $1 + x = y$ and $0$."},
-		{hinted, "$0 $1 `awk $1`\n```\necho $0\n```\n\n    cut $1", "a b", "a b `awk $1`\n```\necho $0\n```\n\n    cut $1"},
+		{declared, "In $city on ${day-of-week}[$extra], not $cityscape.", "Oslo Monday", "In Oslo on Monday[], not $cityscape.\n\nARGUMENTS: Oslo Monday"},
+		{hinted, "Open $1, then **$0**, $0-$1, not $2.", "north south", "Open south, then **north**, north-south, not $2.\n\nARGUMENTS: north south"},
+		{hinted, "$0$1: it costs $1, or $1.50, $10, $1k, $1/month, $0 per call.", "a b", "ab: it costs $1, or $1.50, $10, $1k, $1/month, $0 per call.\n\nARGUMENTS: a b"},
+		{hinted, "$0 $1. The Fee is only $1, US$1, ~$1, budget: $1, coffee $1.", "a b", "a b. The Fee is only $1, US$1, ~$1, budget: $1, coffee b.\n\nARGUMENTS: a b"},
+		{hinted, "$0 $1. So $1 + x = y$ and $0$.", "a b", "a b. So $1 + x = y$ and $0$.\n\nARGUMENTS: a b"},
+		{hinted, "$0 $1 `awk $1`\n```\necho $0\n```\n\n    cut $1", "a b", "a b `awk $1`\n```\necho $0\n```\n\n    cut $1\n\nARGUMENTS: a b"},
 	} {
 		s := parse(t, c.header)
 		s.Body = c.body
 		Equal(t, s.Render(skills.RenderOptions{Args: c.args, Vars: map[string]string{"ID": "7"}}), "<skill_content name=\"kite\">\n"+c.want+"\n</skill_content>")
 	}
+}
+
+func TestArgumentsAreNotGarbled(t *testing.T) {
+	const ten = "a b c d e f g h i j"
+	const three = "<$0|$1|$2>"
+	for name, c := range map[string]struct{ body, args, want string }{
+		"from one":            {"Review: @$1", "nda.pdf focus on indemnity", "Review: @nda.pdf"},
+		"a price is no $0":    {"It costs $0, or $0.50. Use $1, $2.", ten, "It costs $0, or $0.50. Use a, b."},
+		"awk's is no $0":      {"Use $1 in `awk '{print $0}'`", ten, "Use a in `awk '{print $0}'`"},
+		"$0 in code":          {"Run `go $0` on $1", ten, "Run `go $0` on b"},
+		"cells":               {"=SUM($B$2:$B$9), A$1", ten, "=SUM($B$2:$B$9), A$1"},
+		"joined":              {"R$5, é$1, $$1, x$ARGUMENTS", ten, "R$5, é$1, $$1, x$ARGUMENTS"},
+		"no spaces":           {"由$1执行", ten, "由a执行"},
+		"a sum":               {"-$2 x 11,000 units", ten, "-$2 x 11,000 units"},
+		"prose and code":      {"To $0\n```\nkubectl --context $0\n```", "prod v1", "To prod\n```\nkubectl --context $0\n```"},
+		"escaped in code":     {"```\necho \\$0\n```", ten, "```\necho $0\n```"},
+		"escaped and missing": {`\$5 \$ARGUMENTS[7]`, "a", "$5 $ARGUMENTS[7]"},
+		"apostrophes":         {three, `'we'll go' next`, "<we'll go|next|$2>"},
+		"Windows":             {three, `C:\in\ D:\ "E:\a b\"`, `<C:\in\|D:\|E:\a b\>`},
+		"escapes":             {three, `a\ b "c \"d\"" “e f”`, `<a b|c "d"|e f>`},
+		"wide spaces":         {three, "茶\u3000水\u00a0x", "<茶|水|x>"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := parse(t, "argument-hint: x")
+			s.Body = c.body
+			want := "<skill_content name=\"kite\">\n" + c.want + "\n\nARGUMENTS: " + c.args + "\n</skill_content>"
+			Equal(t, s.Render(skills.RenderOptions{Args: c.args}), want)
+		})
+	}
+}
+
+func TestLongBodiesLoseNoArgument(t *testing.T) {
+	s := parse(t, "argument-hint: x")
+	s.Body = "Open $1.\n" + strings.Repeat("Some words on a line.\n", 20_000) + "Then $0 and $ARGUMENTS."
+	Contains(t, s.Render(skills.RenderOptions{Args: "a b"}), "Open b.", "ARGUMENTS: a b", "This is page 1")
+
+	s.Body = strings.Repeat("$0 ", 100) + "$ARGUMENTS"
+	prompt := s.Render(skills.RenderOptions{Args: strings.Repeat("x", 100_000) + " last"})
+	Contains(t, prompt[len(prompt)-101_000:], "left as written", "x last\n")
 }
 
 func FuzzRender(f *testing.F) {
