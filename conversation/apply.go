@@ -71,7 +71,7 @@ func (r *request) record(in invocation) Result {
 }
 
 func (p part) record() Loaded {
-	return Loaded{ID: p.Skill.ID, Digest: p.Skill.Digest, Tokens: p.tokens, ByUser: p.ByUser, Args: checksum(p.Args)}
+	return Loaded{ID: p.Skill.ID, Digest: p.Skill.Digest, Tokens: p.tokens, ByUser: p.ByUser, Args: checksum(p.Args), ArgsEarlier: p.argsEarlier}
 }
 
 func (r *request) overCap(id string, total int) Result {

@@ -7,8 +7,10 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/skills/skills"
+	"github.com/skills/skills/internal/core/placeholder"
 	"github.com/skills/skills/internal/core/text"
 )
 
@@ -45,21 +47,24 @@ func (c *Conversation) commandName(id string) string {
 	return name
 }
 
-const lineEnds = "\n\r\v\f\u0085\u2028\u2029"
+const (
+	lineEnds      = "\n\r\v\f\u0085\u2028\u2029"
+	sentenceMarks = ",.:!?，。：！？"
+)
 
 // commands returns the skills that message starts by invoking, and the rest of it.
 //
 // What follows a command is often pasted. So commands stack only on the first
 // line, and someone who has typed a slash is not taken to mean one by a $.
-func (c *Conversation) commands(message string) (names []string, args string) {
+func (n *namer) commands(message string) (names []string, args string) {
 	args = strings.TrimSpace(message)
 	dollarCounts := !isIndentedCode(message)
 	for len(names) < maxNamed {
-		name, rest, ok := c.slashCommand(args)
+		name, rest, ok := n.slashCommand(args)
 		if ok {
 			dollarCounts = false
 		} else if dollarCounts {
-			name, rest, ok = c.dollarCommand(args)
+			name, rest, ok = n.dollarCommand(args)
 		}
 		if !ok {
 			break
@@ -77,7 +82,7 @@ func (c *Conversation) commands(message string) (names []string, args string) {
 }
 
 // slashCommand reads the "/name" or "/skill:name" that s starts with.
-func (c *Conversation) slashCommand(s string) (name, rest string, ok bool) {
+func (n *namer) slashCommand(s string) (name, rest string, ok bool) {
 	if !strings.HasPrefix(s, "/") {
 		return "", "", false
 	}
@@ -85,17 +90,26 @@ func (c *Conversation) slashCommand(s string) (name, rest string, ok bool) {
 	if end < 0 {
 		end = len(s)
 	}
-	name, explicit := strings.CutPrefix(s[1:end], "skill:")
-	if !explicit && slices.Contains(c.opts.Commands, name) {
+	name, explicit := strings.CutPrefix(s[1:end], explicitPrefix)
+	if !explicit && slices.Contains(n.opts.Commands, name) {
 		return "", "", false
 	}
-	info, err := c.Registry().Lookup(name)
+	info, err := n.Registry().Lookup(name)
 	if err == nil {
 		return info.ID, s[end:], true
 	}
 	// A skill that is there but cannot be had is still a command, so that the user learns why.
 	isSkill := errors.Is(err, skills.ErrDamaged) || IsFault(err)
-	return name, s[end:], explicit || isSkill
+	if isSkill {
+		return name, s[end:], true
+	}
+	if ref, ok := n.slashReference(s, 0); ok {
+		next, _ := utf8.DecodeRuneInString(s[ref.end:])
+		if explicit || placeholder.Unspaced(next) || endsWord(next) {
+			return ref.id, strings.TrimLeft(s[ref.end:], sentenceMarks), true
+		}
+	}
+	return name, s[end:], explicit
 }
 
 // prepareCommand prepares a skill that the user has invoked. Its error is always a fault.

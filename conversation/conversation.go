@@ -46,6 +46,10 @@ type Options struct {
 	Commands []string
 	// Vars gives values to ${NAME} in skills.
 	Vars map[string]string
+	// Directives expands each !`command` and @file of a skill that is being loaded, after
+	// Approve: see [skills.Skill.RenderDirectives]. An error loads nothing, and its text
+	// goes to the model, unless it is a fault. Restore never calls it. Nil leaves them as text.
+	Directives skills.DirectiveFunc
 	// Forks says that the harness runs skills with "context: fork" in a subagent:
 	// see [Load.Fork]. Otherwise they load like any other.
 	Forks bool

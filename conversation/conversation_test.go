@@ -135,12 +135,12 @@ func TestUserTurn(t *testing.T) {
 		Equal(t, loads(fresh().say(message)), want)
 	}
 	for _, message := range []string{
-		"", "/", "/help", "/clear all", "/usr/bin/ship", "/ship/notes.md", "see /ship", "It costs $5 or US$ship.", "echo $PATH $path/bin ${ship}",
+		"", "/", "/help", "/clear all", "/usr/bin/ship", "/ship/notes.md", "It costs $5 or US$ship.", "echo $PATH $path/bin ${ship}",
 		`\$ship`, "Run `echo $ship`.\n```\n$ship\n```", "$quiet", "$setup",
 	} {
 		Equal(t, fresh().say(message), conversation.Result{})
 	}
-	Contains(t, fresh().say("/kite north").Text, "Go to north.", "!ARGUMENTS")
+	Contains(t, fresh().say("/kite north").Text, "Go to north.", "ARGUMENTS: north")
 	Contains(t, fresh().say("/broken").Text, "no description")
 
 	var names []string

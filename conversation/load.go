@@ -26,6 +26,8 @@ type part struct {
 	Load
 	text   string
 	tokens int
+
+	argsEarlier bool // it is restored, and text refers to the arguments of an earlier load
 }
 
 func (in invocation) asked() part { return in.parts[len(in.parts)-1] }
@@ -76,7 +78,7 @@ func (r *request) prepare(ctx context.Context, l Load, force bool) (invocation, 
 		in.parts = append(in.parts, r.render(Load{Skill: s}))
 	}
 	in.parts = append(in.parts, r.render(l))
-	return in, nil
+	return r.expandDirectives(ctx, in)
 }
 
 // isBare reports whether l asks for nothing but the skill's text.

@@ -19,13 +19,10 @@ import (
 // name a variable, so it comes in pasted code and error messages. Only as the
 // first word of a message is it the user's command. Anywhere else it is a
 // mention, which has no more authority than the model's own choice, and less: it
-// pre-approves no tool.
-
-// maxTried is how many different $words of one message are looked up.
-const maxTried = 1000
+// pre-approves no tool. So is a "/name" in mid-message. "/skill:name" is written by
+// no program, so it is the user's command anywhere outside code.
 
 var (
-	dollarName = regexp.MustCompile(`^\$(\pL(?:[\pL\pN_:-]{0,200}[\pL\pN])?)`)
 	// endsCommand is what follows a word of a sentence, and startsCode what follows a variable.
 	endsCommand = regexp.MustCompile(`^[,.:!?，。：！？]?(\s|\pL*[^\x00-\x7F]|$)`)
 	startsCode  = regexp.MustCompile(`^[ \t]*(=|->|<<|\?\?|[-+*/.|&!<>:]=|\||&&|\d?>|[<+*] |-(eq|ne|gt|ge|lt|le)\b)`)
@@ -35,40 +32,23 @@ var (
 		`(command )?not found|unbound variable|parameter not set|ambiguous redirect|no such file or directory)\b`)
 )
 
-// dollarWord returns the word after the $ that s starts with, or "".
-func dollarWord(s string) string {
-	match := dollarName.FindStringSubmatch(s[:min(len(s), 1000)])
-	if match == nil {
-		return ""
-	}
-	return match[1]
-}
-
-// dollarSkill returns the ID of the skill that $word names for a user.
-func (c *Conversation) dollarSkill(word string) (id string, ok bool) {
-	info, err := c.Registry().Lookup(word)
-	if isVariable := word == strings.ToUpper(word) && word != info.Name; isVariable { // such as $PATH
-		return "", false
-	}
-	if IsFault(err) { // it is a skill, and opening it reports the outage
-		return word, true
-	}
-	return info.ID, err == nil && !info.ModelOnly
-}
-
 // dollarCommand reads the "$name" that s starts with, unless s reads as code or an error.
-func (c *Conversation) dollarCommand(s string) (id, rest string, ok bool) {
-	word := dollarWord(s)
-	if word == "" {
+func (n *namer) dollarCommand(s string) (id, rest string, ok bool) {
+	if !strings.HasPrefix(s, "$") {
 		return "", "", false
 	}
-	rest = s[len("$")+len(word):]
-	isPasted := startsCode.MatchString(rest) || startsError.MatchString(rest)
+	word := wordOf(dollarName, s[1:])
+	found, ok := n.mentioned(word)
+	if !ok {
+		return "", "", false
+	}
+	afterWord := s[len("$")+len(word):]
+	rest = s[len("$")+len(found.word):]
+	isPasted := startsCode.MatchString(afterWord) || startsError.MatchString(afterWord)
 	if isPasted || !endsCommand.MatchString(rest) {
 		return "", "", false
 	}
-	id, ok = c.dollarSkill(word)
-	return id, strings.TrimLeft(rest, ",.:!?，。：！？"), ok
+	return found.id, strings.TrimLeft(rest, sentenceMarks), true
 }
 
 func isIndentedCode(message string) bool {
@@ -76,38 +56,60 @@ func isIndentedCode(message string) bool {
 	return strings.HasPrefix(message, "    ") || strings.HasPrefix(message, "\t")
 }
 
-// mentions returns the skills that message names with a $, outside code and apart from those that it invokes.
-func (c *Conversation) mentions(message string, invoked []string) (ids []string) {
+// references returns the skills that message names outside code, apart from those that it starts by invoking.
+func (n *namer) references(message string, invoked []string) (refs []reference) {
 	var inCode func(offset int) bool
-	settled := map[string]bool{}
-	for at := 0; len(invoked)+len(ids) < maxNamed && len(settled) < maxTried; at++ {
-		next := strings.IndexByte(message[at:], '$')
-		if next < 0 {
-			break
+	inPath := false // this word has had a slash that named no skill
+	for at, r := range message {
+		var ref reference
+		var ok bool
+		switch {
+		case r == '$':
+			ref, ok = n.dollarReference(message, at)
+		case r == '/':
+			if !inPath && slashStartsWord(message[:at]) {
+				ref, ok = n.slashReference(message, at)
+			}
+			inPath = !ok
+		case endsWord(r):
+			inPath = false
 		}
-		at += next
-		word := dollarWord(message[at:])
-		if word == "" || settled[word] {
-			continue
-		}
-		end := at + len("$") + len(word)
-		if isJoined(message[:at], message[end:]) {
-			continue
-		}
-		id, ok := c.dollarSkill(word)
-		isRepeat := slices.Contains(invoked, id) || slices.Contains(ids, id)
-		if !ok || isRepeat {
-			settled[word] = true
+		if !ok || slices.Contains(invoked, ref.id) {
 			continue
 		}
 		if inCode == nil { // most messages never need parsing
 			inCode = outline.Code(message)
 		}
-		if !inCode(at) {
-			ids = append(ids, id)
+		if inCode(at) {
+			continue
+		}
+		earlier := slices.IndexFunc(refs, func(other reference) bool { return other.id == ref.id })
+		switch {
+		case earlier < 0 && len(invoked)+len(refs) == maxNamed:
+			return refs
+		case earlier < 0:
+			refs = append(refs, ref)
+		case ref.isCommand && !refs[earlier].isCommand:
+			refs[earlier] = ref
 		}
 	}
-	return ids
+	return refs
+}
+
+// dollarReference reads the "$name" at message[at].
+func (n *namer) dollarReference(message string, at int) (reference, bool) {
+	start := at + len("$")
+	found, ok := n.mentioned(wordOf(dollarName, message[start:]))
+	end := start + len(found.word)
+	return reference{id: found.id, end: end}, ok && !isJoined(message[:at], message[end:])
+}
+
+// argsAfter returns the arguments of a command in mid-message: the rest of its line.
+func argsAfter(rest string) string {
+	if end := strings.IndexAny(rest, lineEnds); end >= 0 {
+		rest = rest[:end]
+	}
+	return strings.TrimSpace(strings.TrimLeft(rest, sentenceMarks+`)]"'`))
 }
 
 // isJoined reports whether the text around a $word makes it part of something else: US$5, \$a, $dir/file or $a=1.
@@ -124,7 +126,7 @@ func isJoined(before, after string) bool {
 func (r *request) prepareMention(ctx context.Context, id string) (invocation, error) {
 	s, err := r.open(ctx, id)
 	if errors.Is(err, skills.ErrManualOnly) {
-		hint := fmt.Sprintf("The message has a $ before the name of the skill %s, which only the user can invoke. "+
+		hint := fmt.Sprintf("The message names the skill %s, which only the user can invoke. "+
 			"If they meant that skill, tell them to start a message with /%s.", text.Inline(id), text.Inline(r.commandName(id)))
 		return invocation{answer: notice(hint)}, nil
 	}

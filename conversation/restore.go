@@ -88,6 +88,11 @@ func (r *request) reload(ctx context.Context, record Loaded, room int) (part, er
 	}
 	p := r.render(Load{Skill: s}) // as a bare load, since it is no new command
 	p.ByUser = record.ByUser
+	p.argsEarlier = record.Args != 0 || record.ArgsEarlier
+	if p.argsEarlier || p.ByUser {
+		p.text = s.Render(skills.RenderOptions{Vars: r.opts.Vars, ArgsGivenEarlier: p.argsEarlier})
+		p.tokens = skills.EstimateTokens(p.text)
+	}
 	if p.tokens > room {
 		return part{}, errNoRoom
 	}

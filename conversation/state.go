@@ -34,6 +34,8 @@ type Loaded struct {
 	ByUser bool   `json:"byUser,omitempty"`
 	// Args is a checksum of its arguments, and 0 for none.
 	Args uint32 `json:"args,omitempty"`
+	// ArgsEarlier means that it had arguments before [Conversation.Restore] left them out.
+	ArgsEarlier bool `json:"argsEarlier,omitempty"`
 	// Stale means that the model has been told that the skill was edited.
 	Stale bool `json:"stale,omitempty"`
 }

@@ -12,8 +12,9 @@ const maxNamed = 16
 //   - skills that were added, changed or removed since the last turn;
 //   - the skills that it invokes. "/name args", "/skill:name args" and "$name"
 //     count at its start, where several may be stacked on the first line and
-//     share the arguments. A "$name" after a slash command is only a mention;
-//   - the skills that it mentions later on, as "$name" outside code. That may be
+//     share the arguments. A "$name" after a slash command is only a mention.
+//     "/skill:name" counts anywhere outside code, with the rest of its line;
+//   - the skills that it mentions later on, as "$name" or "/name" outside code. That may be
 //     pasted text, so it loads only what the model could, and pre-approves no tool;
 //   - otherwise, if the index is over its budget, the skills that match it well.
 //
@@ -54,7 +55,8 @@ type turn struct {
 
 func (r *request) prepareTurn(ctx context.Context, message string) (turn, error) {
 	var t turn
-	commanded, args := r.commands(message)
+	names := r.namer()
+	commanded, args := names.commands(message)
 	t.commanded = commanded
 	for _, name := range commanded {
 		in, err := r.prepareCommand(ctx, name, args)
@@ -63,8 +65,17 @@ func (r *request) prepareTurn(ctx context.Context, message string) (turn, error)
 		}
 		t.commands = append(t.commands, in)
 	}
-	for _, id := range r.mentions(message, commanded) {
-		in, err := r.prepareMention(ctx, id)
+	for _, ref := range names.references(message, commanded) {
+		if ref.isCommand {
+			in, err := r.prepareCommand(ctx, ref.id, argsAfter(message[ref.end:]))
+			if err != nil {
+				return turn{}, err
+			}
+			t.commanded = append(t.commanded, ref.id)
+			t.commands = append(t.commands, in)
+			continue
+		}
+		in, err := r.prepareMention(ctx, ref.id)
 		if err != nil {
 			return turn{}, err
 		}
