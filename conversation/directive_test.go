@@ -39,6 +39,7 @@ func TestWhatIsADirective(t *testing.T) {
 		"files":          {"See @docs/a.md, @./Makefile and @$1.", "'x y'", []string{"docs/a.md", "./Makefile", "x y"}},
 		"no value":       {"See @$1 and @$b", "", nil},
 		"no files":       {"a@b.com @scope/package @a/b@1.x @user @app.route('/') `@a.md`\n```\n@a.b\n```", "", nil},
+		"look-alikes":    {"@mail.com @jo.doe @pytest.mark.skip @chart/core.js, not @src/a.js or @go.mod", "", []string{"src/a.js", "go.mod"}},
 		"examples":       {"Hi!`x` `` !`y` ``\n````\n```!\nz\n```\n````\n<!-- !`w` -->", "", nil},
 		"unclosed":       {"```!\nls", "", nil},
 		"from arguments": {"$ARGUMENTS !$a ${V}", "`ls` !`ls` @a.md", nil},

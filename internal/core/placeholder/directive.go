@@ -18,8 +18,12 @@ var (
 	fenceLine     = regexp.MustCompile("^([ \t>]*(?:[-*+] +|\\d+[.)] +)?)(`{3,}|~{3,})([^`]*)$")
 	inlineCommand = regexp.MustCompile("^!`([^`]*[^`\\s][^`]*)`")
 	atWord        = regexp.MustCompile(`^@((?:[\pL\pM\pN_./~${}-]|\[\d+\])+)`)
-	// A path differs from @user, @scope/package and @decorator by its start, its extension or a placeholder.
-	pathShape = regexp.MustCompile(`^(\.{0,2}|~)/.|^\.\pL|\.[a-z][a-z0-9]{0,4}$|\$|^\{baseDir\}`)
+
+	surePath   = regexp.MustCompile(`^(\.{0,2}|~)/.|^\.\pL|\$|^\{baseDir\}`)
+	nestedFile = regexp.MustCompile(`/.*\.[a-z][a-z0-9]{0,7}$`)
+	plainFile  = regexp.MustCompile(`(?i)\.(mdx?|txt|rst|jsonc?|ya?ml|toml|ini|xml|csv|html|css|sql|sh|py|[jt]sx?|go|mod|rs|rb|java|php|[ch]|cpp|lock|pdf)$`)
+	npmPackage = regexp.MustCompile(`^[\w-]+/[\w.-]+\.(js|io)$`)
+	codeFolder = regexp.MustCompile(`^(src|lib|app|bin|scripts|tests?|config|docs|assets|examples|templates)/`)
 )
 
 // A finder reads a body line by line. It follows fences itself, since it needs
@@ -92,7 +96,7 @@ func (f *finder) readProse(line string, offset int) {
 		case f.inCode(offset + i):
 		case strings.HasPrefix(line[i:], "<!--"):
 			f.inComment = true
-		case startsWord:
+		case startsWord && (line[i] == '!' || line[i] == '@'):
 			if d, ok := directiveAt(line[i:]); ok {
 				d.Start += offset + i
 				d.End += offset + i
@@ -115,7 +119,19 @@ func directiveAt(s string) (Directive, bool) {
 	after := s[len(m[0]):]
 	isCallOrVersion := strings.HasPrefix(after, "(") || strings.HasPrefix(after, "@")
 	path := strings.TrimRight(m[1], ".")
-	return Directive{End: len("@") + len(path), Source: path, IsFile: true}, !isCallOrVersion && pathShape.MatchString(path)
+	return Directive{End: len("@") + len(path), Source: path, IsFile: true}, !isCallOrVersion && isPath(path)
+}
+
+// isPath tells a file from a user, a domain, a decorator or a package such as @solana/web3.js.
+// A doubtful word is no path: it then stays for the model to read, while a wrong guess would fail the load.
+func isPath(s string) bool {
+	switch {
+	case surePath.MatchString(s):
+		return true
+	case npmPackage.MatchString(s):
+		return codeFolder.MatchString(s)
+	}
+	return nestedFile.MatchString(s) || plainFile.MatchString(s)
 }
 
 // Path fills in the path of an @file. It reports false if a placeholder has no value, since that names no file.
