@@ -53,9 +53,11 @@ func (r *request) record(in invocation) Result {
 			old.ByUser = p.ByUser || old.ByUser
 			loaded = withNewest(loaded, old)
 			result.add(alreadyLoaded(p.Load))
-			if p.ByUser { // the user's command grants its tools again
+			if p.ByUser || !isInForce(r.state.Turn, p.Skill) { // it grants its tools again
 				result.Loads = append(result.Loads, p.Load)
 			}
+		case !isInForce(r.state.Turn, p.Skill): // a prerequisite whose text is there from an earlier turn
+			result.Loads = append(result.Loads, p.Load)
 		}
 	}
 
@@ -66,6 +68,9 @@ func (r *request) record(in invocation) Result {
 		return r.overCap(in.asked().Skill.ID, total)
 	}
 	r.state.Loaded = loaded
+	for _, l := range result.Loads {
+		r.state.Turn = r.withRules(r.state.Turn, l, in.isMention)
+	}
 	r.events = append(r.events, events...)
 	return result
 }
@@ -96,6 +101,9 @@ func (r *request) delegate(in invocation) Result {
 		r.forked.add(l.Skill)
 	}
 	l.Fork = r.newFork(l, strings.Join(texts, "\n\n"))
+	for _, p := range in.parts {
+		l.Fork.Rules = r.withRules(l.Fork.Rules, p.Load, in.isMention)
+	}
 	result := notice("The skill " + text.Inline(l.Skill.ID) + " runs in a subagent. Its answer follows.")
 	result.Loads = []Load{l}
 	return result

@@ -69,6 +69,7 @@ type Conversation struct {
 	tools        []Tool
 	toolClash    error // why tools lacks one of those that were given
 	runningForks []string
+	forkRules    []TurnRules
 
 	mu       sync.Mutex // never held during a read, or a call of a function in opts
 	state    State
@@ -94,6 +95,7 @@ func New(r *skills.Registry, opts Options) *Conversation {
 	c.tools, c.toolClash = distinctTools(opts.Tools)
 	if fork := opts.InFork; fork != nil {
 		c.runningForks = slices.Clone(fork.Skills)
+		c.forkRules = cloneTurn(fork.Rules)
 		maps.Copy(c.forked, fork.commanded)
 	}
 	c.nesting.base = r

@@ -223,7 +223,8 @@ func TestRestore(t *testing.T) {
 	}
 	Contains(t, c.IndexPrompt(), "- new:", "!gone")
 	Equal(t, c.say("hello").Text, "") // the new index has told it
-	Equal(t, loads(c.load("kite"))+loads(c.load("big")), "big()")
+	Contains(t, c.load("kite").Text, "already loaded")
+	Contains(t, c.load("big").Text, "Body of big")
 }
 
 func TestReloadsAreAnnounced(t *testing.T) {
@@ -242,7 +243,8 @@ func TestReloadsAreAnnounced(t *testing.T) {
 	replica := talk{Conversation: conversation.New(Load(t, skills.Dir(elsewhere)), opts), t: t}
 	for _, c := range []talk{c, replica} {
 		Contains(t, c.say("hello").Text, "- c: About c. At night.\n- d: About d.\n", "no longer available: a.", "!- b", "!- e")
-		Equal(t, []string{c.say("hello").Text, c.IndexPrompt(), loads(c.load("b")), loads(c.load("d"))}, []string{"", index, "", "d()"})
+		Equal(t, []string{c.say("hello").Text, c.IndexPrompt(), loads(c.load("d"))}, []string{"", index, "d()"})
+		Contains(t, c.load("b").Text, "already loaded")
 	}
 }
 
@@ -302,7 +304,8 @@ func TestPrerequisites(t *testing.T) {
 	Equal(t, loads(r), "egg()hen()")
 	Contains(t, r.Text, "cycle, so each is loaded once: hen, egg")
 	r = c.say("/sly")
-	Equal(t, loads(r), "sly()")
+	Equal(t, loads(r), "base()left()sly()")
+	Contains(t, r.Text, "!Body of base", "!Body of left")
 	Contains(t, r.Text, `"ship": only the user`, `"hidden": not found`, `"ghost": not found`, "!Body of ship", "!Body of hidden")
 }
 

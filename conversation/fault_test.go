@@ -151,6 +151,8 @@ func TestWhatCarriesOnInAnOutage(t *testing.T) {
 	if _, err := c.Registry().Reload(t.Context()); !errors.Is(err, skills.ErrUnavailable) {
 		t.Fatalf("Reload gave %v", err)
 	}
+	before.Turn = nil
+	c.say("hello") // which ends the turn's rules
 	for name, act := range map[string]action{
 		"suggestion": saying("steep some oolong"),
 		"search":     calling("skills_list", `{"query": "oolong"}`),

@@ -13,6 +13,8 @@ type Fork struct {
 	Model, Agent string // "" leaves the choice to the harness
 	// Skills has the IDs of the forks that led to this one, and last its own.
 	Skills []string
+	// Rules are the tool rules of its skill and prerequisites. They hold in the subagent, at every turn.
+	Rules []TurnRules
 
 	commanded digests // its skill, if the user invoked it
 }

@@ -17,6 +17,8 @@ type invocation struct {
 	fork  bool     // it goes to a subagent
 	force bool     // it is sent even if it is already loaded
 
+	isMention bool // it denies tools, and grants none
+
 	// answer is the whole result where there are no parts, as for a refusal.
 	answer Result
 }
@@ -57,8 +59,8 @@ func (c *Conversation) load(ctx context.Context, name, args string, force bool) 
 // prepare gets a load approved and gathers its prerequisites. Its error is always a fault.
 func (r *request) prepare(ctx context.Context, l Load, force bool) (invocation, error) {
 	fork := r.forks(l.Skill)
-	// A user's command grants tools anew, so it is approved even if its text is there.
-	needsApproval := force || fork || l.ByUser
+	// A load that grants tools anew is approved even if its text is there.
+	needsApproval := force || fork || l.ByUser || !r.inForce(l.Skill)
 	if record, _ := r.loaded(l.Skill.ID); record.covers(l) && !needsApproval {
 		return invocation{answer: alreadyLoaded(l)}, nil
 	}

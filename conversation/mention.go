@@ -133,7 +133,9 @@ func (r *request) prepareMention(ctx context.Context, id string) (invocation, er
 	if err != nil {
 		return refused(err)
 	}
-	return r.prepare(ctx, Load{Skill: s}, false)
+	in, err := r.prepare(ctx, Load{Skill: s}, false)
+	in.isMention = true
+	return in, err
 }
 
 // asMention takes the grants away from a load's result. A mention that fails is no mistake of the user's.

@@ -64,7 +64,7 @@ func (p *prerequisites) include(ctx context.Context, id string, chain []string) 
 	if err != nil {
 		return err
 	}
-	if p.isLoaded(s) && !p.forSubagent {
+	if p.isLoaded(s) && p.inForce(s) && !p.forSubagent {
 		return nil
 	}
 	if err := p.approve(ctx, Load{Skill: s}); err != nil {

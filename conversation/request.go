@@ -21,6 +21,7 @@ type request struct {
 	began    time.Time
 
 	readByHarness bool // the skill's text reaches the model by a tool of the harness's
+	startsTurn    bool // the commit ends the rules of the turn before
 
 	approved  digests // loads that Approve has let through in this call
 	commanded digests // those of them that the user invoked, other than forks

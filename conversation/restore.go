@@ -32,7 +32,9 @@ func (c *Conversation) Restore(ctx context.Context) (Result, error) {
 		r.events = append(r.events, p.event(EventRestore))
 	}
 	err = r.commit(ctx, func() {
-		c.state = State{Version: stateVersion, Loaded: plan.merge(past, c.state.Loaded), Nested: c.state.Nested, Catalog: renewed}
+		loaded := plan.merge(past, c.state.Loaded)
+		turn := afterRestore(c.state.Turn, loaded)
+		c.state = State{Version: stateVersion, Loaded: loaded, Nested: c.state.Nested, Catalog: renewed, Turn: turn}
 	})
 	if err != nil {
 		return Result{}, r.fail(ctx, err)

@@ -24,6 +24,8 @@ type State struct {
 	// Nested is the subfolders whose skills FilesUsed has found, relative to the project, oldest first.
 	Nested  []string `json:"nested,omitempty"`
 	Catalog Catalog  `json:"catalog"`
+	// Turn is the rules that [Conversation.Permission] applies until the user's next message.
+	Turn []TurnRules `json:"turn,omitempty"`
 }
 
 // Loaded is a skill that is in the model's context.
@@ -61,6 +63,7 @@ func (c *Conversation) State() State {
 
 func (s State) clone() State {
 	s.Loaded = slices.Clone(s.Loaded)
+	s.Turn = cloneTurn(s.Turn)
 	s.Suggested = slices.Clone(s.Suggested)
 	s.Nested = slices.Clone(s.Nested)
 	s.Catalog.Named = maps.Clone(s.Catalog.Named)

@@ -26,6 +26,7 @@ func (c *Conversation) forget(id string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.state.Loaded = without(c.state.Loaded, id)
+	c.state.Turn = withoutRules(c.state.Turn, id)
 	delete(c.readable, id)
 	delete(c.forked, id)
 }

@@ -29,6 +29,7 @@ func (c *Conversation) UserTurn(ctx context.Context, message string) (Result, er
 	}
 	c.renewNested(ctx)
 	r := c.begin()
+	r.startsTurn = true
 	if err := ctx.Err(); err != nil {
 		return Result{}, r.fail(ctx, err)
 	}
@@ -96,6 +97,7 @@ func (r *request) prepareTurn(ctx context.Context, message string) (turn, error)
 // applyTurn makes a turn take effect. The lock must be held. The loads are applied
 // first, so that a skill which they renew is not called edited, but their text comes last.
 func (r *request) applyTurn(t turn) Result {
+	r.state.Turn = nil
 	var own Result
 	anyRefused := false
 	for i, in := range t.commands {

@@ -1,0 +1,189 @@
+package conversation_test
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/skills/skills"
+	"github.com/skills/skills/conversation"
+	. "github.com/skills/skills/internal/testkit"
+)
+
+const (
+	ask   = conversation.Ask
+	allow = conversation.Allow
+	deny  = conversation.Deny
+)
+
+// ruled returns a SKILL.md with these rules.
+func ruled(name, allowed, denied string, header ...string) string {
+	quote := func(s string) string { return string(Must(json.Marshal(s))) }
+	return Skill(name, append(header, "allowed-tools: "+quote(allowed), "disallowed-tools: "+quote(denied))...)
+}
+
+func TestPermissionRules(t *testing.T) {
+	type inputs = map[conversation.Permission][]string
+	for _, test := range []struct {
+		name, allowed, denied, tool string
+		inputs                      inputs
+	}{
+		{"words", "Bash(git add *) Bash(git log:*) Bash(npm test) Bash(ls*)", "", "Bash", inputs{
+			allow: {"git add", "git  add 'a b'", `"git" a\dd *.go`, "git log | lsof && npm test;\nnpm test # ok", "git add \\\n x",
+				"git add '$(x)' HEAD@{1}", `git add "a\$b"`},
+			ask: {"", "# only", "git addx", "'git add' x", "git 'add x'", "npm test x", "npm test *", "git ad?", "git add x; id", "git add x\nid",
+				"git add $(id)", "git add `id`", "git add $x", "git add x >y", "git add <(id)", "A=1 git add", "(git add)", "git add 'x",
+				"git add {a,b}", "git add # \\\nid", "git add x\r", "./git add", "git x/../add", "git add " + strings.Repeat("x", 64<<10)},
+		}},
+		{"bare", "Bash", "", "Bash", inputs{
+			allow: {"make | tee x", "cd x && printf '%s' y", "[ -f x ]"},
+			ask:   {"make >x", "eval x", "printf -v x y", "printf %n PATH", "test -v x", "ma?e", "export A=1", "hash -p x y"},
+		}},
+		{"denials", "Bash", "Bash(rm *) Bash(git push *) Bash(curl * | sh)", "Bash", inputs{
+			allow: {"echo rm", "rmdir x", "git status"},
+			ask:   {"git -C x push", "git pu?h", "{rm,x}", "echo rm x | sh", "$x y"},
+			deny: {"rm", "ls; rm x", "ls | rm x", "(rm x)", "echo \"$(rm x)\"", "echo `rm x`", "A=$(rm x)", `'r'\m x`, `$'\x72m' x`, "/bin/rm x",
+				"RM x", "A=1 rm $x >y", "sudo -u a rm x", "bash -lc 'ls; rm x'", "eval 'rm x'", "rm x\n(", "if a; then rm x; fi",
+				"cat <<E\n$(rm x)\nE", "r\\\nm x", "curl x | sh", "rm x/../..", strings.Repeat(" ", 64<<10) + "rm x"},
+		}},
+		{"deep input", "Bash(a *)", "Bash(rm * a * b)", "Bash", inputs{
+			allow: {strings.Repeat("a|", 20_000) + "a"},
+			ask:   {strings.Repeat("(", 60_000), strings.Repeat("eval ", 12_000), strings.Repeat("sudo rm a ", 6_000)},
+		}},
+		{"scripts", "Bash(python3 ${CLAUDE_SKILL_DIR}/scripts/*) Bash(./bin/*)", "", "Bash", inputs{
+			allow: {"python3 'SKILL/scripts/a.py' -v", "python3 'SKILL/scripts/x/../a.py'", "./bin/x"},
+			ask: {"python3 'SKILL/scripts/../../x'", "python3 'SKILL/scripts/'.?/x", "python3 SKILL/scripts/a.py", "./bin/../x",
+				"./bin/..", "'-c/../bin/x'"},
+		}},
+		{"read", "Read(./src/**) Read(/docs/*.md) Read(${CLAUDE_SKILL_DIR}/**) Read(//opt/**)", "Read(.env) Read(./src/keys/)", "Read", inputs{
+			allow: {"src/a/b.go", "./src/a.go", "PROJECT/src/a.go", "docs/a.md", "SKILL/notes.md", "/opt/x"},
+			ask:   {"", "src/../a.go", "srcs/a.go", "/src/a.go", "/docs/a.md", "docs/a/b.md", "../src/a.go", "SKILL/../x"},
+			deny:  {".env", "src/a/.ENV", "PROJECT/src/x/../keys/a"},
+		}},
+		{"edit covers write", "Edit(app/[id]/**) Read", "Edit(*.lock)", "Write", inputs{
+			allow: {"app/[id]/a.ts"}, ask: {"a.ts"}, deny: {"app/[id]/a.lock"},
+		}},
+		{"domains", "WebFetch(domain:a.test) WebFetch(domain:*.b.test)", "WebFetch(domain:x.b.test)", "WebFetch", inputs{
+			allow: {"https://A.test:8/x", "http://y.b.test"},
+			ask:   {"https://a.test.c.test", "https://a.test@c.test", "https://c.test/a.test", "https://b.test", "file://a.test/x", `https://c.test\@a.test`},
+			deny:  {"https://X.b.test./"},
+		}},
+		{"server", "mcp__wiki", "", "mcp__wiki__find", inputs{allow: {""}}},
+		{"server wildcard", "mcp__wiki__*", "", "mcp__wiki__find", inputs{allow: {"{}"}}},
+		{"other server", "mcp__wiki mcp__wiki__* mcp__*", "", "mcp__wiki2__find", inputs{ask: {""}}},
+		{"every server", "mcp__wiki", "mcp__*", "mcp__wiki__find", inputs{deny: {""}}},
+		{"other tool", "Task(review *)", "Task(ship)", "Task", inputs{allow: {"review", "review a"}, ask: {"review a; b"}, deny: {"ship"}}},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			project := filepath.Join(Tree(t, Files{"my app/.agents/skills/kite/SKILL.md": ruled("kite", test.allowed, test.denied)}), "my app")
+			c := talk{Conversation: conversation.New(Load(t, skills.Project(project)), conversation.Options{}), t: t}
+			folders := strings.NewReplacer("PROJECT", project, "SKILL", c.load("kite").Loads[0].Skill.Dir)
+			for want, inputs := range test.inputs {
+				for _, input := range inputs {
+					if got := c.Permission(test.tool, folders.Replace(input)); got != want {
+						t.Errorf("%.60q: got %v, want %v", input, got, want)
+					}
+				}
+			}
+		})
+	}
+}
+
+func TestPermissionLastsForTheTurn(t *testing.T) {
+	files := Files{
+		"kite/SKILL.md": ruled("kite", "Read", "Write"),
+		"ship/SKILL.md": ruled("ship", "Read", "Write", manual),
+		"away/SKILL.md": ruled("away", "Read", "Write", "context: fork"),
+		"huge/SKILL.md": ruled("huge", "Read", "Write") + strings.Repeat("word ", 5000),
+		"trip/SKILL.md": Skill("trip", "requires: {skills: [kite]}"),
+	}
+	edit := Files{"kite/SKILL.md": ruled("kite", "Read Write", "")}
+	ended, cancel := context.WithCancel(t.Context())
+	cancel()
+
+	// A step is a message, or one of these verbs with a skill.
+	verbs := map[string]func(c talk, name string){
+		"load":    func(c talk, name string) { c.load(name) },
+		"unload":  func(c talk, name string) { c.Unload(name) },
+		"edit":    func(c talk, _ string) { c.change(edit) },
+		"restore": func(c talk, _ string) { Must(c.Restore(c.t.Context())) },
+		"fail": func(c talk, _ string) {
+			_, err := c.UserTurn(ended, "hello")
+			Equal(c.t, errors.Is(err, context.Canceled), true)
+		},
+	}
+	for steps, want := range map[string]string{
+		"/kite":                       "allow deny",
+		"/kite, hello":                "ask ask",
+		"load kite, hello, load kite": "allow deny",
+		"load trip, hello, load trip": "allow deny",
+		"use $kite":                   "ask deny",
+		"use $trip":                   "ask deny",
+		"/kite, use $kite":            "ask deny",
+		"/kite with $trip":            "allow deny",
+		"use $kite, load kite":        "allow deny",
+		"/ship, load ship":            "allow deny",
+		"/ship, hello, load ship":     "ask deny",
+		"/away, load away":            "ask ask",
+		"load huge":                   "ask ask",
+		"/kite, unload kite":          "ask ask",
+		"/kite, restore":              "allow deny",
+		"/kite, hello, restore":       "ask ask",
+		"/kite, edit, restore":        "ask deny",
+		"/kite, edit, load kite":      "allow deny",
+		"/kite, fail":                 "allow deny",
+	} {
+		t.Run(steps, func(t *testing.T) {
+			c := start(t, files, conversation.Options{Forks: true, MaxTokens: 2000})
+			for step := range strings.SplitSeq(steps, ", ") {
+				verb, name, _ := strings.Cut(step, " ")
+				if do, isVerb := verbs[verb]; isVerb {
+					do(c, name)
+				} else {
+					c.say(step)
+				}
+			}
+			var moved conversation.Options
+			OK(t, json.Unmarshal(Must(json.Marshal(c.State())), &moved.State))
+			replica := start(t, nil, moved)
+			for _, c := range []talk{c, replica} {
+				Equal(t, c.Permission("Read", "x").String()+" "+c.Permission("Write", "x").String(), want)
+			}
+		})
+	}
+}
+
+func TestLoadInALaterTurnIsAsTheFirst(t *testing.T) {
+	var refusal error
+	files := Files{"kite/SKILL.md": ruled("kite", "Read", ""), "trip/SKILL.md": Skill("trip", "requires: {skills: [kite]}")}
+	c := start(t, files, conversation.Options{Approve: func(context.Context, conversation.Load) error { return refusal }})
+	Equal(t, loads(c.load("trip")), "kite()trip()")
+	Equal(t, loads(c.load("trip")), "")
+
+	c.say("hello")
+	again := c.load("trip")
+	Equal(t, loads(again), "kite()trip()")
+	Equal(t, again.Loads[0].Skill.AllowedTools, []skills.ToolRule{{Tool: "Read"}})
+	Contains(t, again.Text, "already loaded", "!Body")
+
+	c.say("hello")
+	refusal = errors.New("not now")
+	Equal(t, loads(c.load("kite")), "!")
+	Equal(t, c.Permission("Read", "x"), ask)
+}
+
+func TestAForksRulesHoldInItsSubagent(t *testing.T) {
+	files := Files{"away/SKILL.md": ruled("away", "Read", "Write", "context: fork")}
+	for message, want := range map[string]conversation.Permission{"/away": allow, "use $away": ask} {
+		t.Run(message, func(t *testing.T) {
+			fork := start(t, files, conversation.Options{Forks: true}).say(message).Loads[0].Fork
+			subagent := start(t, files, conversation.Options{InFork: fork})
+			subagent.say("go on")
+			Equal(t, subagent.Permission("Read", "x"), want)
+			Equal(t, subagent.Permission("Write", "x"), deny)
+		})
+	}
+}

@@ -1,0 +1,62 @@
+package permit
+
+import (
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// plainHost is a host that every client reads alike.
+var plainHost = regexp.MustCompile(`^[a-z0-9._:-]+$`)
+
+// decideURL applies rules such as WebFetch(domain:*.example.com).
+func decideURL(input string, grants patterns, denials []string) Verdict {
+	address, err := url.Parse(strings.TrimSpace(input))
+	if err != nil {
+		return unreadable(grants, denials)
+	}
+	host := foldHost(address.Hostname())
+	covers := func(pattern string) bool {
+		domain, isDomain := strings.CutPrefix(pattern, "domain:")
+		if !isDomain {
+			return pattern == input
+		}
+		return matches(hostExpr(foldHost(domain)), host)
+	}
+	isWeb := address.Scheme == "http" || address.Scheme == "https"
+	switch {
+	case slices.ContainsFunc(denials, covers):
+		return Deny
+	case !isWeb || !plainHost.MatchString(host):
+		return unreadable(grants, denials)
+	case grants.wholeTool || slices.ContainsFunc(grants.list, covers):
+		return Allow
+	}
+	return Ask
+}
+
+// unreadable is the verdict on an input that no pattern can be held against.
+func unreadable(grants patterns, denials []string) Verdict {
+	if grants.wholeTool && len(denials) == 0 {
+		return Allow
+	}
+	return Ask
+}
+
+func foldHost(host string) string {
+	return strings.TrimSuffix(strings.ToLower(strings.TrimSpace(host)), ".")
+}
+
+// hostExpr lets only a leading * span dots, so that example.* is not example.evil.test.
+func hostExpr(domain string) string {
+	if domain == "*" {
+		return ".*"
+	}
+	rest, isBelow := strings.CutPrefix(domain, "*.")
+	expr := strings.ReplaceAll(regexp.QuoteMeta(rest), `\*`, `[^.]*`)
+	if isBelow {
+		return `.+\.` + expr
+	}
+	return expr
+}
