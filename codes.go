@@ -23,7 +23,7 @@ const (
 
 // The values of [Diagnostic.Code] for problems of files, folders, plugins and sources.
 const (
-	CodeUnreadable     = "unreadable"       // permission is denied, or it is no regular file
+	CodeUnreadable     = "unreadable"       // permission is denied, it is no regular file, or a source left it out
 	CodeUnavailable    = "unavailable"      // an outage: what was loaded before is kept
 	CodeBadKey         = "bad-key"          // a source's key is no path, or is there twice
 	CodeFileTooLarge   = "file-too-large"   // over Limits.FileBytes

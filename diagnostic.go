@@ -54,9 +54,17 @@ func diagnosticOf(n diag.Note) Diagnostic {
 func rootDiagnostic(root *catalog.Root, n diag.Note) Diagnostic {
 	d := diagnosticOf(n)
 	if n.Path != "" {
-		d.Path = root.Native(n.Path)
+		d.Path = shownRootPath(root, n.Path)
 	}
 	return d
+}
+
+// shownRootPath returns a path of a root for a person. The top of another host is that host, where "." would say nothing.
+func shownRootPath(root *catalog.Root, path string) string {
+	if host := root.Storage.Traits().Host; host != "" && path == "/" {
+		return host
+	}
+	return root.Native(path)
 }
 
 func skillDiagnostic(e *catalog.Entry, n diag.Note) Diagnostic {

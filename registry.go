@@ -157,7 +157,7 @@ func load(ctx context.Context, s *settings, roots []Root, below []level) (*Regis
 	}
 	for _, layer := range t.Snapshot().Layers {
 		if layer.Err != nil {
-			return nil, &Error{Op: "read root", Path: layer.Root.Native(layer.Root.Named), Err: layer.Err}
+			return nil, &Error{Op: "read root", Path: shownRootPath(layer.Root, layer.Root.Named), Err: layer.Err}
 		}
 	}
 	t.log.published(ctx, nil, t.Snapshot())

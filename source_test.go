@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/skills/skills"
+	"github.com/skills/skills/internal/core/header"
 	. "github.com/skills/skills/internal/testkit"
 	"github.com/skills/skills/source"
 )
@@ -39,7 +40,7 @@ func sourceOf(files Files, withHeads bool) *fixedSource {
 		}
 		item := source.Item{Key: path.Dir(name), Revision: "1"}
 		if withHeads {
-			item.Head = source.Head([]byte(files[path.Join(item.Key, source.SkillFile)]))
+			item.Head = header.Head([]byte(files[path.Join(item.Key, source.SkillFile)]))
 			item.HeadComplete = true
 			item.Sidecar = []byte(files[path.Join(item.Key, source.SidecarFile)])
 		}

@@ -38,7 +38,7 @@ type row struct{ revision, markdown string }
 func (t table) List(context.Context, string) (source.Listing, error) {
 	var listing source.Listing
 	for key, r := range t {
-		listing.Items = append(listing.Items, source.Item{Key: key, Revision: r.revision, Head: source.Head([]byte(r.markdown)), HeadComplete: true})
+		listing.Items = append(listing.Items, source.Item{Key: key, Revision: r.revision, Head: []byte(r.markdown), HeadComplete: true})
 	}
 	return listing, nil
 }
@@ -55,11 +55,6 @@ func ExampleSource() {
 	src := table{"tea": {"1", "---\nname: tea\ndescription: Brews tea.\n---\nBoil water.\n"}}
 	fmt.Println(sourcetest.TestSource(context.Background(), src, sourcetest.Options{}))
 	// Output: <nil>
-}
-
-func ExampleHead() {
-	fmt.Printf("%q\n", source.Head([]byte("---\nname: tea\ndescription: Brews.\n---\nBoil water.\n")))
-	// Output: "---\nname: tea\ndescription: Brews.\n---\n"
 }
 
 func ExampleSkill_Markdown() {

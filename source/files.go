@@ -1,55 +1,12 @@
 package source
 
 import (
-	"bytes"
 	"fmt"
 	"io/fs"
 	"path"
 	"strings"
 	"testing/fstest"
-
-	"github.com/skills/skills/internal/core/header"
-	"github.com/skills/skills/internal/core/text"
 )
-
-// maxHeader is how far into a SKILL.md a registry looks for the end of its header.
-const maxHeader = header.Limit
-
-// Head returns a copy of as much of a SKILL.md as a registry needs to list it, for [Item.Head]
-// with [Item.HeadComplete]. That is its header, if the header is regular and has a description.
-// Otherwise it is the start of the file, at most 64 KiB.
-func Head(skillFile []byte) []byte {
-	fenced := throughFence(skillFile)
-	if _, isEnough := header.ParseStart(text.Borrow(fenced)); isEnough {
-		return bytes.Clone(fenced)
-	}
-	_, needed, _ := new(header.Reader).Read(bytes.NewReader(skillFile), int64(len(skillFile))) // memory cannot fail
-	return bytes.Clone(skillFile[:needed])
-}
-
-// throughFence returns the header that a file starts with, if that is between two lines of "---".
-func throughFence(skillFile []byte) []byte {
-	const fence, byteOrderMark = "---", "\ufeff"
-	end := 0
-	for line := range bytes.Lines(skillFile) {
-		isFirst := end == 0
-		end += len(line)
-		if end >= maxHeader {
-			return nil
-		}
-		if isFirst {
-			line = bytes.TrimPrefix(line, []byte(byteOrderMark))
-		}
-		isFence := string(bytes.TrimRight(line, " \t\r\n")) == fence
-		if isFirst && !isFence {
-			return nil
-		}
-		if !isFirst && isFence {
-			return skillFile[:end]
-		}
-	}
-	return nil
-}
 
 // A File is one file of a skill.
 type File struct {

@@ -90,7 +90,7 @@ func newStored(key string, files map[string]File) (stored, error) {
 		Key:      key,
 		Revision: fmt.Sprintf("%.12x%.12x", sha256.Sum256(markdown), sha256.Sum256(sidecar)),
 		// A skill.md has no head, so that the registry finds it by its real name.
-		Head:         Head(own[SkillFile].Data),
+		Head:         own[SkillFile].Data,
 		HeadComplete: true,
 		Sidecar:      sidecar,
 	}

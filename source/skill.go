@@ -150,3 +150,6 @@ func (h *headerWriter) mapping(key string, values map[string]string) {
 		fmt.Fprintf(h, "  %s: %s\n", h.quote(name), h.quote(values[name]))
 	}
 }
+
+// maxHeader is how far into a SKILL.md a registry looks for the end of its header.
+const maxHeader = 64 << 10

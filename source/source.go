@@ -55,7 +55,7 @@ type Item struct {
 	// field that it leaves out shows only when the skill is opened. It is not kept.
 	Head []byte
 	// HeadComplete says that the rest of SKILL.md cannot change what Head tells: Head is the
-	// whole file, its first 64 KiB, or the result of [Head]. Without it, the
+	// whole file, or its first 64 KiB. Without it, the
 	// registry reads a skill whose head looks cut short, such as one with no header.
 	HeadComplete bool
 	// Sidecar goes with Head: the skill's [SidecarFile], if it has one. Without it, a

@@ -73,19 +73,6 @@ func NewSource(address string, opts SourceOptions) (*Source, error) {
 // Host implements [source.Remote].
 func (s *Source) Host() string { return s.site.Host }
 
-// Skipped says which entries of the latest index cannot be used, and why.
-func (s *Source) Skipped() []string {
-	x := s.latest.Load()
-	if x == nil {
-		return nil
-	}
-	var skipped []string
-	for _, why := range x.Skipped {
-		skipped = append(skipped, s.withoutToken(why))
-	}
-	return skipped
-}
-
 // Close drops the skills that were downloaded, and returns nil. A source holds nothing else that needs closing.
 func (s *Source) Close() error {
 	s.downloads.clear()

@@ -134,10 +134,6 @@ func (s *site) List(ctx context.Context, since string) (source.Listing, error) {
 	listing, err := s.Source.List(ctx, since)
 	first := !s.listed.Swap(true)
 	switch {
-	case err == nil:
-		for _, why := range s.Skipped() {
-			say(s.cmd, "%s: skipped %s", s.Host(), why)
-		}
 	case first && errors.Is(err, fs.ErrNotExist):
 		return listing, errors.New(err.Error())
 	case first && errors.Is(err, fs.ErrPermission):

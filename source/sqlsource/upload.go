@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/skills/skills"
+	"github.com/skills/skills/internal/core/header"
 	"github.com/skills/skills/source"
 )
 
@@ -179,5 +180,5 @@ func (u *upload) revision() revision {
 		fmt.Fprintf(hash, "%s\x00%t %d\n", f.path, f.Executable, len(f.Data))
 		hash.Write(f.Data)
 	}
-	return revision{digest: hex.EncodeToString(hash.Sum(nil)), head: source.Head(u.files[0].Data), sidecar: u.sidecar()}
+	return revision{digest: hex.EncodeToString(hash.Sum(nil)), head: header.Head(u.files[0].Data), sidecar: u.sidecar()}
 }
