@@ -2,10 +2,10 @@
 package proc
 
 import (
+	"cmp"
 	"io"
 	"os"
 	"os/exec"
-	"time"
 )
 
 // Run runs cmd, which must come from exec.CommandContext. When the context ends,
@@ -26,13 +26,22 @@ func Run(cmd *exec.Cmd) error {
 	}
 	group(cmd)
 	cmd.Cancel = func() error { return kill(cmd.Process) }
-	cmd.WaitDelay = 500 * time.Millisecond // a child may still hold the output open
-	err := cmd.Run()
+	output := &relay{ended: make(chan struct{})}
+	err := run(cmd, output)
+	return cmp.Or(err, output.finish())
+}
+
+func run(cmd *exec.Cmd, output *relay) (err error) {
+	if cmd.Stdout, err = output.carry(cmd.Stdout); err != nil {
+		return err
+	}
+	if cmd.Stderr, err = output.carry(cmd.Stderr); err != nil {
+		return err
+	}
+	cmd.WaitDelay = lingerTime // if its group cannot be killed, the command still is
+	err = cmd.Run()
 	if cmd.Process != nil {
 		sweep(cmd.Process)
-	}
-	if err == exec.ErrWaitDelay { //nolint:errorlint // returned as it is, and only on success
-		return nil
 	}
 	return err
 }
