@@ -1,8 +1,10 @@
 package script
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -23,7 +25,11 @@ type Unsandboxed struct {
 
 // Run implements [Runner].
 func (u Unsandboxed) Run(ctx context.Context, job Job) (int, error) {
-	argv := slices.Concat(job.Interpreter, []string{filepath.Join(job.Skill, job.Script)}, job.Args)
+	launch, err := newLaunch(ctx, job, filepath.SplitList(os.Getenv("PATH")))
+	if err != nil {
+		return 0, err
+	}
+	argv := slices.Concat(launch.argv, []string{filepath.Join(job.Skill, job.Script)}, hostRedirection(job).apply(job.Args))
 	if runtime.GOOS == "windows" {
 		if len(job.Interpreter) == 0 { // a batch file would hand its arguments to a shell
 			return 0, ErrNotScript
@@ -32,14 +38,37 @@ func (u Unsandboxed) Run(ctx context.Context, job Job) (int, error) {
 			argv = argv[1:]
 		}
 	}
-	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
-	cmd.Dir, cmd.Env = job.Work, environment([]string{"HOME=" + job.Work, "SKILL_DIR=" + job.Skill}, append([]string{"PATH"}, u.Env...))
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = job.Stdin, job.Stdout, job.Stderr
-	return exitCode(proc.Run(cmd))
+	cache, err := os.MkdirTemp("", "skill-cache")
+	if err != nil {
+		return 0, err
+	}
+	defer func() { _ = os.RemoveAll(cache) }()
+	env := append(cacheVariables(cache), "HOME="+job.Work, "SKILL_DIR="+job.Skill)
+	if job.Plugin != "" {
+		env = append(env, "CLAUDE_PLUGIN_ROOT="+job.Plugin)
+	}
+	env = environment(env, append([]string{"PATH"}, u.Env...))
+
+	stderr := cmp.Or(job.Stderr, io.Discard)
+	said := proc.NewOutput(maxSaid)
+	cmd := exec.CommandContext(ctx, cmp.Or(launch.programs[argv[0]], argv[0]), argv[1:]...)
+	cmd.Dir = job.Work
+	cmd.Env = prepend(env, "PYTHONPATH", job.Skill)
+	cmd.Stdin = job.Stdin
+	cmd.Stdout = job.Stdout
+	cmd.Stderr = io.MultiWriter(said, stderr)
+	code, err := exitCode(proc.Run(cmd))
+	if code != 0 {
+		launch.advise(stderr, said.String(), nil)
+	}
+	return code, err
 }
 
+// maxSaid is how much of a script's standard error is searched for why it failed.
+const maxSaid = 8 << 10
+
 func environment(env, grants []string) []string {
-	env = append(env, "LANG=C.UTF-8")
+	env = append(env, "LANG=C.UTF-8", "PYTHONUNBUFFERED=1") // Python holds back what it prints to a pipe
 	for _, grant := range grants {
 		if strings.Contains(grant, "=") {
 			env = append(env, grant)

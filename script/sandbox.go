@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path"
 	"runtime"
 	"slices"
 	"strconv"
@@ -25,7 +26,8 @@ var ErrNoSandbox = errors.New("no sandbox")
 const DefaultMaxScratch = 512 << 20
 
 // A Sandbox runs scripts in bubblewrap, on Linux. The system's programs and the
-// skill, at /skill, are read-only, and the work folder is /work. The zero value
+// skill, at /skill, are read-only, and the work folder is /work. The paths that
+// the model knows them by, [Job.Aliases], work too. The zero value
 // gives no home folder, no network and no variable of the host's.
 //
 // In the work folder and in granted folders, credential files cannot be opened,
@@ -67,18 +69,26 @@ func (s Sandbox) Run(ctx context.Context, job Job) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	mounts, err := planMounts(shares, before)
+	paths := planLayout(job, shares)
+	mounts, err := planMounts(paths.shares, before)
+	if err != nil {
+		return 0, err
+	}
+	env := s.variables(job)
+	launch, err := newLaunch(ctx, job, trustedDirs(variable(env, "PATH")+":"+os.Getenv("PATH"), shares))
 	if err != nil {
 		return 0, err
 	}
 	help, _ := exec.CommandContext(ctx, bwrap, "--help").Output() // a bubblewrap that fails says why when it is run
 	line := &commandLine{bindsOpenFiles: bytes.Contains(help, []byte("--ro-bind-fd"))}
 	defer line.close()
-	if err := s.describe(line, job, mounts); err != nil {
+	line.env = prepend(env, "PATH", launch.show(line, paths.shares)...)
+	if err := s.describe(line, job, slices.Concat(paths.covers, mounts), paths.links); err != nil {
 		return 0, err
 	}
 
-	code, runErr := s.execute(ctx, bwrap, line, job)
+	job.Args = paths.moved.apply(job.Args)
+	code, runErr := s.execute(ctx, bwrap, line, job, launch)
 	undone, err := before.undoChanges(context.WithoutCancel(ctx))
 	if err != nil { // a run that timed out has no error to carry it
 		fmt.Fprintln(job.Stderr, "sandbox:", err)
@@ -89,11 +99,23 @@ func (s Sandbox) Run(ctx context.Context, job Job) (int, error) {
 	return code, errors.Join(runErr, err)
 }
 
+// variables returns the script's environment.
+func (s Sandbox) variables(job Job) []string {
+	env := append(cacheVariables("/tmp/.cache"), "PATH=/usr/local/bin:/usr/bin:/bin", "HOME=/work", "SKILL_DIR=/skill")
+	if job.Plugin != "" {
+		env = append(env, "CLAUDE_PLUGIN_ROOT=/plugin")
+	}
+	if !s.Network { // uv then fails at once, and says why
+		env = append(env, "UV_OFFLINE=1")
+	}
+	return prepend(environment(env, s.Env), "PYTHONPATH", place(job, job.Skill))
+}
+
 // worksInMemory reports whether /work is a bounded file system that stands in for job.Work.
 func (s Sandbox) worksInMemory(job Job) bool { return job.Scratch && s.MaxScratch > 0 }
 
 // describe adds the options that lay out the sandbox.
-func (s Sandbox) describe(line *commandLine, job Job, mounts []mount) error {
+func (s Sandbox) describe(line *commandLine, job Job, mounts []mount, links redirection) error {
 	line.add("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL")
 	shared := system
 	// Programs look up their user and localhost. These stand in for the host's lists.
@@ -113,6 +135,9 @@ func (s Sandbox) describe(line *commandLine, job Job, mounts []mount) error {
 		}
 	}
 	line.add("--proc", "/proc", "--dev", "/dev", "--ro-bind", job.Skill, "/skill")
+	if job.Plugin != "" {
+		line.add("--ro-bind", job.Plugin, "/plugin")
+	}
 
 	scratch := []string{"/tmp", "/dev/shm"}
 	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(home, "/usr/") {
@@ -126,6 +151,10 @@ func (s Sandbox) describe(line *commandLine, job Job, mounts []mount) error {
 			line.add("--size", strconv.FormatInt(s.MaxScratch, 10))
 		}
 		line.add("--tmpfs", path)
+	}
+
+	for name, target := range links {
+		line.add("--symlink", target, name)
 	}
 
 	// These turn read-only last, since a grant may need a mount point in them.
@@ -157,7 +186,7 @@ func (s Sandbox) describe(line *commandLine, job Job, mounts []mount) error {
 }
 
 // execute runs the script in the sandbox that line describes.
-func (s Sandbox) execute(ctx context.Context, bwrap string, line *commandLine, job Job) (int, error) {
+func (s Sandbox) execute(ctx context.Context, bwrap string, line *commandLine, job Job, launch *launch) (int, error) {
 	status, report, err := os.Pipe()
 	if err != nil {
 		return 0, err
@@ -174,14 +203,15 @@ func (s Sandbox) execute(ctx context.Context, bwrap string, line *commandLine, j
 		}
 	}
 
-	args := slices.Concat(line.args, []string{"--"}, job.Interpreter, []string{"/skill/" + job.Script}, job.Args)
+	script := path.Join(place(job, job.Skill), job.Script)
+	args := slices.Concat(line.args, []string{"--"}, launch.argv, []string{script}, job.Args)
 	cmd := exec.CommandContext(ctx, bwrap, args...)
 	// Set on bwrap itself: the script can read its environment in /proc, and anyone its arguments.
-	cmd.Env = environment([]string{"PATH=/usr/local/bin:/usr/bin:/bin", "HOME=/work", "SKILL_DIR=/skill"}, s.Env)
-	said := proc.NewOutput(1 << 10)
+	cmd.Env = line.env
+	said := proc.NewOutput(maxSaid)
 	cmd.Stdin = job.Stdin
 	cmd.Stdout = job.Stdout
-	cmd.Stderr = io.MultiWriter(job.Stderr, said)
+	cmd.Stderr = io.MultiWriter(said, job.Stderr)
 	cmd.ExtraFiles = line.files
 	code, err := exitCode(proc.Run(cmd))
 	interrupted := ctx.Err() != nil
@@ -202,18 +232,47 @@ func (s Sandbox) execute(ctx context.Context, bwrap string, line *commandLine, j
 	}
 	rest, _ := io.ReadAll(status) // what is missing counts as a failure to start
 	if started := bytes.Contains(append(reported, rest...), []byte("exit-code")); started {
+		launch.advise(job.Stderr, said.String(), &s)
 		return code, nil
 	}
 	return 0, startError(text.Line(said.String()))
 }
 
+// causes are bubblewrap's messages about a system that blocks it, with what to do about each.
+var causes = []struct {
+	messages []string
+	advice   string
+}{
+	{
+		[]string{"--size"},
+		"Bounding scratch space needs bubblewrap 0.7 or later, not setuid; a scratch limit of -1 does without",
+	},
+	{
+		[]string{"setting up uid map", "loopback: Failed RTM_NEW"},
+		"AppArmor is the usual cause: Ubuntu 23.10 and later restrict user namespaces (kernel.apparmor_restrict_unprivileged_userns). " +
+			"An administrator can give bwrap an AppArmor profile with the rule \"userns,\"",
+	},
+	{
+		[]string{"No permissions to creat", "Creating new namespace failed"},
+		"User namespaces are turned off or used up. Check the sysctls kernel.unprivileged_userns_clone and user.max_user_namespaces. " +
+			"In a container, its seccomp and AppArmor profiles must allow them",
+	},
+	{
+		[]string{"Failed to make / slave", "Can't mount proc", "pivot_root"},
+		"Mounts are blocked, as in a container whose AppArmor or seccomp profile forbids them, or whose /proc is masked",
+	},
+}
+
 // startError explains what bubblewrap said when it did not start a script.
 func startError(said string) error {
-	switch {
-	case strings.Contains(said, "execvp"):
-		return fmt.Errorf("%w: %s", exec.ErrNotFound, said)
-	case strings.Contains(said, "--size"):
-		return fmt.Errorf("%w: %s. Bounding scratch space needs bubblewrap 0.7 or later, not setuid; a scratch limit of -1 does without", ErrNoSandbox, said)
+	if _, rest, ok := strings.Cut(said, "execvp "); ok {
+		program, _, _ := strings.Cut(rest, ":")
+		return fmt.Errorf("%w: %s; %s", exec.ErrNotFound, said, howToProvide(program))
+	}
+	for _, cause := range causes {
+		if slices.ContainsFunc(cause.messages, func(message string) bool { return strings.Contains(said, message) }) {
+			return fmt.Errorf("%w: %s. %s", ErrNoSandbox, strings.TrimSuffix(said, "."), cause.advice)
+		}
 	}
 	return fmt.Errorf("%w: %s", ErrNoSandbox, said)
 }
@@ -222,6 +281,7 @@ func startError(said string) error {
 type commandLine struct {
 	args  []string
 	files []*os.File
+	env   []string
 
 	bindsOpenFiles bool // this bubblewrap has --bind-fd
 }

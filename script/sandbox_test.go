@@ -68,6 +68,7 @@ func TestSandboxHidesCredentials(t *testing.T) {
 			before := snapshot(t, dir)
 			const readAll = `find -L %s -exec cat {} +`
 			Contains(t, run(fmt.Sprintf(readAll, "."), script.Options{}).Stdout, "ordinary", "a form", "a package", "!SECRET")
+			Contains(t, run(fmt.Sprintf(readAll, dir), script.Options{}).Stdout, "ordinary", "!SECRET")
 			for _, sandbox := range []script.Sandbox{{ReadOnly: []string{dir}}, {Writable: []string{dir}}} {
 				Contains(t, run(fmt.Sprintf(readAll, dir), script.Options{Runner: sandbox, Work: "node_modules"}).Stdout, "ordinary", "!SECRET")
 			}
@@ -114,8 +115,10 @@ func TestSandboxKeepsReadOnly(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			dir, run := project(t, c.root, c.files)
 			before := snapshot(t, dir)
-			if result := run(c.code, script.Options{}); result.ExitCode == 0 {
-				t.Errorf("it succeeded: %+v", result)
+			for _, at := range []string{"/work", dir} {
+				if result := run("cd "+at+" || exit 0; "+c.code, script.Options{}); result.ExitCode == 0 {
+					t.Errorf("it succeeded in %s: %+v", at, result)
+				}
 			}
 			Equal(t, snapshot(t, dir), before)
 			Equal(t, run("echo x > out", script.Options{}), script.Result{})

@@ -12,8 +12,6 @@ import (
 	"time"
 
 	"github.com/skills/skills"
-	"github.com/skills/skills/internal/core/confine"
-	"github.com/skills/skills/internal/core/volume"
 	"github.com/skills/skills/internal/support/proc"
 )
 
@@ -39,9 +37,14 @@ type Job struct {
 	// A script should change neither it nor Roots, which is [Options.Roots].
 	Original string
 	Roots    []string
+	// Plugin is a scratch copy of [skills.PluginFolder.FS], or "". Skill lies within it, as on the host.
+	Plugin string
+	// Aliases are the paths by which Args may name these folders.
+	Aliases []Alias
 	// Interpreter is the program that runs Script, with its own arguments. It is empty for a binary.
+	// It is node for TypeScript, and uv for Python with a PEP 723 header.
 	Interpreter []string
-	Script      string // relative to Skill, with slashes
+	Script      string // relative to Skill, with slashes; it starts with ".." for a file of Plugin
 	Args        []string
 
 	Stdin          io.Reader // may be nil
@@ -66,6 +69,10 @@ type Options struct {
 	MaxOutput int
 	// Stdin is its input. Nil is none.
 	Stdin io.Reader
+	// Stdout and Stderr, if set, get all of that output as it comes, and the [Result] has none of it.
+	Stdout, Stderr io.Writer
+
+	mapPath func(string) string // the conversation's, under [Tool]
 }
 
 // A Result is how a script ended.
@@ -96,17 +103,13 @@ func run(ctx context.Context, skill *skills.Skill, script string, args []string,
 	if opts.Timeout < 0 || opts.MaxOutput < 0 {
 		return Result{}, errors.New("a limit is negative")
 	}
-	job := Job{Original: skill.Dir, Roots: opts.Roots, Script: confine.Clean(script), Args: args, Stdin: opts.Stdin}
-	if rel, ok := volume.Rel(filepath.ToSlash(skill.Dir), job.Script); ok { // as the skill's prompt spells it
-		job.Script = rel
-	}
+	job := Job{Original: skill.Dir, Roots: opts.Roots, Args: args, Stdin: opts.Stdin}
 	temp, err := os.MkdirTemp("", "skill")
 	if err != nil {
 		return Result{}, err
 	}
 	defer func() { _ = os.RemoveAll(temp) }()
-	job.Skill = filepath.Join(temp, "skill")
-	job.Interpreter, err = stage(ctx, skill.FS(), job.Script, job.Skill)
+	job, err = stage(ctx, job, skill, script, temp)
 	if err != nil {
 		return Result{}, err
 	}
@@ -116,9 +119,19 @@ func run(ctx context.Context, skill *skills.Skill, script string, args []string,
 	if job.Work, err = filepath.Abs(opts.Work); err != nil {
 		return Result{}, err
 	}
-	if _, err := os.Stat(job.Work); err != nil {
+	work, err := filepath.EvalSymlinks(job.Work)
+	if err != nil {
 		return Result{}, err
 	}
+
+	// The work folder's aliases come first, so that it wins a path that it shares with a copy.
+	copies := job.Aliases
+	job.Aliases = nil
+	job.addAliases(job.Work, work, job.Work)
+	if opts.mapPath != nil {
+		job.addAliases(job.Work, work, opts.mapPath(job.Work), opts.mapPath(work))
+	}
+	job.Aliases = append(job.Aliases, copies...)
 	return runJob(ctx, job, opts)
 }
 
@@ -145,8 +158,8 @@ func runJob(ctx context.Context, job Job, opts Options) (Result, error) {
 	maxOutput := cmp.Or(opts.MaxOutput, 16<<10)
 	stdout := proc.NewOutput(maxOutput)
 	stderr := proc.NewOutput(maxOutput)
-	job.Stdout = stdout
-	job.Stderr = stderr
+	job.Stdout = cmp.Or(opts.Stdout, io.Writer(stdout))
+	job.Stderr = cmp.Or(opts.Stderr, io.Writer(stderr))
 	if opts.Runner == nil {
 		opts.Runner = Sandbox{}
 	}

@@ -1,7 +1,6 @@
 package script
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
@@ -11,10 +10,13 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/skills/skills"
 	"github.com/skills/skills/conversation"
+	"github.com/skills/skills/internal/core/confine"
 	"github.com/skills/skills/internal/core/parallel"
 	"github.com/skills/skills/internal/core/text"
 )
@@ -25,32 +27,110 @@ const (
 	maxBytes = 1 << 30
 )
 
-// stage copies a skill's files to dir, and returns the script's interpreter. dir
-// must be alone in a temporary folder.
+// stage copies the files of a skill and its plugin into temp, and fills in what the job needs to know of them.
 //
 // The files may be behind a source that stalls, so the wait ends with ctx. A copy
 // that was given up on may write after its caller has tidied, so it tidies again.
-func stage(ctx context.Context, files fs.FS, script, dir string) ([]string, error) {
-	return parallel.Await(ctx, func() ([]string, error) {
+func stage(ctx context.Context, job Job, skill *skills.Skill, script, temp string) (Job, error) {
+	return parallel.Await(ctx, func() (Job, error) {
 		defer func() {
 			if ctx.Err() != nil {
-				_ = os.RemoveAll(filepath.Dir(dir))
+				_ = os.RemoveAll(temp)
 			}
 		}()
-		program, err := interpreter(files, script)
-		if err != nil {
-			return nil, err
-		}
-		if err := measure(files); err != nil {
-			return nil, err
-		}
-		return program, os.CopyFS(dir, files)
+		err := job.stage(skill, script, cmp.Or(resolve(temp), temp))
+		return job, err
 	})
 }
 
-var interpreters = map[string]string{
-	".py": "python3", ".sh": "bash", ".bash": "bash", ".js": "node", ".mjs": "node", ".cjs": "node", ".rb": "ruby", ".pl": "perl",
+func (j *Job) stage(skill *skills.Skill, script, temp string) (err error) {
+	files := skill.FS()
+	plugin := skill.PluginFolder()
+	j.Skill = filepath.Join(temp, "skill")
+	if plugin != nil {
+		j.Plugin = filepath.Join(temp, "plugin")
+		j.addAliases(j.Plugin, plugin.Dir, plugin.BaseDir)
+	}
+	isInPlugin := plugin != nil && plugin.SkillPath != ""
+	if isInPlugin {
+		j.Skill = filepath.Join(j.Plugin, plugin.SkillPath)
+	}
+	j.addAliases(j.Skill, skill.Dir, skill.BaseDir())
+
+	j.Script = j.relative(script)
+	isPlugins := isInPlugin && strings.HasPrefix(j.Script, "../")
+	if isPlugins {
+		j.Interpreter, err = interpreter(plugin.FS, path.Join(plugin.SkillPath, j.Script))
+	} else {
+		j.Interpreter, err = interpreter(files, j.Script)
+	}
+	if err != nil {
+		return err
+	}
+
+	if plugin != nil {
+		if err := copyFiles(j.Plugin, plugin.FS, plugin.SkillPath); err != nil {
+			// A plugin may be a whole repository, of which a skill's own script needs nothing.
+			isDispensable := errors.Is(err, skills.ErrTooLarge) && !isPlugins
+			if !isDispensable {
+				return err
+			}
+		}
+		if err := os.MkdirAll(j.Plugin, 0o777); err != nil {
+			return err
+		}
+	}
+	return copyFiles(j.Skill, files, "")
 }
+
+// relative returns the script's path from the skill's folder, however a prompt spelt it.
+func (j *Job) relative(script string) string {
+	copies := redirection{"/skill": j.Skill, "$SKILL_DIR": j.Skill, "${CLAUDE_SKILL_DIR}": j.Skill}
+	if j.Plugin != "" {
+		copies["${CLAUDE_PLUGIN_ROOT}"] = j.Plugin
+	}
+	for _, alias := range j.Aliases {
+		copies[alias.Path] = alias.Folder
+	}
+	script = confine.Clean(script)
+	copied, ok := copies.path(script)
+	if !ok {
+		return script
+	}
+	rel, _ := filepath.Rel(j.Skill, copied) // both are in one temporary folder
+	return filepath.ToSlash(rel)
+}
+
+// copyFiles copies files to dir, apart from the folder named except.
+func copyFiles(dir string, files fs.FS, except string) error {
+	if except == "." {
+		return nil
+	}
+	files = without{files, except}
+	if err := measure(files); err != nil {
+		return err
+	}
+	return os.CopyFS(dir, files)
+}
+
+// without is a file system whose listings lack one path.
+type without struct {
+	fs.FS
+	path string
+}
+
+func (w without) ReadDir(dir string) ([]fs.DirEntry, error) {
+	entries, err := fs.ReadDir(w.FS, dir)
+	return slices.DeleteFunc(entries, func(entry fs.DirEntry) bool { return path.Join(dir, entry.Name()) == w.path }), err
+}
+
+var interpreters = map[string]string{
+	".py": "python3", ".sh": "bash", ".bash": "bash", ".rb": "ruby", ".pl": "perl",
+	".js": "node", ".mjs": "node", ".cjs": "node", ".ts": "node", ".mts": "node", ".cts": "node",
+}
+
+// inlineMetadata matches the header in which a Python script lists what it needs (PEP 723).
+var inlineMetadata = regexp.MustCompile(`(?m)^# /// script\r?\n(?:#(?: .*)?\r?\n)+# ///\r?$`)
 
 // interpreter returns the program that runs script, with its arguments, or nil for a binary.
 func interpreter(files fs.FS, script string) ([]string, error) {
@@ -70,15 +150,21 @@ func interpreter(files fs.FS, script string) ([]string, error) {
 		return nil, ErrNotScript
 	}
 	// Reading the line here lets a script run that has lost its execute bit, or has CRLF or a BOM.
-	first, err := bufio.NewReader(io.LimitReader(f, 512)).ReadBytes('\n')
-	if err != nil && !errors.Is(err, io.EOF) {
+	start, err := io.ReadAll(io.LimitReader(f, 1<<20))
+	if err != nil {
 		return nil, err
 	}
-	if program := shebang(text.Borrow(first)); len(program) > 0 {
-		return program, nil
+	source := text.Borrow(start)
+	first, _, _ := strings.Cut(source[:min(len(source), 512)], "\n")
+	program := shebang(first)
+	if byEnding, ok := interpreters[strings.ToLower(path.Ext(script))]; ok && len(program) == 0 {
+		program = []string{byEnding}
 	}
-	if program, ok := interpreters[strings.ToLower(path.Ext(script))]; ok {
-		return []string{program}, nil
+	if strings.HasPrefix(programName(program), "python") && inlineMetadata.MatchString(source) {
+		return slices.Clone(uvRun), nil
+	}
+	if len(program) > 0 {
+		return program, nil
 	}
 	if isExecutable := info.Mode()&0o111 != 0; !isExecutable {
 		return nil, ErrNotScript

@@ -71,6 +71,9 @@ func runCall(ctx context.Context, c *conversation.Conversation, raw json.RawMess
 		return explain(err)
 	}
 	opts.Stdin = strings.NewReader(args.Stdin)
+	opts.Stdout = nil // the output is for the model
+	opts.Stderr = nil
+	opts.mapPath = c.Registry().MapPath
 	opts.Roots = slices.Concat(opts.Roots, foldersOnDisk(c.Registry()))
 	result, err := Run(ctx, skill, args.Script, args.Args, opts)
 	if isForModel(err) {

@@ -533,6 +533,8 @@ func (w *world) tryScripts() {
 	for _, skill := range skillNames {
 		w.shows("run", w.both("run", "--root", "src", skill, "scripts/all.sh", "/skill"))
 		w.shows("run --work", w.both("run", "--root", "src", "--work", ".", skill, "scripts/all.sh", "."))
+		w.shows("run at the skill's path", w.once("run", "--root", "src", skill, "scripts/all.sh", filepath.Join(w.src, skill)))
+		w.shows("run at the work's path", w.once("run", "--root", "src", "--work", ".", skill, "scripts/all.sh", w.project))
 		w.shows("run --read", w.once("run", "--root", "src", "--read", "src", skill, "scripts/all.sh", w.src))
 		w.shows("skill_run", w.call(c, "skill_run", arguments{"name": skill, "script": "scripts/all.sh", "args": []string{"/skill", "/work"}}))
 		for _, name := range w.paths[skill] {
