@@ -1,6 +1,7 @@
 package sourcetest_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io/fs"
@@ -121,7 +122,7 @@ func TestBrokenSourcesFail(t *testing.T) {
 		"fixed revision": {&altered{item: func(i *source.Item) { i.Revision = "1" }}, "the Revision is still"},
 		"fixed version":  {&altered{listing: func(l *source.Listing) { l.Version = "v" }}, "the Version is still"},
 		"wrong head":     {&altered{item: func(i *source.Item) { i.Head = []byte(Skill("other")) }}, "its Head has the name"},
-		"half a head":    {&altered{item: func(i *source.Item) { i.Head = i.Head[:max(0, len(i.Head)-len(".\n---\n"))] }}, "its Head has the description"},
+		"half a head":    {&altered{item: func(i *source.Item) { i.Head, _, _ = bytes.Cut(i.Head, []byte(".\n---\n")) }}, "its Head has the description"},
 		"no sidecar":     {&altered{item: func(i *source.Item) { i.Sidecar = nil }}, "its Sidecar differs"},
 		"absolute keys":  {&altered{item: func(i *source.Item) { i.Key = "/" + i.Key }}, "not a relative path"},
 		"repeated keys":  {&altered{listing: func(l *source.Listing) { l.Items = append(l.Items, l.Items...) }}, "listed twice"},
