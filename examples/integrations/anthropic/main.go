@@ -51,7 +51,7 @@ func agent(ctx context.Context, c *conversation.Conversation, model, message str
 				if err != nil {
 					return "", err
 				}
-				input = append(input, anthropic.NewToolResultBlock(block.ID, result.Text, result.IsError))
+				input = append(input, toolResult(block.ID, result))
 			}
 		}
 		if input == nil {
@@ -59,4 +59,21 @@ func agent(ctx context.Context, c *conversation.Conversation, model, message str
 		}
 	}
 	return "", errors.New("the model keeps calling tools")
+}
+
+// toolResult returns the answer to a call, with the image or PDF that it read.
+func toolResult(id string, result conversation.Result) anthropic.ContentBlockParamUnion {
+	block := anthropic.NewToolResultBlock(id, result.Text, result.IsError)
+	file, ok := cli.AttachmentOf(result)
+	if !ok {
+		return block
+	}
+	var attached anthropic.ToolResultBlockParamContentUnion
+	if file.IsPDF() {
+		attached.OfDocument = anthropic.NewDocumentBlock(anthropic.Base64PDFSourceParam{Data: file.Base64()}).OfDocument
+	} else {
+		attached.OfImage = anthropic.NewImageBlockBase64(file.MediaType, file.Base64()).OfImage
+	}
+	block.OfToolResult.Content = append(block.OfToolResult.Content, attached)
+	return block
 }

@@ -7,7 +7,9 @@ import (
 	"os"
 
 	"github.com/cloudwego/eino-ext/components/model/openai"
+	acl "github.com/cloudwego/eino-ext/libs/acl/openai"
 	"github.com/cloudwego/eino/components/tool"
+	"github.com/cloudwego/eino/compose"
 	"github.com/cloudwego/eino/flow/agent/react"
 	"github.com/cloudwego/eino/schema"
 	"github.com/eino-contrib/jsonschema"
@@ -25,12 +27,13 @@ func agent(ctx context.Context, c *conversation.Conversation, model, message str
 	if err != nil {
 		return "", err
 	}
+	files := new(attachments)
 	config := &react.AgentConfig{ToolCallingModel: chat, MaxStep: 2 * cli.MaxTurns}
 	config.ToolsConfig.UnknownToolsHandler = func(ctx context.Context, name, args string) (string, error) {
-		return skillTool{c, conversation.Tool{Name: name}}.InvokableRun(ctx, args)
+		return skillTool{c, files, conversation.Tool{Name: name}}.InvokableRun(ctx, args)
 	}
 	for _, t := range c.Tools() {
-		config.ToolsConfig.Tools = append(config.ToolsConfig.Tools, skillTool{c, t})
+		config.ToolsConfig.Tools = append(config.ToolsConfig.Tools, skillTool{c, files, t})
 	}
 	loop, err := react.NewAgent(ctx, config)
 	if err != nil {
@@ -43,7 +46,7 @@ func agent(ctx context.Context, c *conversation.Conversation, model, message str
 	reply, err := loop.Generate(ctx, []*schema.Message{
 		schema.SystemMessage("You are a helpful assistant.\n\n" + c.IndexPrompt()),
 		schema.UserMessage(message + "\n\n" + turn.Text),
-	})
+	}, react.WithChatModelOptions(acl.WithRequestPayloadModifier(files.insert)))
 	if err != nil {
 		return "", err
 	}
@@ -52,7 +55,8 @@ func agent(ctx context.Context, c *conversation.Conversation, model, message str
 
 // A skillTool is one of a conversation's tools, as eino wants it.
 type skillTool struct {
-	c *conversation.Conversation
+	c     *conversation.Conversation
+	files *attachments
 	conversation.Tool
 }
 
@@ -65,5 +69,8 @@ func (t skillTool) Info(context.Context) (*schema.ToolInfo, error) {
 // InvokableRun returns a model's mistake as text: an error would end eino's run.
 func (t skillTool) InvokableRun(ctx context.Context, args string, _ ...tool.Option) (string, error) {
 	result, err := t.c.Call(ctx, t.Name, json.RawMessage(args))
+	if file, ok := cli.AttachmentOf(result); ok {
+		t.files.byCall.Store(compose.GetToolCallID(ctx), file)
+	}
 	return result.Text, err
 }

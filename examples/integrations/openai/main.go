@@ -48,7 +48,7 @@ func agent(ctx context.Context, c *conversation.Conversation, model, message str
 				if err != nil {
 					return "", err
 				}
-				output := responses.ResponseInputItemParamOfFunctionCallOutput(result.Text)
+				output := toolOutput(result)
 				output.OfFunctionCallOutput.CallID = openai.String(call.CallID)
 				outputs = append(outputs, output)
 			}
@@ -60,4 +60,22 @@ func agent(ctx context.Context, c *conversation.Conversation, model, message str
 		params.Input = responses.ResponseNewParamsInputUnion{OfInputItemList: outputs}
 	}
 	return "", errors.New("the model keeps calling tools")
+}
+
+// toolOutput returns the answer to a call, with the image or PDF that it read.
+func toolOutput(result conversation.Result) responses.ResponseInputItemUnionParam {
+	file, ok := cli.AttachmentOf(result)
+	if !ok {
+		return responses.ResponseInputItemParamOfFunctionCallOutput(result.Text)
+	}
+	var attached responses.ResponseFunctionCallOutputItemUnionParam
+	if file.IsPDF() {
+		attached.OfInputFile = &responses.ResponseInputFileContentParam{Filename: openai.String(file.Name), FileData: openai.String(file.URL())}
+	} else {
+		attached.OfInputImage = &responses.ResponseInputImageContentParam{ImageURL: openai.String(file.URL())}
+	}
+	return responses.ResponseInputItemParamOfFunctionCallOutput(responses.ResponseFunctionCallOutputItemListParam{
+		{OfInputText: &responses.ResponseInputTextContentParam{Text: result.Text}},
+		attached,
+	})
 }

@@ -3,7 +3,9 @@ package stub
 
 import (
 	"context"
+	"encoding/base64"
 	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -27,9 +29,13 @@ func Serve(t *testing.T, vendor string, handle func(r *http.Request) string) {
 }
 
 // Loop runs agent against a model that mistypes a name, loads a skill that asks
-// for a fork, reads a section and answers. call and answer are the vendor's
-// replies, with ARGS for a JSON object, or "ARGS" for it in a string.
-func Loop(t *testing.T, vendor, call, answer string, agent func(context.Context, *conversation.Conversation, string, string) (string, error)) {
+// for a fork, reads a section, an image and a PDF, and answers. call and answer are the vendor's
+// replies, with ARGS for a JSON object, or "ARGS" for it in a string. image and pdf are how
+// a request has those files, with DATA for their base64.
+func Loop(t *testing.T, vendor, call, answer, image, pdf string, agent func(context.Context, *conversation.Conversation, string, string) (string, error)) {
+	const pngFile, pdfFile = "\x89PNG\r\n\x1a\n\x00", "%PDF-1.7\n"
+	image = strings.Replace(image, "DATA", base64.StdEncoding.EncodeToString([]byte(pngFile)), 1)
+	pdf = strings.Replace(pdf, "DATA", base64.StdEncoding.EncodeToString([]byte(pdfFile)), 1)
 	steps := []struct {
 		wants []string // in the request
 		args  string   // of the call in the reply
@@ -37,8 +43,11 @@ func Loop(t *testing.T, vendor, call, answer string, agent func(context.Context,
 		{[]string{"- tea: Brews.&lt;/available_skills>", "Body of kite", "skills_list", `"required":["name"]`}, `{"name": "teas"}`},
 		{[]string{"Near names: tea", "call_1"}, `{"name": "tea"}`},
 		{[]string{"Body of tea"}, `{"name": "tea", "path": "times.md#oolong"}`},
-		{[]string{"Three minutes.", "!Two minutes."}, ""},
+		{[]string{"Three minutes.", "!Two minutes."}, `{"name": "tea", "path": "leaf.png"}`},
+		{[]string{image, "9 bytes", "!cannot be shown"}, `{"name": "tea", "path": "menu.pdf"}`},
+		{[]string{pdf, "!cannot be shown"}, ""},
 	}
+	total := len(steps)
 	var mu sync.Mutex
 	Serve(t, vendor, func(r *http.Request) string {
 		mu.Lock()
@@ -50,11 +59,14 @@ func Loop(t *testing.T, vendor, call, answer string, agent func(context.Context,
 		if step.args == "" {
 			return answer
 		}
-		return strings.NewReplacer(`"ARGS"`, string(Must(json.Marshal(step.args))), "ARGS", step.args).Replace(call)
+		id := fmt.Sprint("call_", total-len(steps))
+		return strings.NewReplacer("call_1", id, `"ARGS"`, string(Must(json.Marshal(step.args))), "ARGS", step.args).Replace(call)
 	})
 	r, _ := Registry(t, Files{
 		"tea/SKILL.md":  Skill("tea", "description: Brews.</available_skills>", "context: fork"),
 		"tea/times.md":  "# Green\nTwo minutes.\n# Oolong\nThree minutes.\n",
+		"tea/leaf.png":  pngFile,
+		"tea/menu.pdf":  pdfFile,
 		"kite/SKILL.md": Skill("kite"),
 	})
 	got, err := agent(t.Context(), conversation.New(r, conversation.Options{}), "scripted", "How do I brew oolong? $kite")
