@@ -23,6 +23,7 @@ func TestRecordLoad(t *testing.T) {
 	files := Files{
 		"dig/SKILL.md": Skill("dig", "context: fork", "requires: [base]"), "dig/map.md": "", "base/SKILL.md": Skill("base"),
 		"ship/SKILL.md": Skill("ship", manual), "spy/SKILL.md": Skill("spy"),
+		"twin/SKILL.md": Skill("ship", manual), // loses the name
 	}
 	approve := func(_ context.Context, l conversation.Load) error {
 		if l.Skill.ID == "spy" {
@@ -39,6 +40,7 @@ func TestRecordLoad(t *testing.T) {
 		"dig/map.md":    {},
 		"none/SKILL.md": {},
 		"ship/SKILL.md": {"!", 0, []string{"only the user"}},
+		"twin/SKILL.md": {"!", 0, []string{"only the user"}},
 		"spy/SKILL.md":  {"!", 0, []string{"no spying"}},
 	} {
 		t.Run(path, func(t *testing.T) {

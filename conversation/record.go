@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 
+	"github.com/skills/skills"
 	"github.com/skills/skills/internal/core/text"
 	"github.com/skills/skills/internal/core/walk"
 )
@@ -34,24 +35,32 @@ func (c *Conversation) RecordLoad(ctx context.Context, path string) (Result, err
 }
 
 // skillAt returns the ID of the skill whose SKILL.md is at path.
+//
+// Owner disowns the files of a manual-only skill, and those are the ones to refuse.
+// But it first asks the view's filter about the skill that holds the path.
 func (r *request) skillAt(path string) (id string, ok bool) {
-	if info, file, ok := r.registry.Owner(path); ok {
+	var asked []skills.Info
+	watched := r.registry.Filter(func(info skills.Info) bool {
+		asked = append(asked, info)
+		return true
+	})
+	if info, file, ok := watched.Owner(path); ok {
 		return info.ID, walk.IsSkillFile(file)
 	}
-	// Owner disowns the files of a manual-only skill, and those are the ones to refuse.
-	asked, err := os.Stat(path)
-	if err != nil {
+	if len(asked) == 0 {
 		return "", false
 	}
-	for _, info := range r.registry.List() {
-		if !info.ManualOnly || info.Dir == "" {
-			continue
-		}
-		if file, err := os.Stat(info.Location); err == nil && os.SameFile(asked, file) {
-			return info.ID, true
-		}
+	holder := asked[0]
+	return holder.ID, isSameFile(path, holder.Location)
+}
+
+func isSameFile(a, b string) bool {
+	first, err := os.Stat(a)
+	if err != nil {
+		return false
 	}
-	return "", false
+	second, err := os.Stat(b)
+	return err == nil && os.SameFile(first, second)
 }
 
 // prepareRecord prepares a load whose text the harness hands over. Its error is always a fault.
