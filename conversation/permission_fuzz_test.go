@@ -33,6 +33,7 @@ func FuzzPermission(f *testing.F) {
 		"git add a 'b c' \"d\\\"\" *", "git add a && tool b | tool c; git add & tool", "tool a # b\ntool \\\n c", "tool # \\\nother",
 		"tool $(other) `other` <(other) >x", "A=1 tool {a,b} ~ $'a'", "git a?d", "tool \"$\\\n(other)\"", "tool a#b ''#;tool", "tool\r\nother",
 		"printf '%s' a; printf -v 'a[$(other)]' b", "test -n a || test -v 'a[$(other)]'", "echo \\; other \\| '\\'", "tool bad", "tool b*",
+		"tool >x", "git add a 2>>x", "tool $(echo bad)",
 	} {
 		f.Add(seed)
 	}
