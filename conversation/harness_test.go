@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/skills/skills"
 	"github.com/skills/skills/conversation"
 	. "github.com/skills/skills/internal/testkit"
 )
@@ -86,4 +87,19 @@ func TestTwoToolsOfOneName(t *testing.T) {
 			Contains(t, fmt.Sprint(err), "two tools", name)
 		})
 	}
+}
+
+func TestRecordLoadExpandsOnlyWhatTheModelGets(t *testing.T) {
+	var expanded int
+	hook := func(context.Context, skills.Directive) (string, error) {
+		expanded++
+		return "sunny", nil
+	}
+	c := start(t, Files{
+		"dig/SKILL.md":  Skill("dig", "requires: [base]") + "\n!`dig`",
+		"base/SKILL.md": Skill("base") + "\n!`weather`",
+	}, conversation.Options{Directives: hook})
+	result := Must(c.RecordLoad(t.Context(), filepath.Join(c.dir, "dig/SKILL.md")))
+	Contains(t, result.Text, "sunny")
+	Equal(t, expanded, 1)
 }

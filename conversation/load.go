@@ -79,6 +79,9 @@ func (r *request) prepare(ctx context.Context, l Load, force bool) (invocation, 
 	for _, s := range needs.found {
 		in.parts = append(in.parts, r.render(Load{Skill: s}))
 	}
+	if r.readByHarness {
+		return r.withRecorded(ctx, in, l)
+	}
 	in.parts = append(in.parts, r.render(l))
 	return r.expandDirectives(ctx, in)
 }

@@ -70,10 +70,18 @@ func (r *request) prepareRecord(ctx context.Context, id string) (invocation, err
 		return refused(err)
 	}
 	const force = true // the model gets the file whether or not it had it
-	in, err := r.prepare(ctx, Load{Skill: s}, force)
-	if err != nil || len(in.parts) == 0 {
+	return r.prepare(ctx, Load{Skill: s}, force)
+}
+
+// withRecorded completes an invocation that has only the prerequisites of l. The model
+// gets l's file as it is, so no directive of it runs. Its error is always a fault.
+func (r *request) withRecorded(ctx context.Context, in invocation, l Load) (invocation, error) {
+	in, err := r.expandDirectives(ctx, in)
+	if err != nil || in.answer.IsError {
 		return in, err
 	}
-	in.parts[len(in.parts)-1].text = notice("Reading this file has loaded the skill " + text.Inline(s.ID) + ".").Text
+	p := r.render(l)
+	p.text = notice("Reading this file has loaded the skill " + text.Inline(l.Skill.ID) + ".").Text
+	in.parts = append(in.parts, p)
 	return in, nil
 }
