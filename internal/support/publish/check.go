@@ -37,7 +37,8 @@ func (c *Catalog[T]) Check(ctx context.Context, slot Slot[T]) (*Edition[T], erro
 	return c.check(ctx, slot, false)
 }
 
-// Whole is Check with the data of every blob.
+// Whole is Check with the data of every blob. It alone returns bytes that the
+// catalog has not counted, so a server takes room for them before it calls Whole.
 func (c *Catalog[T]) Whole(ctx context.Context, slot Slot[T]) (*Edition[T], error) {
 	return c.check(ctx, slot, true)
 }
@@ -71,8 +72,11 @@ func (c *Catalog[T]) check(ctx context.Context, slot Slot[T], needsData bool) (*
 	if newest != nil && errors.Is(found.err, skills.ErrDamaged) {
 		return nil, fmt.Errorf("%w: %w", skills.ErrUnavailable, found.err)
 	}
-	slot.record(e, found)
-	return e, found.err
+	kept := slot.record(e, found)
+	if needsData {
+		return e, found.err
+	}
+	return kept, found.err
 }
 
 // logTrouble logs err, which may be nil, unless it was the last one too.

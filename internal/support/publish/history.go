@@ -76,24 +76,30 @@ func (h *history[T]) isTimeless() bool {
 	return last.mark.timeless
 }
 
-// record makes e the newest edition. A nil e takes all editions away.
-func (h *history[T]) record(e *Edition[T], found finding) {
+// record makes e the newest edition, and returns it as it is kept: without its
+// data, if there is no room for that. A nil e takes all editions away.
+func (h *history[T]) record(e *Edition[T], found finding) *Edition[T] {
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	if h.retired && e == nil {
+		return nil
+	}
 	if h.retired {
-		return
+		return e.withoutData()
 	}
 	h.last = found
 	if e == nil {
 		h.drop(len(h.editions))
-		return
+		return nil
 	}
 	for len(h.editions) > 1 && (len(h.editions) > maxLingering || h.editions[0].expired()) {
 		h.drop(1)
 	}
-	if kept := h.add(e); kept.HasData() {
+	kept := h.add(e)
+	if kept.HasData() {
 		h.last.recipe = nil
 	}
+	return kept
 }
 
 // add appends e, unless it equals the newest edition, and returns the one that is kept.
