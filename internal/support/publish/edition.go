@@ -15,9 +15,14 @@ type Blob struct {
 	Data   []byte // nil if memory is short: see Catalog.Whole
 }
 
-// NewBlob returns the blob of data.
+// NewBlob returns the blob of data, which the caller must not change afterwards.
 func NewBlob(path string, data []byte) Blob {
-	return Blob{Path: path, Digest: Digest(data), Size: len(data), Data: append([]byte{}, data...)}
+	// Only the length is counted, so a buffer with much to spare is not kept.
+	wasteful := cap(data)-len(data) > len(data)/8
+	if wasteful || data == nil { // nil would say that the data was dropped
+		data = append([]byte{}, data...)
+	}
+	return Blob{Path: path, Digest: Digest(data), Size: len(data), Data: data}
 }
 
 // Digest returns the digest of data as both protocols write it.
