@@ -2,13 +2,13 @@ package wellknown
 
 import (
 	"context"
-	"errors"
 	"io/fs"
 	"path"
 	"strings"
 	"time"
 
 	"github.com/skills/skills/internal/core/walk"
+	"github.com/skills/skills/internal/support/flight"
 	"github.com/skills/skills/internal/support/publish"
 )
 
@@ -17,7 +17,7 @@ type file struct {
 	etag      string
 	mediaType string
 	size      int
-	load      func() ([]byte, error)
+	load      flight.LoadFunc
 }
 
 // find returns the file at a path below Prefix: as it is now, or as it was just before.
@@ -27,7 +27,7 @@ func (h *Handler) find(ctx context.Context, at string) (file, error) {
 		if err != nil {
 			return file{}, err
 		}
-		load := func() ([]byte, error) { return x.data, nil }
+		load := func(context.Context) ([]byte, error) { return x.data, nil }
 		return file{etag: x.etag, mediaType: "application/json", size: len(x.data), load: load}, nil
 	}
 
@@ -44,11 +44,8 @@ func (h *Handler) find(ctx context.Context, at string) (file, error) {
 	if path.Base(at) == walk.FileName {
 		f.mediaType = "text/markdown; charset=utf-8"
 	}
-	f.load = func() ([]byte, error) {
+	f.load = func(ctx context.Context) ([]byte, error) {
 		blob, err := artifact(ctx, slot, at, h.catalog.Whole)
-		if err != nil && ctx.Err() != nil {
-			return nil, errAbandoned
-		}
 		return blob.Data, err
 	}
 	return f, nil
@@ -74,42 +71,15 @@ func artifact(ctx context.Context, slot publish.Slot[Entry], at string, read rea
 	return e.Blobs[0], nil
 }
 
-// Requests for equal bytes share one load, which runs under the context of the first.
-// If that request ends, the others start another load together, under a new key.
-
-var errAbandoned = errors.New("the request that was loading the file has ended")
-
 // lastChance is how long a request that has run out of time waits for room, to send what is in memory.
 const lastChance = 100 * time.Millisecond
 
-// hold returns the bytes of f once there is room for them, and keeps that room until sent is closed.
-func (h *Handler) hold(ctx context.Context, f file, sent <-chan struct{}) ([]byte, error) {
+// hold calls send with the bytes of f once there is room for them, and keeps that room until it returns.
+func (h *Handler) hold(ctx context.Context, f file, send func([]byte)) error {
 	if ctx.Err() != nil {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), lastChance)
 		defer cancel()
 	}
-	loaded := make(chan []byte, 1)
-	failed := make(chan error, 1)
-	lend := func(data []byte) {
-		loaded <- data
-		<-sent
-	}
-	go func() { // since a shared load cannot be left
-		for key := f.etag; ctx.Err() == nil; key += "+" {
-			err := h.sending.Use(ctx, key, f.size, f.load, lend)
-			if !errors.Is(err, errAbandoned) {
-				failed <- err // nil only once hold has returned
-				return
-			}
-		}
-	}()
-	select {
-	case data := <-loaded:
-		return data, nil
-	case err := <-failed:
-		return nil, err
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
+	return h.sending.Use(ctx, f.etag, f.size, f.load, send)
 }

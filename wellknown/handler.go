@@ -130,13 +130,14 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		fail(w, r, err)
 		return
 	}
-	sent := make(chan struct{})
-	defer close(sent)
-	data, err := h.hold(r.Context(), f, sent)
+	err = h.hold(r.Context(), f, func(data []byte) { send(w, r, f, data) })
 	if err != nil {
 		fail(w, r, err)
-		return
 	}
+}
+
+// send answers with data, the bytes of f.
+func send(w http.ResponseWriter, r *http.Request, f file, data []byte) {
 	head := w.Header()
 	head.Set("Content-Type", f.mediaType)
 	head.Set("X-Content-Type-Options", "nosniff") // a skill is never a page

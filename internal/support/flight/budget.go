@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/semaphore"
+
+	"github.com/skills/skills/internal/core/parallel"
 )
 
 // Patience is how long a request waits for room before it is told to retry.
@@ -68,14 +70,20 @@ type Shared struct {
 	held   map[string]*holding
 }
 
+// A holding is the bytes of one digest. Its users take turns, and the first loads
+// them under its own context. The others share the outcome, unless that context
+// ended: then the next in turn loads them.
 type holding struct {
 	users int // guarded by Shared.mu
 
-	once    sync.Once
+	turn    parallel.Lock // guards the rest
 	data    []byte
-	release func()
+	release func() // of the room, once data is loaded
 	err     error
 }
+
+// A LoadFunc returns the bytes of a response. It must return when ctx ends.
+type LoadFunc func(ctx context.Context) ([]byte, error)
 
 // NewShared is [NewBudget] for a Shared.
 func NewShared(large int) *Shared {
@@ -83,21 +91,53 @@ func NewShared(large int) *Shared {
 }
 
 // Use calls send with the bytes that have the given digest and size. It calls load
-// for them once there is room, unless they are in flight already.
-func (s *Shared) Use(ctx context.Context, digest string, size int, load func() ([]byte, error), send func([]byte)) error {
+// for them once there is room, unless they are in flight already. If ctx ends
+// first, it returns the context's error, and no other caller is failed by that.
+func (s *Shared) Use(ctx context.Context, digest string, size int, load LoadFunc, send func([]byte)) error {
 	h := s.join(digest)
 	defer s.leave(digest, h)
-	h.once.Do(func() {
-		// Other clients may be waiting for this, so it outlasts the one who came first.
-		h.release, h.err = s.budget.Take(context.WithoutCancel(ctx), size)
-		if h.err == nil {
-			h.data, h.err = load()
-		}
-	})
-	if h.err != nil {
-		return h.err
+	data, err := h.get(ctx, s.budget, size, load)
+	if err != nil {
+		return err
 	}
-	send(h.data)
+	send(data)
+	return nil
+}
+
+// get returns the bytes, and loads them if no user has yet.
+func (h *holding) get(ctx context.Context, budget *Budget, size int, load LoadFunc) ([]byte, error) {
+	if err := h.turn.Acquire(ctx); err != nil {
+		return nil, err
+	}
+	defer h.turn.Release()
+	if h.release != nil || h.err != nil {
+		return h.data, h.err
+	}
+	err := h.fill(ctx, budget, size, load)
+	if err != nil && ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	h.err = err
+	return h.data, err
+}
+
+// fill takes room and loads the bytes into it.
+func (h *holding) fill(ctx context.Context, budget *Budget, size int, load LoadFunc) error {
+	release, err := budget.Take(ctx, size)
+	if err != nil {
+		return err
+	}
+	defer func() {
+		if h.release == nil { // load failed, or panicked
+			release()
+		}
+	}()
+	data, err := load(ctx)
+	if err != nil {
+		return err
+	}
+	h.data = data
+	h.release = release
 	return nil
 }
 
@@ -106,7 +146,7 @@ func (s *Shared) join(digest string) *holding {
 	defer s.mu.Unlock()
 	h := s.held[digest]
 	if h == nil {
-		h = &holding{}
+		h = &holding{turn: parallel.NewLock()}
 		s.held[digest] = h
 	}
 	h.users++
