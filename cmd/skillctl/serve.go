@@ -15,6 +15,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
 
+	"github.com/skills/skills"
 	"github.com/skills/skills/internal/support/serve"
 	"github.com/skills/skills/skillmcp"
 	"github.com/skills/skills/wellknown"
@@ -116,7 +117,19 @@ func (a *app) runExport(cmd *cobra.Command, site string, share sharing) error {
 			fmt.Fprintf(w, "exported only %d of the skills to %s\n", len(entries), site)
 			return
 		}
-		fmt.Fprintf(w, "exported %d of %d skills to %s\n", len(entries), len(r.List()), site)
+		fmt.Fprintf(w, "exported %d of %d skills to %s\n", len(entries), countOffered(r, share), site)
 	})
 	return errors.Join(failure, err)
+}
+
+// countOffered returns how many skills of r are meant to be published. Those that
+// are manual-only, as every command is, are so only on request.
+func countOffered(r *skills.Registry, share sharing) int {
+	count := 0
+	for _, info := range r.List() {
+		if share.manual || !info.ManualOnly {
+			count++
+		}
+	}
+	return count
 }
