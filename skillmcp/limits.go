@@ -18,7 +18,7 @@ const (
 	// largeAnswers is the room for large answers, as JSON. The SDK holds each about three times over.
 	largeAnswers = 24 << 20
 	// maxToolCalls is how many may work at once. Each reads a whole file to answer with a page of it.
-	maxToolCalls = 4
+	maxToolCalls = 3
 
 	maxURI    = 16 << 10
 	maxCursor = 1 << 10
