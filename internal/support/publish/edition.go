@@ -61,7 +61,7 @@ const (
 	maxKept = 256 << 20
 	// Editions of over large bytes may take only part of that, or a few of them would fill it.
 	large        = 1 << 20
-	maxKeptLarge = 48 << 20
+	maxKeptLarge = 32 << 20
 )
 
 // memory counts the bytes that a catalog keeps.
