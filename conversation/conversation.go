@@ -34,6 +34,10 @@ type Options struct {
 	// OnEventContext is OnEvent with the context of the call, so that an event can join
 	// its trace. That context may have ended. If both are set, both are called.
 	OnEventContext func(context.Context, Event)
+	// Search replaces the search behind skills_list and suggestions, say with a vector store
+	// or [ModelSearch]. Only skills of this conversation that the model may use are shown. If it
+	// fails, the registry's ranking is used and the event says why. Nil is the registry's own.
+	Search SearchFunc
 	// Select picks the skills to suggest for a message from the best ten matches,
 	// say with a small model. Nil picks up to three strong ones.
 	Select func(ctx context.Context, message string, matches []skills.Match) ([]skills.Match, error)

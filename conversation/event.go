@@ -34,7 +34,7 @@ type Event struct {
 	// Matches is how many skills a search showed to the model.
 	Matches int `json:"matches,omitempty"`
 
-	// Error says why a call failed, or why a search could not read every skill, in up to 1,000
+	// Error says why a call failed, or why a search fell back or could not read every skill, in up to 1,000
 	// characters. It has a backend's own words, so it is for the host and never for a model.
 	Error string `json:"error,omitempty"`
 	// Fault means that Error is the host's trouble, and no mistake of the model's or the user's.
@@ -82,8 +82,8 @@ func readEvent(res *skills.Resource, shown Result) Event {
 // event tells of a search that came to show some of its matches.
 func (f found) event(shown Result, matches int) Event {
 	e := Event{Kind: EventSearch, Tokens: skills.EstimateTokens(shown.Text), Matches: matches}
-	if f.outage != nil {
-		e.Error = clip(withCauses(f.outage))
+	if f.trouble != nil {
+		e.Error = clip(withCauses(f.trouble))
 		e.Fault = true
 	}
 	return e

@@ -17,7 +17,7 @@ const (
 )
 
 var listParams = toolargs.Params{
-	toolargs.Text("query", maxQuery, "Keywords, or the task in a sentence."),
+	toolargs.Text("query", maxQuery, "A few English keywords that name the capability. If nothing fits, try other words."),
 	toolargs.Integer("page", "Which page of the list, from 1."),
 }
 
@@ -54,7 +54,7 @@ func runList(ctx context.Context, c *Conversation, raw json.RawMessage) (Result,
 
 func listMatches(matches []skills.Match) Result {
 	if len(matches) == 0 {
-		return Result{Text: "No skill matches. Try other words, or leave out the query to list all."}
+		return Result{Text: "No skill matches. Try other words: a few English keywords that name the capability. Or leave out the query to list all."}
 	}
 	var list strings.Builder
 	for _, m := range matches {
