@@ -13,6 +13,7 @@ import (
 	"slices"
 	"sync"
 	"syscall"
+	"strings"
 	"testing"
 	"time"
 
@@ -264,13 +265,21 @@ func BenchmarkSearch(b *testing.B) {
 		b.ReportMetric(times[len(times)*99/100]*1e6, "µs-p99")
 		b.ReportMetric(size, "B/skill")
 	}
-	b.Run("10000", func(b *testing.B) {
-		dir := Generate(b, 10_000, typicalBody)
-		var queries []string // descriptions: some fifty words each
-		for _, info := range Load(b, skills.Dir(dir)).List()[:500] {
-			queries = append(queries, info.Description)
-		}
-		run(b, dir, queries)
+	for _, n := range []int{10_000, 100_000} {
+		b.Run(fmt.Sprint(n), func(b *testing.B) {
+			dir := Generate(b, n, typicalBody)
+			var queries []string // descriptions: some fifty words each
+			for _, info := range Load(b, skills.Dir(dir)).List()[:500] {
+				queries = append(queries, info.Description)
+			}
+			run(b, dir, queries)
+		})
+	}
+	b.Run("16MiB", func(b *testing.B) {
+		files := rivals()
+		files["together/SKILL.md"] += strings.Repeat("Bridle knot ok.\n", 1<<20-1<<10)
+		_, dir := Registry(b, files)
+		run(b, dir, []string{rivalQuery})
 	})
 	b.Run("real", func(b *testing.B) {
 		var texts []string

@@ -23,6 +23,10 @@ func (m Match) Strong() bool { return m.Score >= 0.5 }
 //
 // The first search reads every SKILL.md to build a term index, which keeps the
 // 420 weightiest terms of each and no text. After a reload, the next search reads only those that changed.
+//
+// Each search then reads the first 32 KiB of its best 20 matches, to put them in
+// order. It reads only from the disk and from an embed.FS. A match that is kept
+// elsewhere is judged by its description, and by what is usual for its score.
 func (r *Registry) Search(query string, limit int) []Match {
 	matches, _ := r.SearchContext(context.Background(), query, limit) // they are the best that can be had
 	return matches

@@ -2,7 +2,9 @@ package skills_test
 
 import (
 	"bufio"
+	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -105,6 +107,60 @@ func queries(t testing.TB) (all []labelled) {
 	return all
 }
 
+// rivals returns two skills with the same words, of which only the second has them in one passage.
+func rivals() Files {
+	filler := strings.Repeat("Lorem ipsum dolor sit amet.\n", 20)
+	head := func(name string) string { return "---\nname: " + name + "\ndescription: Mends things.\n---\n" }
+	return Files{
+		"apart/SKILL.md":    head("apart") + "Bridle.\n" + filler + "Knot.\n" + filler + "Slips.\n",
+		"together/SKILL.md": head("together") + filler + "Bridle knot slips.\n" + filler,
+	}
+}
+
+const rivalQuery = "my bridle knot slips"
+
+func TestSearchReadsClosely(t *testing.T) {
+	t.Run("a passage beats scattered words", func(t *testing.T) {
+		r, _ := Registry(t, rivals())
+		matches := r.Search(rivalQuery, 5)
+		Equal(t, found(matches), []string{"together", "apart"})
+		Equal(t, r.Search(rivalQuery, 1), matches[:1])
+	})
+	t.Run("out of time, it ranks by the index", func(t *testing.T) {
+		r, _ := Registry(t, rivals())
+		r.Search(rivalQuery, 5)
+		ctx, cancel := context.WithCancel(t.Context())
+		cancel()
+		matches, err := r.SearchContext(ctx, rivalQuery, 5)
+		Equal(t, found(matches), []string{"apart", "together"})
+		Equal(t, errors.Is(err, context.Canceled), true)
+	})
+	t.Run("a file that changed since the scan is not read", func(t *testing.T) {
+		r, dir := Registry(t, rivals())
+		r.Search(rivalQuery, 5)
+		OK(t, os.WriteFile(dir+"/together/SKILL.md", []byte(Skill("together", manual)+"Bridle knot slips."), 0o600))
+		Equal(t, found(r.Search(rivalQuery, 5)), []string{"apart", "together"})
+	})
+	t.Run("an fs.FS gets no request", func(t *testing.T) {
+		spy, set := memory()
+		for path, content := range rivals() {
+			set(path, content)
+		}
+		r := Load(t, skills.FS(spy))
+		r.Search(rivalQuery, 5)
+		spy.take()
+		Equal(t, len(r.Search(rivalQuery, 5)), 2)
+		Equal(t, len(spy.take()), 0)
+	})
+	t.Run("an unread skill counts as average", func(t *testing.T) {
+		_, dir := Registry(t, rivals())
+		spy, set := memory()
+		set("unread/SKILL.md", strings.Replace(rivals()["apart/SKILL.md"], "apart", "unread", 1))
+		r := Load(t, skills.Dir(dir), skills.FS(spy))
+		Equal(t, found(r.Search(rivalQuery, 5)), []string{"together", "unread", "apart"})
+	})
+}
+
 // TestSearchQuality logs, with -v, the figures in docs/performance.md.
 func TestSearchQuality(t *testing.T) {
 	r := Load(t, skills.Dir(Data(t, "search/skills")))
@@ -114,6 +170,13 @@ func TestSearchQuality(t *testing.T) {
 	for _, q := range queries(t) {
 		matches := r.Search(q.Query, 5)
 		rank := slices.IndexFunc(matches, func(m skills.Match) bool { return slices.Contains(q.Relevant, m.Name) })
+		above := 1.0
+		for _, m := range matches {
+			if m.Score <= 0 || m.Score > above {
+				t.Errorf("%q: a score of %v follows %v", q.Query, m.Score, above)
+			}
+			above = m.Score
+		}
 		strong := len(matches) > 0 && matches[0].Strong()
 		for _, key := range []string{q.Source, "all"} {
 			c := by[key]
@@ -125,7 +188,7 @@ func TestSearchQuality(t *testing.T) {
 		t.Logf("%s: %.0f queries, Hit@1 %.1f, Hit@5 %.1f; %.1f%% strong, of which %.1f%% right",
 			key, c.n, 100*c.first/c.n, 100*c.top5/c.n, 100*c.strong/c.n, 100*c.strongAndRight/c.strong)
 	}
-	if c := by["all"]; !(c.first/c.n >= 0.76 && c.top5/c.n >= 0.925) {
+	if c := by["all"]; !(c.first/c.n >= 0.79 && c.top5/c.n >= 0.933) {
 		t.Errorf("ranking got worse: %+v", c)
 	}
 	for _, chat := range []string{

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync/atomic"
 
 	"github.com/skills/skills/internal/core/parallel"
 	"github.com/skills/skills/internal/core/rank"
@@ -27,9 +28,18 @@ func (v View) Search(ctx context.Context, query string, limit int) ([]Found, err
 		p := parts[doc.Index]
 		return v.member(p.level, p.Entries[doc.Number])
 	}
+	var outage atomic.Pointer[error] // the first that close reading met
 	corpus := rank.Corpus{
 		Keep: func(doc rank.Doc) bool { return v.usable(member(doc)) },
 		Head: func(doc rank.Doc) rank.Text { return member(doc).head() },
+		Body: func(doc rank.Doc) (string, bool) {
+			p := parts[doc.Index]
+			body, ok, err := p.excerpt(ctx, p.Entries[doc.Number])
+			if err != nil {
+				outage.CompareAndSwap(nil, &err)
+			}
+			return body, ok
+		},
 	}
 	for _, p := range parts {
 		corpus.Indexes = append(corpus.Indexes, p.index.Index)
@@ -44,13 +54,16 @@ func (v View) Search(ctx context.Context, query string, limit int) ([]Found, err
 		}
 	}
 	named := found
-	for _, hit := range corpus.Search(query, limit) {
+	for _, hit := range corpus.Search(ctx, query, limit) {
 		m := member(hit.Doc)
 		if !slices.ContainsFunc(named, func(f Found) bool { return f.Entry == m.Entry }) {
 			found = append(found, Found{m, hit.Score})
 		}
 	}
-	return found[:min(len(found), limit)], err
+	if failure := outage.Load(); failure != nil {
+		err = cmp.Or(err, *failure)
+	}
+	return found[:min(len(found), limit)], cmp.Or(ctx.Err(), err)
 }
 
 // usable reports whether the index may list m.
@@ -91,7 +104,7 @@ func indexAll(ctx context.Context, parts []part) error {
 		p.index = p.completeTerms(ctx)
 		errs[i] = p.index.outage
 	})
-	return cmp.Or(ctx.Err(), cmp.Or(errs...))
+	return cmp.Or(errs...)
 }
 
 // head returns what is always at hand of a skill's text.

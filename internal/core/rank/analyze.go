@@ -1,6 +1,7 @@
 package rank
 
 import (
+	"iter"
 	"math"
 	"slices"
 	"strings"
@@ -68,19 +69,9 @@ func Analyze(t Text) Analysis {
 	}()
 	a.count(t.Name, nameWeight, 0)
 	a.count(t.Description, descriptionWeight, 0)
-	// Weights need only a rough idea of the Markdown; a parser would triple the time.
-	length, inCode := 0, false
-	for line := range strings.Lines(t.Body) {
-		switch line = strings.TrimLeft(line, " \t"); {
-		case strings.HasPrefix(line, "```") || strings.HasPrefix(line, "~~~"):
-			inCode = !inCode
-		case inCode:
-			length += a.count(line, 0, codeWeight)
-		case strings.HasPrefix(line, "#"):
-			length += a.count(line, 0, headingWeight)
-		default:
-			length += a.count(line, 0, proseWeight)
-		}
+	length := 0
+	for kind, line := range bodyLines(t.Body) {
+		length += a.count(line, 0, lineWeights[kind])
 	}
 	norm := 1 - b + b*float32(length)/typicalLength
 	postings := make([]posting, len(a.tallies))
@@ -89,6 +80,39 @@ func Analyze(t Text) Analysis {
 		postings[i] = posting{c.term, uint8(math.Ceil(math.Sqrt(tf/(tf+k1))*float64(len(impacts))) - 1)}
 	}
 	return weightiest(postings)
+}
+
+type lineKind int
+
+const (
+	proseLine lineKind = iota
+	headingLine
+	codeLine
+)
+
+var lineWeights = [...]float32{proseLine: proseWeight, headingLine: headingWeight, codeLine: codeWeight}
+
+// bodyLines yields a body's lines, less its fences. Ranking needs only a rough idea of the Markdown; a parser would triple the time.
+func bodyLines(body string) iter.Seq2[lineKind, string] {
+	return func(yield func(lineKind, string) bool) {
+		inCode := false
+		for line := range strings.Lines(body) {
+			line = strings.TrimLeft(line, " \t")
+			kind := proseLine
+			switch {
+			case strings.HasPrefix(line, "```") || strings.HasPrefix(line, "~~~"):
+				inCode = !inCode
+				continue
+			case inCode:
+				kind = codeLine
+			case strings.HasPrefix(line, "#"):
+				kind = headingLine
+			}
+			if !yield(kind, line) {
+				return
+			}
+		}
+	}
 }
 
 // weightiest returns up to maxTerms of the postings. Among equals, those that come

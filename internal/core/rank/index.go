@@ -3,7 +3,7 @@
 // It is BM25F over name, description, headings, prose and code, with three
 // additions that each helped on publishers left out while tuning: early and
 // topical query terms weigh more, and the top hits gain for phrases of their
-// description and for words of their name.
+// description and for words of their name. Those hits are then read closely (close.go).
 //
 // Nothing in an [Index] depends on the documents outside it. A search adds up the
 // statistics of the indexes that it covers, so many views can share one index.

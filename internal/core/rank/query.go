@@ -2,6 +2,7 @@ package rank
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"slices"
 	"sync"
@@ -23,6 +24,8 @@ type Corpus struct {
 	Keep func(Doc) bool
 	// Head returns a document's name and description.
 	Head func(Doc) Text
+	// Body returns the start of a document's body, if that is cheap to have. Calls overlap, and may outlast the search.
+	Body func(Doc) (body string, ok bool)
 }
 
 // A Doc is a document, by the position of its index in the corpus and its number there.
@@ -49,17 +52,19 @@ type queryTerm struct {
 	weight   float32
 }
 
-// Search returns up to limit documents, best first.
-func (c Corpus) Search(request string, limit int) []Hit {
+// Search returns up to limit documents, best first. Once ctx ends, it waits for no more bodies.
+func (c Corpus) Search(ctx context.Context, request string, limit int) []Hit {
 	q := c.weigh(request)
 	if len(q.terms) == 0 {
 		return nil
 	}
 	hits := c.best(q, max(min(limit, c.size()), reranked))
-	for i := range min(len(hits), reranked) {
-		hits[i].Score = q.rescore(hits[i].Score, c.Head(hits[i].Doc))
+	top := hits[:min(len(hits), reranked)]
+	for i, hit := range top {
+		top[i].Score = q.rescore(hit.Score, c.Head(hit.Doc))
 	}
-	hits = order(hits, limit)
+	c.readClosely(ctx, q, order(top, reranked))
+	hits = hits[:min(len(hits), limit)]
 	for i := range hits {
 		hits[i].Score /= hits[i].Score + q.half
 	}
@@ -177,7 +182,7 @@ func (q query) rescore(score float64, t Text) float64 {
 	var buf [128]term
 	head := terms(buf[:0], t.Name, false)
 	nameLength := len(head)
-	head = terms(head, t.Description[:min(len(t.Description), 2048)], false)
+	head = descriptionTerms(head, t)
 	var counted [][2]term
 	named := 0.0
 	for i, word := range head {
