@@ -300,7 +300,7 @@ func BenchmarkIndexOverBudget(b *testing.B) {
 	for _, n := range []int{1000, 10_000, 100_000} {
 		b.Run(fmt.Sprint(n), func(b *testing.B) {
 			r := Load(b, skills.Dir(Generate(b, n, 10)))
-			t := race(b, func() { r.Index(skills.IndexOptions{}) }, func() { r.Index(skills.IndexOptions{Budget: 30 * n}) })
+			t := race(b, func() { r.Index(skills.IndexOptions{}) }, func() { r.Index(skills.IndexOptions{Budget: 40 * n}) })
 			b.ReportMetric(t[0]*1e3, "ms-default-budget")
 			b.ReportMetric(t[1]*1e6/float64(n), "µs/skill-all-shortened")
 		})

@@ -26,13 +26,13 @@ const (
 // IndexOptions says how to write the index.
 type IndexOptions struct {
 	// Budget is the most tokens that the index may take: 0 means 25,000, and a
-	// negative number no limit. Over it, descriptions are shortened evenly, then
-	// left out, and then the skills of the last roots are omitted. It never limits
-	// what can be opened or searched.
+	// negative number no limit. Over it, earlier roots stay whole, the next has its
+	// descriptions shortened evenly if each can keep about 20 tokens, and the rest are
+	// listed by name, as far as those fit. It never limits what can be opened or searched.
 	Budget int
 	// Pinned names skills that stay whole, even if they alone exceed the budget.
 	Pinned []string
-	// CountTokens measures the whole text, a few times over. Nil means [EstimateTokens].
+	// CountTokens measures the whole text, several times over. Nil means [EstimateTokens].
 	CountTokens func(text string) int
 
 	Format Format

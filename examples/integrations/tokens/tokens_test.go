@@ -29,7 +29,7 @@ func isChinese(info skills.Info) bool {
 	return han*6 > len(info.Description)
 }
 
-func TestOverfullIndexFillsItsBudget(t *testing.T) {
+func TestOverfullIndexKeepsItsBudget(t *testing.T) {
 	flat := Load(t, skills.Dir(Data(t, "corpus/flat")))
 	for name, r := range map[string]*skills.Registry{
 		"English": Load(t, skills.Dir(Data(t, "search/skills"))), "Chinese": flat.Filter(isChinese), "mixed": flat,
@@ -42,9 +42,12 @@ func TestOverfullIndexFillsItsBudget(t *testing.T) {
 					continue
 				}
 				used := float64(count(index.Text)) / float64(budget)
-				least, most = min(least, used), max(most, used)
+				most = max(most, used)
+				if len(index.Omitted) > 0 { // otherwise it may rightly leave room unspent
+					least = min(least, used)
+				}
 				exact := r.Index(skills.IndexOptions{Budget: budget, Format: format, CountTokens: count})
-				if used > 1 || used < 0.6 || count(exact.Text) > budget {
+				if used > 1 || least < 0.6 || count(exact.Text) > budget {
 					t.Errorf("%s, format %d, budget %d: %.2f used, and %d tokens with the counter", name, format, budget, used, count(exact.Text))
 				}
 			}

@@ -1,23 +1,54 @@
 package index
 
 import (
+	"maps"
 	"slices"
 	"sort"
-	"strings"
 
 	"github.com/skills/skills/internal/core/text"
 )
 
-// useful is the least that is worth spending on a description.
-const useful = 6 * text.Token
+// Over budget, tokens go only where they can make a model choose. Pinned skills are
+// whole. Then each root in turn gets the best of these that there is room for:
+//
+//   - whole descriptions
+//   - descriptions cut to one allowance, if that still says something
+//   - names alone, as many as fit
+//
+// After the first root that is not whole, the rest get names alone. Room for those
+// names is set aside beforehand, but never over half of what is left, so that a huge
+// catalog cannot take their descriptions from the user's few skills.
+
+// A form is how an item is listed.
+type form uint8
+
+const (
+	omitted form = iota
+	named
+	shortened
+	whole
+)
+
+// A plan says how each item is listed.
+type plan struct {
+	forms []form
+	cuts  map[int]string // the summaries of the shortened items
+}
+
+func (p plan) set(group []int, f form) {
+	for _, i := range group {
+		p.forms[i] = f
+	}
+}
 
 // A planner fits items into a budget. It looks at no more of them than fit, so
 // a huge catalog costs little more than listing the names that it omits.
 type planner struct {
 	Options
-	items []Item
-	order []int  // pinned items first, then by rank
-	lines []line // for the start of order
+	items  []Item
+	pinned []int
+	roots  [][]int // the other items, by rank
+	lines  []*line // for each item, once it was looked at
 }
 
 // A line is an item made ready for a prompt.
@@ -28,141 +59,125 @@ type line struct {
 }
 
 func newPlanner(items []Item, opts Options) *planner {
+	p := &planner{Options: opts, items: items, lines: make([]*line, len(items))}
 	byRank := map[int][]int{}
-	var ranks []int
 	for i, item := range items {
-		rank := item.Rank
 		if item.Pinned {
-			rank = -1
+			p.pinned = append(p.pinned, i)
+			continue
 		}
-		if byRank[rank] == nil {
-			ranks = append(ranks, rank)
-		}
-		byRank[rank] = append(byRank[rank], i)
+		byRank[item.Rank] = append(byRank[item.Rank], i)
 	}
-	slices.Sort(ranks)
-	p := &planner{Options: opts, items: items}
-	for _, rank := range ranks {
-		p.order = append(p.order, byRank[rank]...)
+	for _, rank := range slices.Sorted(maps.Keys(byRank)) {
+		p.roots = append(p.roots, byRank[rank])
 	}
 	return p
 }
 
-// line returns the nth item of the order.
-func (p *planner) line(n int) line {
-	for len(p.lines) <= n {
-		item := p.items[p.order[len(p.lines)]]
-		l := line{summary: p.escape(item.Description), bare: p.price(item, "")}
-		if item.WhenToUse != "" {
-			l.summary, l.when = l.summary+" "+p.escape(item.WhenToUse), len(l.summary)+1
-		}
-		l.more = p.price(item, l.summary) - l.bare
-		p.lines = append(p.lines, l)
+func (p *planner) line(i int) *line {
+	if p.lines[i] != nil {
+		return p.lines[i]
 	}
-	return p.lines[n]
+	item := p.items[i]
+	l := &line{summary: p.escape(item.Description), bare: price(p.entry(item, ""))}
+	if item.WhenToUse != "" {
+		l.when = len(l.summary) + 1
+		l.summary += " " + p.escape(item.WhenToUse)
+	}
+	l.more = price(p.entry(item, l.summary)) - l.bare
+	p.lines[i] = l
+	return l
 }
 
-// plan returns the summary of each item that is listed, in the order.
-func (p *planner) plan(budget text.Cost, frame string) []string {
-	room := budget - text.Price(frame)
-	summaries := make([]string, 0, min(len(p.items), 4096))
-	left := room
-	for n := range p.order {
-		if left -= p.line(n).bare + p.line(n).more; left < 0 {
-			break
-		}
-		summaries = append(summaries, p.line(n).summary)
-	}
-	if left >= 0 {
-		return summaries
-	}
+func (p *planner) wholeCost(i int) text.Cost { return p.line(i).bare + p.line(i).more }
 
-	room -= text.Price(p.notice(len(p.items), len(p.items)))
-	summaries = summaries[:0]
-	pinned := 0
-	for n, i := range p.order {
-		l := p.line(n)
-		switch {
-		case p.items[i].Pinned:
-			room, summaries, pinned = room-l.bare-l.more, append(summaries, l.summary), pinned+1
-		case l.bare <= room:
-			room, summaries = room-l.bare, append(summaries, "")
-		default:
-			return summaries
-		}
-	}
-	p.share(room, p.lines[pinned:], summaries[pinned:])
-	return summaries
-}
+func (p *planner) nameCost(i int) text.Cost { return price(p.nameEntry(p.items[i])) }
 
-// share spends room on descriptions. Each gets the same allowance, and what a
-// short one leaves goes to the others.
-func (p *planner) share(room text.Cost, lines []line, summaries []string) {
-	spend := func(allowance text.Cost) (sum text.Cost) {
-		for _, l := range lines {
-			sum += min(l.more, allowance)
-		}
-		return sum
-	}
-	markup := p.price(Item{}, " ") - p.price(Item{}, "") - 1
-	allowance := text.Cost(sort.Search(int(max(room, 0))+1, func(n int) bool { return spend(text.Cost(n)) > room }) - 1)
-	// Where that is too little to say anything, the first by precedence get enough, and the rest none.
-	allowance = max(allowance, markup+useful)
-	var spare text.Cost // what ending at a word or sentence has left over
-	for n, l := range lines {
-		offer := min(allowance+min(spare, allowance/2), room)
-		cost := l.more
-		summaries[n] = l.summary
-		if cost > offer {
-			summaries[n], cost = "", 0
-			if offer >= markup+useful {
-				summaries[n] = shorten(l.summary, l.when, offer-markup)
-				cost = markup + text.Price(summaries[n])
+// total adds up the costs of some groups of items. It stops as soon as that is over limit.
+func total(cost func(i int) text.Cost, limit text.Cost, groups ...[]int) (sum text.Cost) {
+	for _, group := range groups {
+		for _, i := range group {
+			sum += cost(i)
+			if sum > limit {
+				return sum
 			}
 		}
-		room, spare = room-cost, spare+min(l.more, allowance)-cost
 	}
+	return sum
 }
 
-func (p *planner) write(budget text.Cost) Result {
-	intro := p.intro(budget < 400*text.Token)
-	summaries := p.plan(budget, intro+opening+closing)
-	place := make([]int, len(p.items)) // in the order, from 1; 0 if omitted
-	size := 1024
-	for n, summary := range summaries {
-		place[p.order[n]] = n + 1
-		size += len(p.items[p.order[n]].Name) + len(summary) + 5
+// plan fits the items' entries, and a notice if one is needed, into room.
+func (p *planner) plan(room text.Cost) plan {
+	result := plan{forms: make([]form, len(p.items)), cuts: map[int]string{}}
+	result.set(p.pinned, whole)
+	room -= total(p.wholeCost, unlimited, p.pinned)
+	if total(p.wholeCost, room, p.roots...) <= room {
+		result.set(slices.Concat(p.roots...), whole)
+		return result
 	}
-	var r Result
-	r.Omitted = slices.Grow(r.Omitted, len(p.items)-len(summaries))
-	var b strings.Builder
-	b.Grow(size)
-	b.WriteString(intro + opening)
-	for i, item := range p.items {
-		n := place[i] - 1
-		if n < 0 {
-			r.Omitted = append(r.Omitted, item.Name)
+
+	room -= text.Price(p.notice(len(p.items), len(p.items)) + p.namesLabel())
+	rest := p.roots
+	for len(rest) > 0 && room > 0 {
+		root, later := rest[0], rest[1:]
+		offer := room - min(total(p.nameCost, room/2, later...), room/2)
+		if cost := total(p.wholeCost, offer, root); cost <= offer {
+			result.set(root, whole)
+			room -= cost
+			rest = later
 			continue
 		}
-		if summaries[n] != p.lines[n].summary {
-			r.Shortened = append(r.Shortened, item.Name)
+		if allowance, ok := p.allowance(root, offer); ok {
+			room -= p.shortenAll(result, root, allowance)
+			rest = later
 		}
-		for _, part := range p.entry(item, summaries[n]) {
-			b.WriteString(part)
+		break
+	}
+	p.nameAll(result, rest, room)
+	return result
+}
+
+// allowance returns the most that each description of a root may add to its entry, where
+// what a short one leaves goes to the others. ok is false if that is too little to say anything.
+func (p *planner) allowance(root []int, room text.Cost) (allowance text.Cost, ok bool) {
+	exceeds := func(allowance text.Cost) bool {
+		cost := func(i int) text.Cost { return p.line(i).bare + min(p.line(i).more, allowance) }
+		return total(cost, room, root) > room
+	}
+	least := p.markup() + leastRoom
+	if exceeds(least) {
+		return 0, false
+	}
+	extra := sort.Search(int(room), func(n int) bool { return exceeds(least + text.Cost(n) + 1) })
+	return least + text.Cost(extra), true
+}
+
+// shortenAll cuts a root's descriptions to an allowance, and returns what its entries then cost.
+func (p *planner) shortenAll(result plan, root []int, allowance text.Cost) (cost text.Cost) {
+	markup := p.markup()
+	for _, i := range root {
+		l := p.line(i)
+		if l.more <= allowance {
+			result.forms[i] = whole
+			cost += l.bare + l.more
+			continue
+		}
+		result.forms[i] = shortened
+		result.cuts[i] = shorten(l.summary, l.when, allowance-markup)
+		cost += l.bare + markup + text.Price(result.cuts[i])
+	}
+	return cost
+}
+
+// nameAll lists the roots' items by name, until room runs out.
+func (p *planner) nameAll(result plan, roots [][]int, room text.Cost) {
+	for _, root := range roots {
+		for _, i := range root {
+			room -= p.nameCost(i)
+			if room < 0 {
+				return
+			}
+			result.forms[i] = named
 		}
 	}
-	notice := p.notice(len(r.Shortened), len(r.Omitted))
-	b.WriteString(closing + notice)
-	r.Text = b.String()
-	if len(summaries) == 0 {
-		r.Text = notice
-		if text.Price(notice) > budget {
-			r.Text = ""
-		}
-	}
-	r.Tokens = text.Tokens(r.Text)
-	if p.Count != nil {
-		r.Tokens = p.Count(r.Text)
-	}
-	return r
 }

@@ -2,7 +2,6 @@
 package index
 
 import (
-	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -14,7 +13,7 @@ import (
 type Item struct {
 	Name, Description, WhenToUse string
 	Location                     string // "" to leave it out
-	Rank                         int    // over budget, a higher rank is omitted first
+	Rank                         int    // over budget, a higher rank gives way first
 	Pinned                       bool
 }
 
@@ -45,30 +44,39 @@ func Write(items []Item, opts Options) Result {
 	}
 	opts.located = opts.XML && !slices.ContainsFunc(items, func(item Item) bool { return item.Location == "" })
 	p := newPlanner(items, opts)
-	budget := text.Cost(math.MaxInt)
-	if opts.Budget >= 0 && opts.Budget < math.MaxInt/64 {
-		budget = text.Cost(opts.Budget) * text.Token
+	if opts.Budget < 0 || opts.Budget >= math.MaxInt/256 {
+		return p.write(unlimited)
 	}
-	best := p.write(budget)
-	if opts.Count == nil || budget == math.MaxInt {
-		return best
+	budget := text.Cost(opts.Budget) * text.Token
+	if opts.Count != nil {
+		return p.writeCounted(budget)
 	}
-	// The host's counter need not add up over pieces. So plan with the estimate,
-	// and look for the largest estimate whose whole text the counter accepts.
-	low, high := text.Cost(0), 32*budget
-	for try := best; ; try = p.write(budget) {
-		fits := try.Tokens <= opts.Budget
-		if fits {
-			low, best = budget, try
-		} else {
+	return p.write(budget)
+}
+
+const unlimited = text.Cost(math.MaxInt)
+
+// writeCounted writes an index that the host's counter accepts. That counter need not add up
+// over pieces. So it plans with the estimate, and looks for the largest estimate whose whole text fits.
+func (p *planner) writeCounted(budget text.Cost) Result {
+	const guesses = 3 // an index grows in steps, so scaling by its count may never get there
+	var best Result
+	low := text.Cost(0)
+	high := 32 * budget
+	for tries := 1; high-low > text.Token+high/100; tries++ {
+		try := p.write(budget)
+		if try.Tokens > p.Budget {
 			high = budget
+		} else {
+			low = budget
+			best = try
+			complete := len(try.Shortened)+len(try.Omitted) == 0
+			if nearlyFull := try.Tokens >= p.Budget-p.Budget/50; complete || nearlyFull {
+				break
+			}
 		}
-		if fits && (len(try.Shortened)+len(try.Omitted) == 0 || try.Tokens >= opts.Budget-opts.Budget/50) || high-low <= text.Token+high/100 {
-			break
-		}
-		guess := text.Cost(float64(budget) * 0.99 * float64(opts.Budget) / float64(max(try.Tokens, 1)))
-		budget = guess
-		if guess <= low+(high-low)/100 || guess >= high-(high-low)/100 {
+		budget = text.Cost(float64(budget) * 0.99 * float64(p.Budget) / float64(max(try.Tokens, 1)))
+		if inRange := low < budget && budget < high; !inRange || tries > guesses {
 			budget = (low + high) / 2
 		}
 	}
@@ -78,78 +86,46 @@ func Write(items []Item, opts Options) Result {
 	return best
 }
 
-const (
-	opening = "<available_skills>\n"
-	closing = "</available_skills>\n"
-)
+// write returns the index that the estimate puts within budget.
+func (p *planner) write(budget text.Cost) Result {
+	intro := p.intro(budget < 400*text.Token)
+	planned := p.plan(budget - text.Price(intro+opening+closing))
 
-// intro tells the model how to use skills; briefly, where the budget is tiny.
-func (o Options) intro(brief bool) string {
-	how := "load that skill by its name"
-	switch {
-	case o.OpenTool != "":
-		how = "load that skill with the " + text.Inline(o.OpenTool) + " tool"
-	case o.XML:
-		how = "read the file at its location (or load it by its name, if it has none)"
-		if o.located {
-			how = "read the file at its location"
+	var r Result
+	var described, names strings.Builder
+	for i, item := range p.items {
+		switch planned.forms[i] {
+		case whole:
+			add(&described, p.entry(item, p.line(i).summary))
+		case shortened:
+			add(&described, p.entry(item, planned.cuts[i]))
+			r.Shortened = append(r.Shortened, item.Name)
+		case named:
+			add(&names, p.nameEntry(item))
+			if item.Description != "" || item.WhenToUse != "" {
+				r.Shortened = append(r.Shortened, item.Name)
+			}
+		case omitted:
+			if r.Omitted == nil {
+				r.Omitted = make([]string, 0, len(p.items)-i)
+			}
+			r.Omitted = append(r.Omitted, item.Name)
 		}
 	}
-	if brief {
-		return "When a task matches a skill, " + how + ".\n"
+
+	notice := p.notice(len(r.Shortened), len(r.Omitted))
+	if anyListed := len(r.Omitted) < len(p.items); anyListed {
+		r.Text = intro + opening + described.String() + p.names(names.String()) + closing + notice
+	} else if text.Price(notice) <= budget {
+		r.Text = notice
 	}
-	return "Skills hold instructions for particular tasks. When a task matches a description below, " + how +
-		" before you start, and follow it. Paths in a skill are relative to its folder; read those files only when you need them.\n"
+	r.Tokens = p.count(r.Text)
+	return r
 }
 
-// notice tells the model what the budget took away.
-func (o Options) notice(shortened, omitted int) string {
-	var parts []string
-	if shortened > 0 {
-		parts = append(parts, fmt.Sprint(shortened, " descriptions are shortened or left out"))
+func (o Options) count(s string) int {
+	if o.Count != nil {
+		return o.Count(s)
 	}
-	if omitted > 0 {
-		parts = append(parts, fmt.Sprint(omitted, " more skills are not listed"))
-	}
-	if parts == nil {
-		return ""
-	}
-	s := "To save space, " + strings.Join(parts, ", and ") + "."
-	if o.SearchTool != "" {
-		s += " Search them all with the " + text.Inline(o.SearchTool) + " tool."
-	}
-	return s + "\n"
-}
-
-func (o Options) escape(s string) string {
-	if o.XML {
-		return text.XML(s)
-	}
-	return text.Inline(s)
-}
-
-// entry returns the pieces of an item's entry, around a summary that is already escaped and may be "".
-func (o Options) entry(item Item, summary string) (parts [9]string) {
-	if !o.XML {
-		parts = [9]string{"- ", o.escape(item.Name), "", summary, "\n"}
-		if summary != "" {
-			parts[2] = ": "
-		}
-		return parts
-	}
-	parts = [9]string{"<skill>\n<name>", o.escape(item.Name), "</name>\n", 8: "</skill>\n"}
-	if summary != "" {
-		parts[2], parts[3], parts[4] = "</name>\n<description>", summary, "</description>\n"
-	}
-	if item.Location != "" {
-		parts[5], parts[6], parts[7] = "<location>", text.XML(item.Location), "</location>\n"
-	}
-	return parts
-}
-
-func (o Options) price(item Item, summary string) (cost text.Cost) {
-	for _, part := range o.entry(item, summary) {
-		cost += text.Price(part)
-	}
-	return cost
+	return text.Tokens(s)
 }
