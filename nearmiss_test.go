@@ -140,6 +140,25 @@ func TestNameWithAbsentPlugin(t *testing.T) {
 	}
 }
 
+func TestNoticeOfABodyInAnotherEncoding(t *testing.T) {
+	const head = "---\nname: a\ndescription: Greets.\n---\n"
+	for name, tc := range map[string]struct {
+		file string
+		want bool
+	}{
+		"GBK":                       {head + "\xc4\xe3\xba\xc3\n", true},
+		"Latin-1 after a BOM":       {"\uFEFF" + head + "caf\xe9\n", true},
+		"its own replacement marks": {head + "你好 \uFFFD\n", false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r, _ := Registry(t, Files{"a/SKILL.md": tc.file})
+			skill := Must(r.Open("a"))
+			Equal(t, strings.Contains(skill.Prompt(), "not UTF-8"), tc.want)
+			Equal(t, strings.Contains(skill.Render(skills.RenderOptions{Args: "\xff"}), "not UTF-8"), tc.want)
+		})
+	}
+}
+
 func TestNoticeOfOtherEncodings(t *testing.T) {
 	const gbk = "# Top\n\xc4\xe3\xba\xc3\n"
 	r, _ := Registry(t, at(Files{"a/gbk.md": gbk, "a/gbk.notes": gbk, "a/latin.txt": "caf\xe9", "a/good.md": "你好 \uFFFD", "a/wide.md": "\xff\xfea\x00"}, "a"))

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/skills/skills/internal/core/outline"
 	"github.com/skills/skills/internal/core/placeholder"
@@ -81,6 +82,9 @@ func (s *Skill) renderPage(page *outline.Part, values placeholder.Values, edits 
 	b.WriteString(`<skill_content name="` + text.XML(cmp.Or(s.ID, s.Name)) + `"` + hostAttribute(s.Host) + ">\n")
 	if unmet := s.frame.unmet; len(unmet) > 0 {
 		b.WriteString("Unmet requirements: " + text.Inline(strings.Join(unmet, "; ")) + ". Tell the user if the task depends on them.\n\n")
+	}
+	if !utf8.ValidString(s.Body) {
+		b.WriteString(notUTF8Notice)
 	}
 	b.WriteString(body)
 	if !strings.HasSuffix(body, "\n") {
