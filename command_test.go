@@ -179,3 +179,14 @@ func TestOfficialCommands(t *testing.T) {
 		}
 	}
 }
+
+func TestCommandsByTheirSubfolders(t *testing.T) {
+	project := Tree(t, Files{".claude/commands/git/push.md": "Git.", ".claude/commands/docker/push.md": "Docker."})
+	plugin, _ := kit(t, Files{"commands/a/b/pull.md": "Deep.", "commands/pull.md": "Top."})
+	r := Load(t, skills.Project(project), plugin)
+	for name, want := range map[string]string{"git:push": "Git.", "docker:push": "Docker.", "kit:a:b:pull": "Deep.", "kit:pull": "Top."} {
+		t.Run(name, func(t *testing.T) { Equal(t, Must(r.OpenAsUser(name)).Body, want) })
+	}
+	_, err := r.OpenAsUser("npm:push")
+	Equal(t, errors.Is(err, skills.ErrNotFound), true)
+}

@@ -66,8 +66,27 @@ func (s *Snapshot) buildAliases() *aliases {
 		if dirName != name {
 			add(byDirName, dirName, e)
 		}
+		if qualified, ok := e.nameWithSubfolders(); ok {
+			add(byDirName, Fold(qualified), e)
+		}
 	}
 	return a
+}
+
+// nameWithSubfolders returns "git:push" for the command git/push.md, after its plugin's name if it has one.
+func (e *Entry) nameWithSubfolders() (string, bool) {
+	if !e.IsCommand() {
+		return "", false
+	}
+	subfolders, inside := strings.CutPrefix(path.Dir(e.File), e.Folder.Dir+"/")
+	if !inside {
+		return "", false
+	}
+	name := strings.ReplaceAll(subfolders, "/", ":") + ":" + e.ShortName()
+	if plugin := e.Folder.Plugin; plugin != "" {
+		return plugin + ":" + name, true
+	}
+	return name, true
 }
 
 // Named returns the skills that name may stand for, whatever the filters say: the
@@ -111,7 +130,7 @@ func (v View) withoutPlugin(folded string) (found []Member) {
 	for i, level := range v {
 		for _, e := range level.aliases()[byName][name] {
 			m := v.member(i, e)
-			isPlain := e.Folder.Plugin == "" && m.ID == e.Name
+			isPlain := e.Folder.Plugin == "" && m.ID == e.Name && !e.IsCommand()
 			if isPlain && !v.overridden(m) {
 				found = append(found, m)
 			}
