@@ -190,3 +190,9 @@ func TestCommandsByTheirSubfolders(t *testing.T) {
 	_, err := r.OpenAsUser("npm:push")
 	Equal(t, errors.Is(err, skills.ErrNotFound), true)
 }
+
+func TestCommandTakesNumberedArgumentsWithoutAHint(t *testing.T) {
+	root, _ := kit(t, Files{"commands/fix.md": "Fix #$1 as $2, for $1.50, with `awk '{print $1}'`."})
+	got := Must(Load(t, root).OpenAsUser("fix")).Render(skills.RenderOptions{Args: "12 urgent"})
+	Equal(t, strings.Split(got, "\n")[1], "Fix #12 as urgent, for $1.50, with `awk '{print $1}'`.")
+}

@@ -51,8 +51,8 @@ type RenderOptions struct {
 //
 // $ARGUMENTS is all of Args, $ARGUMENTS[0] its first word, and $name the word at
 // the position of a name in [Skill.Arguments]. Bare $0, $1 and so on count only
-// in a skill that declares arguments or a hint, and never in a price, a formula
-// or code. They count from 1 if the skill has a $1 and no $0. A $ that is joined to
+// in a command, or a skill that declares arguments or a hint, and never in a price,
+// a formula or code. They count from 1 if the skill has a $1 and no $0. A $ that is joined to
 // a word is no placeholder, and a backslash before one keeps it as written. All the
 // arguments are appended as typed, unless $ARGUMENTS took them.
 //
@@ -64,7 +64,8 @@ func (s *Skill) Render(opts RenderOptions) string {
 func (s *Skill) values(opts RenderOptions) placeholder.Values {
 	values := s.frame.folders
 	values.Vars = opts.Vars
-	values.Args = placeholder.NewArgs(opts.Args, s.Arguments, s.ArgumentHint, s.Body)
+	expectsArgs := s.Command || s.ArgumentHint != ""
+	values.Args = placeholder.NewArgs(opts.Args, s.Arguments, expectsArgs, s.Body)
 	values.Args.Earlier = opts.ArgsGivenEarlier
 	return values
 }

@@ -21,13 +21,14 @@ type Args struct {
 	first    int      // the number of the first word
 }
 
-// NewArgs splits raw into words. names and hint are what the skill declares, and body is all of its text.
-func NewArgs(raw string, names []string, hint, body string) *Args {
+// NewArgs splits raw into words. names are what the skill declares, and body is all of its text.
+// expected says that the skill takes arguments, even if it names none.
+func NewArgs(raw string, names []string, expected bool, body string) *Args {
 	a := &Args{
 		raw:      strings.TrimSpace(raw),
 		words:    split(raw),
 		names:    names[:min(len(names), maxNames)],
-		numbered: len(names) > 0 || hint != "",
+		numbered: len(names) > 0 || expected,
 	}
 	if a.numbered {
 		a.first = firstNumber(body)
