@@ -18,6 +18,9 @@ func (r *request) expandDirectives(ctx context.Context, in invocation) (invocati
 		return in, nil
 	}
 	for i, p := range in.parts {
+		if p.Skill.ManualOnly && !p.ByUser { // the model may read it again, but only the user runs it
+			continue
+		}
 		called := false
 		hook := func(ctx context.Context, d skills.Directive) (string, error) {
 			called = true
