@@ -62,6 +62,9 @@ func (f *fetcher) offer(ctx context.Context, c checkout, folder string) (*offer,
 		return o, nil
 	}
 	tree, err := local.Load(ctx, dir)
+	if errors.Is(err, local.ErrOnlyCommands) {
+		return nil, err
+	}
 	if errors.Is(err, skills.ErrNotFound) || volume.Missing(err) {
 		return nil, fmt.Errorf("%w: it has no SKILL.md in or below %s", skills.ErrNotFound, cmp.Or(folder, "its top"))
 	}
@@ -115,6 +118,11 @@ func (f *fetcher) candidates(ctx context.Context, src source, report *Report) ([
 	for _, d := range o.tree.Problems {
 		if src.skill == "" || strings.EqualFold(d.Skill, src.skill) {
 			skip(d.Path, d.Message)
+		}
+	}
+	if src.skill == "" {
+		for _, command := range o.tree.Commands {
+			skip(command.Location, "it is a command, which works only within its plugin")
 		}
 	}
 	amongOthers := src.skill == "" && len(o.tree.Skills) > 1

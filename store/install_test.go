@@ -117,6 +117,16 @@ func TestStoresShareALockFile(t *testing.T) {
 	Equal(t, strings.Count(snapshot(dir)["skills-lock.json"], "computedHash"), 8)
 }
 
+func TestInstallNamesTheCommandsLeftOut(t *testing.T) {
+	s, dir := project(t, Files{
+		"mixed/.claude-plugin/plugin.json": `{"name": "mixed"}`, "mixed/commands/go.md": "Go.", "mixed/skills/tea/SKILL.md": Skill("tea"),
+		"only/.claude-plugin/plugin.json": `{"name": "only"}`, "only/commands/go.md": "Go.",
+	})
+	report := Must(s.Install(t.Context(), dir+"/mixed", none))
+	Equal(t, report.Skipped, []string{"commands/go.md: it is a command, which works only within its plugin"})
+	Contains(t, second(s.Install(t.Context(), dir+"/only", none)).Error(), "has commands and no skills")
+}
+
 func TestInstallRefuses(t *testing.T) {
 	s, dir := project(t, Files{
 		"private": "secret", "outside/SKILL.md": Skill("outside"),

@@ -24,7 +24,12 @@ type Tree struct {
 	Skills []skills.Info
 	// Problems says what was skipped or shadowed.
 	Problems []skills.Diagnostic
+	// Commands are those of its plugins, which are left out.
+	Commands []skills.Info
 }
+
+// ErrOnlyCommands is why a plugin that has commands and no skills cannot be loaded.
+var ErrOnlyCommands = fmt.Errorf("%w: the plugin has commands and no skills. A command works only within its plugin, so load that as a root", skills.ErrNotFound)
 
 // Load finds the skills in dir, which may also be a SKILL.md. It fails if there is not even a broken one.
 func Load(ctx context.Context, dir string) (*Tree, error) {
@@ -67,6 +72,7 @@ func Load(ctx context.Context, dir string) (*Tree, error) {
 	}
 	diagnostics := t.Registry.Diagnostics() // before the filter, which hides those about folders
 	if isPlugin {
+		t.Commands = slices.DeleteFunc(t.Registry.List(), func(info skills.Info) bool { return !info.Command })
 		t.Registry = t.Registry.Filter(func(info skills.Info) bool { return !info.Command })
 	}
 	if single {
@@ -97,7 +103,11 @@ func Load(ctx context.Context, dir string) (*Tree, error) {
 			t.Problems = append(t.Problems, d)
 		}
 	}
-	if len(t.Skills)+len(t.Problems) == 0 {
+	isEmpty := len(t.Skills)+len(t.Problems) == 0
+	if isEmpty && len(t.Commands) > 0 {
+		return nil, ErrOnlyCommands
+	}
+	if isEmpty {
 		return nil, fmt.Errorf("%w: there is no %s in or below %s%s", skills.ErrNotFound, walk.FileName, dir, hint)
 	}
 	return t, nil
