@@ -26,7 +26,7 @@ import (
 // project, with slashes, and each comes before those within it. A relative file is
 // taken from the project. Hidden folders and those of dependencies never count.
 func (r *Registry) NestedFolders(files ...string) []string {
-	p, ok := r.findProject()
+	p, ok := r.settings.monorepo()
 	if !ok {
 		return nil
 	}
@@ -48,7 +48,7 @@ func (r *Registry) NestedFolders(files ...string) []string {
 // filter that covers the project. A folder that NestedFolders could never give, such as
 // one outside the project, is left out. With none left, it returns r itself.
 func (r *Registry) LayerNested(ctx context.Context, folders ...string) (*Registry, error) {
-	p, ok := r.findProject()
+	p, ok := r.settings.monorepo()
 	if !ok {
 		return r, nil
 	}
@@ -65,69 +65,39 @@ func (r *Registry) LayerNested(ctx context.Context, folders ...string) (*Registr
 	if err != nil {
 		return nil, err
 	}
-	layer.levels[0].keep = p.level.keep
+	for _, l := range r.levels {
+		if l.tier == p.project.tier {
+			layer.levels[0].keep = l.keep
+		}
+	}
 	return layer, nil
 }
 
 // A monorepo is a registry's Project root, as its subfolders need it.
 type monorepo struct {
-	level level
-	root  *catalog.Root
+	project project
 
 	dir       string   // without links
 	spellings []string // of dir, in a file's path
 	fence     string   // what links must stay in
-
-	standard, own []string // its skills folders, relative to dir
+	own       []string // the harness's own skills folders that a subfolder can have
 }
 
-// findProject finds the Project root: the one that searches all of the project's standard folders.
-func (r *Registry) findProject() (*monorepo, bool) {
-	named := r.settings.project
+// monorepo looks at the project as it is now, if there is one.
+func (s *settings) monorepo() (*monorepo, bool) {
+	named := s.project.dir
 	if named == "" {
 		return nil, false
 	}
 	lineage := roots.Lineage(named)
-	p := &monorepo{dir: lineage[0], fence: lineage[len(lineage)-1]}
-	p.spellings = []string{p.dir, named, filepath.ToSlash(r.settings.mapPath(volume.Disk.HostPath(named)))}
-	p.standard = p.searchedBy(roots.Project(volume.Disk, named, nil, true))
-
-	for _, l := range r.levels {
-		for _, layer := range l.now().Layers {
-			if layer.Root.Storage != catalog.Disk {
-				continue
-			}
-			searched := p.searchedBy(layer.Root.Plan(volume.Disk))
-			if len(except(p.standard, searched)) == 0 {
-				p.level = l
-				p.root = layer.Root
-				p.own = except(searched, p.standard)
-				return p, true
-			}
+	p := &monorepo{project: s.project, dir: lineage[0], fence: lineage[len(lineage)-1]}
+	p.spellings = []string{p.dir, named, filepath.ToSlash(s.mapPath(volume.Disk.HostPath(named)))}
+	for _, folder := range s.project.folders {
+		if filepath.IsLocal(folder) {
+			p.own = append(p.own, filepath.ToSlash(folder))
 		}
 	}
-	return nil, false
-}
-
-// searchedBy returns the folders of plan that are in the project, whether or not they exist.
-func (p *monorepo) searchedBy(plan *roots.Plan) []string {
-	all := slices.Clone(plan.Absent)
-	for _, f := range plan.Folders {
-		if f.Plugin == "" {
-			all = append(all, f.Via)
-		}
-	}
-	var inside []string
-	for _, dir := range all {
-		if rel, ok := volume.Rel(p.dir, dir); ok {
-			inside = append(inside, rel)
-		}
-	}
-	return inside
-}
-
-func except(all, unwanted []string) []string {
-	return slices.DeleteFunc(slices.Clone(all), func(s string) bool { return slices.Contains(unwanted, s) })
+	return p, true
 }
 
 // above returns the project's own subfolders that hold file, outermost first. The
@@ -163,7 +133,13 @@ func (p *monorepo) above(file string) []string {
 }
 
 func (p *monorepo) hasSkills(folder string) bool {
-	return slices.ContainsFunc(slices.Concat(p.own, p.standard), func(name string) bool {
+	names := slices.Concat(p.own, roots.ProjectFolders)
+	for _, h := range roots.Harnesses {
+		if h.Commands != "" {
+			names = append(names, path.Join(h.Project, h.Commands))
+		}
+	}
+	return slices.ContainsFunc(names, func(name string) bool {
 		_, err := volume.Disk.Lstat(volume.Join(p.dir, path.Join(folder, name)))
 		return err == nil
 	})
@@ -173,7 +149,7 @@ func (p *monorepo) hasSkills(folder string) bool {
 func (p *monorepo) nestedRoot(folder string) Root {
 	dir := volume.Join(p.dir, folder)
 	isElsewhere := func(path string) bool { return !volume.Within(dir, path) }
-	return newRoot(catalog.Disk, Scope(p.root.Scope), p.root.Label, func(vol *volume.Volume) *roots.Plan {
+	return newRoot(catalog.Disk, p.project.scope, p.project.label, func(vol *volume.Volume) *roots.Plan {
 		if target, _ := vol.Resolve(dir, nil); target != dir { // a link, which may lead anywhere
 			return &roots.Plan{}
 		}

@@ -42,7 +42,7 @@ func (s *settings) placeholders(e *catalog.Entry) placeholder.Values {
 	values := placeholder.Values{
 		SkillDir:   s.shownPath(e, e.Base()),
 		PluginDir:  s.shownPath(e, e.Folder.PluginDir),
-		ProjectDir: s.mapPath(volume.Disk.HostPath(s.project)),
+		ProjectDir: s.mapPath(volume.Disk.HostPath(s.project.dir)),
 	}
 	if values.SkillDir != "" {
 		return values

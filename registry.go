@@ -80,9 +80,9 @@ func (l Limits) withDefaults() (Limits, error) {
 
 // settings is how skills are read and shown. It never changes, so views share it.
 type settings struct {
-	Options        // checked, with its defaults, and without its roots
-	project string // the folder of the first Project root
-	remote  bool   // the model is on another machine
+	Options         // checked, with its defaults, and without its roots
+	project project // the first Project root
+	remote  bool    // the model is on another machine
 }
 
 func newSettings(opts Options) (*settings, error) {
@@ -140,16 +140,13 @@ func New(ctx context.Context, opts Options) (*Registry, error) {
 
 // load returns a registry of roots, above the given levels.
 func load(ctx context.Context, s *settings, roots []Root, below []level) (*Registry, error) {
-	planned, project, err := unwrapRoots(roots)
+	planned, err := unwrapRoots(roots)
 	if err != nil {
 		return nil, fmt.Errorf("skills: %w", err)
 	}
-	if project != "" {
-		own := *s
-		own.project = project
-		s = &own
-	}
-	t := &tier{log: &logbook{settings: s, withBudget: below == nil}, watching: parallel.NewLock()}
+	t := &tier{watching: parallel.NewLock()}
+	s = s.withProject(roots, t)
+	t.log = &logbook{settings: s, withBudget: below == nil}
 	config := s.catalogConfig()
 	config.Published = t.log.published
 	if t.Catalog, err = catalog.Load(ctx, config, planned); err != nil {

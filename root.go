@@ -29,25 +29,22 @@ const (
 // at the time that the Root is made.
 type Root struct {
 	root    catalog.Root
-	project string // its folder, for a Project
-	err     error  // why it cannot be used
+	project project // zero unless it is a Project
+	err     error   // why it cannot be used
 }
 
-// unwrapRoots returns roots as a catalog takes them, and the first project among them.
-func unwrapRoots(all []Root) (planned []catalog.Root, project string, err error) {
+// unwrapRoots returns roots as a catalog takes them.
+func unwrapRoots(all []Root) (planned []catalog.Root, err error) {
 	for i, r := range all {
 		if r.err != nil {
-			return nil, "", fmt.Errorf("root %d: %w", i, r.err)
+			return nil, fmt.Errorf("root %d: %w", i, r.err)
 		}
 		if r.root.Storage == nil {
-			return nil, "", fmt.Errorf("root %d: a zero Root; use Dir, FS or their kin", i)
+			return nil, fmt.Errorf("root %d: a zero Root; use Dir, FS or their kin", i)
 		}
 		planned = append(planned, r.root)
-		if project == "" {
-			project = r.project
-		}
 	}
-	return planned, project, nil
+	return planned, nil
 }
 
 // StandardRoots returns [Project] (unless project is ""), [User] and [Plugins],
@@ -72,7 +69,7 @@ func projectRoot(dir string, folders []string, atHome bool) Root {
 	r, abs := diskRoot(dir, ScopeProject, "project", func(vol *volume.Volume, dir string) *roots.Plan {
 		return roots.Project(vol, dir, folders, atHome)
 	})
-	r.project = abs
+	r.project = project{dir: abs, folders: folders}
 	return r
 }
 
