@@ -10,6 +10,7 @@ import (
 	"github.com/skills/skills/internal/core/text"
 	"github.com/skills/skills/internal/support/atomicfile"
 	"github.com/skills/skills/internal/support/download"
+	"github.com/skills/skills/internal/support/fetch"
 )
 
 // A plan is a candidate that has passed its checks, and changes the folder or the lock file.
@@ -80,8 +81,8 @@ func (now state) has(c candidate) bool {
 // yields reports why c may not take the place of what is there.
 func (now state) yields(c candidate) error {
 	old := entryOf(now.lock)
-	sameSource := withoutSecrets(old.Source) == withoutSecrets(c.entry.Source)
-	if old.SourceType == kindWellKnown && withoutSecrets(old.SourceURL) != withoutSecrets(c.entry.SourceURL) {
+	sameSource := fetch.WithoutSecrets(old.Source) == fetch.WithoutSecrets(c.entry.Source)
+	if old.SourceType == fetch.WellKnown && fetch.WithoutSecrets(old.SourceURL) != fetch.WithoutSecrets(c.entry.SourceURL) {
 		sameSource = false
 	}
 	switch {

@@ -16,6 +16,7 @@ import (
 	"github.com/skills/skills/internal/core/text"
 	"github.com/skills/skills/internal/core/volume"
 	"github.com/skills/skills/internal/core/walk"
+	"github.com/skills/skills/internal/support/fetch"
 	"github.com/skills/skills/internal/support/local"
 	"github.com/skills/skills/internal/support/spec"
 )
@@ -49,15 +50,15 @@ type offered struct {
 	name string // of the folder that it gets
 }
 
-func (c checkout) rel(p string) (string, bool) {
-	return volume.Rel(filepath.ToSlash(c.dir), filepath.ToSlash(p))
+func relTo(c fetch.Checkout, p string) (string, bool) {
+	return volume.Rel(filepath.ToSlash(c.Dir), filepath.ToSlash(p))
 }
 
-func (f *fetcher) offer(ctx context.Context, c checkout, folder string) (*offer, error) {
+func (f *fetcher) offer(ctx context.Context, c fetch.Checkout, folder string) (*offer, error) {
 	if folder != "" && !filepath.IsLocal(folder) {
 		return nil, fmt.Errorf("the folder %s: %w", folder, skills.ErrOutside)
 	}
-	dir := filepath.Join(c.dir, folder)
+	dir := filepath.Join(c.Dir, folder)
 	if o := f.offers[dir]; o != nil {
 		return o, nil
 	}
@@ -78,8 +79,8 @@ func (f *fetcher) offer(ctx context.Context, c checkout, folder string) (*offer,
 		if spec.NameProblem(own) != "" {
 			skill.name = spec.Slug(own)
 		}
-		rel, _ := c.rel(info.Dir)
-		if _, listed := c.digests[rel]; listed {
+		rel, _ := relTo(c, info.Dir)
+		if _, listed := c.Digests[rel]; listed {
 			skill.name = rel // as its index names it
 		}
 		o.skills = append(o.skills, skill)
@@ -96,41 +97,40 @@ func (f *fetcher) offer(ctx context.Context, c checkout, folder string) (*offer,
 }
 
 // candidates returns the skills that src names.
-func (f *fetcher) candidates(ctx context.Context, src source, report *Report) ([]candidate, error) {
-	c, err := f.fetch(ctx, src)
+func (f *fetcher) candidates(ctx context.Context, src fetch.Source, report *Report) ([]candidate, error) {
+	c, err := f.sources.Fetch(ctx, src)
 	if err != nil {
 		return nil, err
 	}
-	o, err := f.offer(ctx, c, src.folder)
+	o, err := f.offer(ctx, c, src.Folder)
 	if err != nil {
 		return nil, err
 	}
 	wanted := o.skills
-	if src.skill != "" {
-		wanted = o.byName[catalog.Fold(src.skill)]
-	} else if index := f.indexes[src.address]; index != nil {
-		report.Skipped = append(report.Skipped, index.Skipped...)
+	if src.Skill != "" {
+		wanted = o.byName[catalog.Fold(src.Skill)]
 	}
+	report.Skipped = append(report.Skipped, c.Skipped...)
 	skip := func(p, why string) {
-		rel, _ := c.rel(p)
-		report.Skipped = append(report.Skipped, text.Line(rel+": "+strings.ReplaceAll(why, c.dir, ".")))
+		rel, _ := relTo(c, p)
+		report.Skipped = append(report.Skipped, text.Line(rel+": "+strings.ReplaceAll(why, c.Dir, ".")))
 	}
 	for _, d := range o.tree.Problems {
-		if src.skill == "" || strings.EqualFold(d.Skill, src.skill) {
+		if src.Skill == "" || strings.EqualFold(d.Skill, src.Skill) {
 			skip(d.Path, d.Message)
 		}
 	}
-	if src.skill == "" {
+	if src.Skill == "" {
 		for _, command := range o.tree.Commands {
 			skip(command.Location, "it is a command, which works only within its plugin")
 		}
 	}
-	amongOthers := src.skill == "" && len(o.tree.Skills) > 1
+	amongOthers := src.Skill == "" && len(o.tree.Skills) > 1
 	var found []candidate
 	taken := map[string]bool{}
 	total := 0
 	for _, w := range wanted {
-		rel, inside := c.rel(w.info.Dir)
+		rel, inside := relTo(c, w.info.Dir)
 		skill, err := o.tree.Registry.OpenAsUser(w.info.ID)
 		switch {
 		case err != nil:
@@ -144,7 +144,7 @@ func (f *fetcher) candidates(ctx context.Context, src source, report *Report) ([
 			skip(w.info.Location, "it is marked internal; add @"+w.name+" to install it")
 			continue
 		}
-		read, err := readFolder(w.info.Dir, c.dir, f.dir, f.opts.LockFile)
+		read, err := readFolder(w.info.Dir, c.Dir, f.dir, f.opts.LockFile)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", w.name, err)
 		}
@@ -156,11 +156,11 @@ func (f *fetcher) candidates(ctx context.Context, src source, report *Report) ([
 		}
 		for p, file := range read.files {
 			total += len(file.data)
-			if file.mode.IsDir() && c.commit != "" { // git has no other empty folder
+			if file.mode.IsDir() && c.Commit != "" { // git has no other empty folder
 				skip(filepath.Join(w.info.Dir, p), "it is a submodule, which is not fetched")
 			}
 		}
-		if total > maxCheckout {
+		if total > fetch.MaxBytes {
 			return nil, fmt.Errorf("%w: its skills take over 1 GiB", skills.ErrTooLarge)
 		}
 		taken[w.name] = true
@@ -177,14 +177,14 @@ func (f *fetcher) candidates(ctx context.Context, src source, report *Report) ([
 }
 
 // entryFor returns the lock file's entry for the skill at rel in a checkout.
-func (f *fetcher) entryFor(src source, c checkout, rel string, files content) entry {
+func (f *fetcher) entryFor(src fetch.Source, c fetch.Checkout, rel string, files content) entry {
 	e := f.entry(src)
 	e.ComputedHash = computedHash(files)
 	e.ContentDigest = files.digest(false)
-	e.Commit = c.commit
-	e.WellKnownDigest = c.digests[rel]
-	isSourceItself := src.kind == kindLocal && rel == "."
-	if src.kind != kindWellKnown && !isSourceItself {
+	e.Commit = c.Commit
+	e.WellKnownDigest = c.Digests[rel]
+	isSourceItself := src.Kind == fetch.Local && rel == "."
+	if src.Kind != fetch.WellKnown && !isSourceItself {
 		e.SkillPath = path.Join(rel, walk.FileName)
 	}
 	return e

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"strings"
 	"testing"
+
+	"github.com/skills/skills/internal/support/fetch"
 )
 
 // FailAt makes the nth write from now fail, and with lasting all after it too. It
@@ -28,11 +30,11 @@ func WithoutExchange(t testing.TB) {
 
 // ParseSource returns the kind, the address for the lock file, the ref, the folder and the skill.
 func ParseSource(s string) string {
-	src, err := parseSource(s)
+	src, err := fetch.Parse(s)
 	if err != nil {
 		return "error"
 	}
-	return strings.Join([]string{src.kind, src.public(), src.ref, src.folder, src.skill}, "|")
+	return strings.Join([]string{src.Kind, src.Public(), src.Ref, src.Folder, src.Skill}, "|")
 }
 
 // AfterEachWrite has look called after every write, until the test ends.

@@ -11,6 +11,7 @@ import (
 	"github.com/skills/skills"
 	"github.com/skills/skills/internal/core/text"
 	"github.com/skills/skills/internal/support/download"
+	"github.com/skills/skills/internal/support/fetch"
 	"github.com/skills/skills/wellknown"
 )
 
@@ -45,22 +46,22 @@ type Report struct {
 //
 // Any may end in @name, to take one skill and not all.
 func (s *Store) Install(ctx context.Context, from string, opts InstallOptions) (report Report, err error) {
-	src, err := parseSource(from)
+	src, err := fetch.Parse(from)
 	if err != nil {
 		return report, fmt.Errorf("install: %w", download.Hide(err, from))
 	}
-	f := &fetcher{Store: s}
+	f := s.newFetcher()
 	defer f.close()
 	found, err := f.candidates(ctx, src, &report)
 	if errors.Is(err, wellknown.ErrNoIndex) { // then the URL may be that of a file
 		noIndex := err
-		src.kind = kindDownload
+		src.Kind = fetch.Download
 		if found, err = f.candidates(ctx, src, &report); err != nil {
 			err = fmt.Errorf("%w; and as a download: %w", noIndex, err)
 		}
 	}
 	if err != nil {
-		return report, wrap("install", src.shown(), download.Hide(err, src.address))
+		return report, wrap("install", src.Shown(), download.Hide(err, src.Address))
 	}
 	err = s.apply(ctx, "install", found, opts, &report)
 	return report, err
@@ -93,7 +94,7 @@ func (s *Store) refetch(ctx context.Context, op string, names []string, frozen b
 	if every {
 		names = slices.Collect(maps.Keys(lock.skills))
 	}
-	f := &fetcher{Store: s}
+	f := s.newFetcher()
 	defer f.close()
 	var all []candidate
 	var gone []error
@@ -104,7 +105,7 @@ func (s *Store) refetch(ctx context.Context, op string, names []string, frozen b
 		locked := entryOf(lock.skills[name])
 		src, err := s.source(name, locked)
 		if frozen {
-			src.ref = cmp.Or(locked.Commit, src.ref)
+			src.Ref = cmp.Or(locked.Commit, src.Ref)
 		}
 		var found []candidate
 		if err == nil {
@@ -116,7 +117,7 @@ func (s *Store) refetch(ctx context.Context, op string, names []string, frozen b
 		if err == nil && frozen && (!locked.matches(found[0].files) || locked.ComputedHash != found[0].entry.ComputedHash) {
 			err = ErrMismatch
 		}
-		err = download.Hide(err, src.address)
+		err = download.Hide(err, src.Address)
 		if every && !frozen && errors.Is(err, skills.ErrNotFound) {
 			gone = append(gone, fmt.Errorf("%s stays as it is, until it is removed: %w", name, err))
 			continue

@@ -5,10 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
-	"os"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -25,7 +22,7 @@ func (a *app) managing(cmd *cobra.Command, run func(s *store.Store, args []strin
 	cmd.Flags().StringVar(&dir, "to", "", "the skills `DIR` (default: the project's .agents/skills)")
 	cmd.Flags().BoolVarP(&global, "global", "g", false, "use the user's ~/.agents/skills")
 	cmd.Flags().StringVar(&opts.LockFile, "lock", "", "the lock `FILE`, if not the folder's own")
-	tokenHost := cmd.Flags().String("token-host", "", "send $"+tokenVariable+" as a bearer token to this `HOST[:PORT]`, and no other")
+	token := tokenFlags(cmd)
 	cmd.MarkFlagsMutuallyExclusive("to", "global")
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		switch {
@@ -42,19 +39,10 @@ func (a *app) managing(cmd *cobra.Command, run func(s *store.Store, args []strin
 		if err != nil {
 			return err
 		}
-		if *tokenHost != "" {
-			if os.Getenv(tokenVariable) == "" || strings.Contains(*tokenHost, "/") {
-				return fmt.Errorf("--token-host takes HOST or HOST:PORT, without a scheme, and a token in $%s", tokenVariable)
-			}
-			opts.Client = &http.Client{Transport: bearer{*tokenHost, os.Getenv(tokenVariable)}}
+		if opts.Client, err = token.client(cmd); err != nil {
+			return err
 		}
-		var last time.Time
-		opts.Progress = func(source string, bytes int64) {
-			if time.Since(last) >= time.Second {
-				say(cmd, "fetching %s: %.1f MB", source, float64(bytes)/1e6)
-				last = time.Now()
-			}
-		}
+		opts.Progress = showProgress(cmd)
 		s, err := store.Open(dir, opts)
 		if err == nil {
 			err = run(s, args)
@@ -71,17 +59,6 @@ func (a *app) managing(cmd *cobra.Command, run func(s *store.Store, args []strin
 		return err
 	}
 	return cmd
-}
-
-// A bearer adds a token to the requests for one host.
-type bearer struct{ host, token string }
-
-func (b bearer) RoundTrip(req *http.Request) (*http.Response, error) {
-	if req.URL.Host == b.host {
-		req = req.Clone(req.Context())
-		req.Header.Set("Authorization", "Bearer "+b.token)
-	}
-	return http.DefaultTransport.RoundTrip(req)
 }
 
 func installFlags(cmd *cobra.Command) *store.InstallOptions {

@@ -1,4 +1,5 @@
-package store
+// Package fetch brings the files of a source to the disk: from git, over HTTP, or out of an archive.
+package fetch
 
 import (
 	"bytes"
@@ -7,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/http"
 	"os"
 	"os/exec"
 	"path"
@@ -28,23 +30,36 @@ import (
 	"github.com/skills/skills/wellknown"
 )
 
-// maxCheckout is the most that a git repository may take on disk, at depth one.
-const maxCheckout = 1 << 30
+// MaxBytes is the most that a git repository may take on disk, at depth one.
+const MaxBytes = 1 << 30
 
-// A checkout is a source's files on disk.
-type checkout struct {
-	dir     string // without links
-	commit  string
-	digests map[string]string // from a well-known index, by folder
+// A Checkout is a source's files on disk.
+type Checkout struct {
+	Dir     string // without links
+	Commit  string
+	Digests map[string]string // from a well-known index, by folder
+	// Skipped says what the source has that is not in Dir, and why.
+	Skipped []string
 }
 
-// A fetcher fetches each source once, into a scratch folder.
-type fetcher struct {
-	*Store
+// Options are those of the same names in store.Options.
+type Options struct {
+	Client   *http.Client
+	Timeout  time.Duration
+	Progress func(source string, bytes int64)
+}
+
+// A Fetcher fetches each source once, into a scratch folder.
+type Fetcher struct {
+	opts    Options
 	temp    string
-	done    map[source]checkout
+	done    map[Source]Checkout
 	indexes map[string]*siteIndex
-	offers  map[string]*offer // by folder
+}
+
+// New returns a fetcher, which the caller must close.
+func New(opts Options) *Fetcher {
+	return &Fetcher{opts: opts, done: map[Source]Checkout{}, indexes: map[string]*siteIndex{}}
 }
 
 // A siteIndex is a well-known index, in which an update looks up each skill in turn.
@@ -53,12 +68,14 @@ type siteIndex struct {
 	byName map[string][]wellknown.Entry
 }
 
-func (f *fetcher) close() { _ = os.RemoveAll(f.temp) }
+// Close removes all that was fetched.
+func (f *Fetcher) Close() { _ = os.RemoveAll(f.temp) }
 
-func (f *fetcher) fetch(ctx context.Context, src source) (c checkout, err error) {
-	src.folder = ""
-	if src.kind != kindWellKnown { // which is fetched skill by skill
-		src.skill = ""
+// Fetch returns the files of src.
+func (f *Fetcher) Fetch(ctx context.Context, src Source) (c Checkout, err error) {
+	src.Folder = ""
+	if src.Kind != WellKnown { // which is fetched skill by skill
+		src.Skill = ""
 	}
 	if c, ok := f.done[src]; ok {
 		return c, nil
@@ -69,43 +86,43 @@ func (f *fetcher) fetch(ctx context.Context, src source) (c checkout, err error)
 		if f.temp, err = os.MkdirTemp("", "skills"); err != nil {
 			return c, err
 		}
-		f.done = map[source]checkout{}
-		f.indexes = map[string]*siteIndex{}
-		f.offers = map[string]*offer{}
 	}
 	// The folder's name is that of a skill at its top that has no other.
-	base, _, _ := strings.Cut(filepath.ToSlash(src.public()), "?")
+	base, _, _ := strings.Cut(filepath.ToSlash(src.Public()), "?")
 	if walk.IsSkillFile(path.Base(base)) {
 		base = path.Dir(base)
 	}
 	base, _, _ = strings.Cut(path.Base(base), ".")
-	c.dir = filepath.Join(f.temp, fmt.Sprint(len(f.done)), spec.Slug(base))
+	c.Dir = filepath.Join(f.temp, fmt.Sprint(len(f.done)), spec.Slug(base))
 	progress := func(n int64) {
 		if f.opts.Progress != nil {
-			f.opts.Progress(src.shown(), n)
+			f.opts.Progress(src.Shown(), n)
 		}
 	}
 	var data []byte
-	switch src.kind {
-	case kindLocal:
-		if info, e := os.Stat(src.address); e != nil || info.IsDir() {
-			c.dir, err = src.address, e
+	switch src.Kind {
+	case Local:
+		if info, e := os.Stat(src.Address); e != nil || info.IsDir() {
+			c.Dir, err = src.Address, e
 		} else if walk.IsSkillFile(info.Name()) {
-			c.dir = filepath.Dir(src.address)
-		} else if data, err = volume.Disk.ReadFile(filepath.ToSlash(src.address), download.Limit); err == nil {
-			err = unpack(data, c.dir)
+			c.Dir = filepath.Dir(src.Address)
+		} else if data, err = volume.Disk.ReadFile(filepath.ToSlash(src.Address), download.Limit); err == nil {
+			err = unpack(data, c.Dir)
 		}
-	case kindWellKnown:
-		c.digests, err = f.discover(ctx, src, c.dir, progress)
-	case kindDownload:
-		if data, _, err = download.Get(ctx, f.opts.Client, src.address, progress); err == nil {
-			err = unpack(data, c.dir)
+	case WellKnown:
+		c.Digests, err = f.discover(ctx, src, c.Dir, progress)
+		if err == nil && src.Skill == "" {
+			c.Skipped = f.indexes[src.Address].Skipped
+		}
+	case Download:
+		if data, _, err = download.Get(ctx, f.opts.Client, src.Address, progress); err == nil {
+			err = unpack(data, c.Dir)
 		}
 	default:
-		c.commit, err = clone(ctx, src, c.dir, progress)
+		c.Commit, err = clone(ctx, src, c.Dir, progress)
 	}
 	if err == nil {
-		c.dir, err = filepath.EvalSymlinks(c.dir)
+		c.Dir, err = filepath.EvalSymlinks(c.Dir)
 	}
 	if err == nil {
 		f.done[src] = c
@@ -114,7 +131,7 @@ func (f *fetcher) fetch(ctx context.Context, src source) (c checkout, err error)
 }
 
 // index reads a site's index, once.
-func (f *fetcher) index(ctx context.Context, address string) (*siteIndex, error) {
+func (f *Fetcher) index(ctx context.Context, address string) (*siteIndex, error) {
 	if index := f.indexes[address]; index != nil {
 		return index, nil
 	}
@@ -131,8 +148,8 @@ func (f *fetcher) index(ctx context.Context, address string) (*siteIndex, error)
 }
 
 // discover downloads the skills of a well-known index to dir, or the one that src names.
-func (f *fetcher) discover(ctx context.Context, src source, dir string, progress func(int64)) (digests map[string]string, err error) {
-	index, err := f.index(ctx, src.address)
+func (f *Fetcher) discover(ctx context.Context, src Source, dir string, progress func(int64)) (digests map[string]string, err error) {
+	index, err := f.index(ctx, src.Address)
 	if err != nil {
 		return nil, err
 	}
@@ -140,8 +157,8 @@ func (f *fetcher) discover(ctx context.Context, src source, dir string, progress
 	if len(wanted) == 0 {
 		return nil, fmt.Errorf("%w: its index lists no skill", skills.ErrNotFound)
 	}
-	if src.skill != "" {
-		wanted = index.byName[spec.Slug(src.skill)]
+	if src.Skill != "" {
+		wanted = index.byName[spec.Slug(src.Skill)]
 	}
 	if wanted == nil {
 		var names []string
@@ -159,7 +176,7 @@ func (f *fetcher) discover(ctx context.Context, src source, dir string, progress
 		}
 		digests[e.Name], size = e.Digest, size+sizeOf(filepath.Join(dir, e.Name))
 		progress(size)
-		if err == nil && size > maxCheckout {
+		if err == nil && size > MaxBytes {
 			err = fmt.Errorf("%w: its skills take over 1 GiB", skills.ErrTooLarge)
 		}
 		if err != nil {
@@ -182,15 +199,18 @@ func unpack(data []byte, dir string) error {
 	if h := header.Parse(text.Borrow(data)); !h.Closed || h.Name == "" || bytes.HasPrefix(bytes.TrimSpace(data), []byte("<!D")) {
 		return errNoSkill
 	}
-	return content{walk.FileName: plainFile(data)}.writeTo(dir, false)
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(dir, walk.FileName), data, 0o644)
 }
 
 var errNoSkill = errors.New("it is neither a zip, a tar.gz, nor a SKILL.md with a header")
 
 // clone checks out one commit with the user's own git, and so with their credentials and proxies.
-func clone(ctx context.Context, src source, dir string, progress func(int64)) (commit string, err error) {
-	if strings.HasPrefix(src.ref, "-") || strings.ContainsAny(src.ref, ": *") {
-		return "", fmt.Errorf("%q is no branch, tag or commit", src.ref)
+func clone(ctx context.Context, src Source, dir string, progress func(int64)) (commit string, err error) {
+	if strings.HasPrefix(src.Ref, "-") || strings.ContainsAny(src.Ref, ": *") {
+		return "", fmt.Errorf("%q is no branch, tag or commit", src.Ref)
 	}
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return "", err
@@ -208,7 +228,7 @@ func clone(ctx context.Context, src source, dir string, progress func(int64)) (c
 			}
 			size := sizeOf(dir)
 			progress(size)
-			if size > maxCheckout {
+			if size > MaxBytes {
 				cancel(fmt.Errorf("%w: the repository takes over 1 GiB", skills.ErrTooLarge))
 			}
 		}
@@ -226,7 +246,7 @@ func clone(ctx context.Context, src source, dir string, progress func(int64)) (c
 		cmd.Stdout, cmd.Stderr = stdout, stderr
 		if err := proc.Run(cmd); err != nil {
 			// It is clipped last, since half a URL would not be known for one.
-			said := download.Hide(errors.New(text.Line(stderr.String())), src.address)
+			said := download.Hide(errors.New(text.Line(stderr.String())), src.Address)
 			return "", fmt.Errorf("git %s: %w: %s", args[0], cmp.Or(context.Cause(ctx), err), text.Clip(said.Error(), 1<<10))
 		}
 		return strings.TrimSpace(stdout.String()), nil
@@ -235,11 +255,11 @@ func clone(ctx context.Context, src source, dir string, progress func(int64)) (c
 		return "", err
 	}
 	want := "FETCH_HEAD"
-	_, err = git("fetch", "--quiet", "--depth=1", "--", src.address, cmp.Or(src.ref, "HEAD"))
-	if err != nil && len(src.ref) >= 7 && strings.Trim(src.ref, "0123456789abcdef") == "" {
+	_, err = git("fetch", "--quiet", "--depth=1", "--", src.Address, cmp.Or(src.Ref, "HEAD"))
+	if err != nil && len(src.Ref) >= 7 && strings.Trim(src.Ref, "0123456789abcdef") == "" {
 		// A short commit, or a server that hands out only the tips of its branches.
-		want = src.ref
-		_, err = git("fetch", "--quiet", "--tags", "--", src.address, "+refs/heads/*:refs/remotes/origin/*")
+		want = src.Ref
+		_, err = git("fetch", "--quiet", "--tags", "--", src.Address, "+refs/heads/*:refs/remotes/origin/*")
 	}
 	if err == nil {
 		_, err = git("checkout", "--quiet", "--detach", want)
