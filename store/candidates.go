@@ -27,6 +27,7 @@ type candidate struct {
 	name  string
 	entry entry
 	lock  json.RawMessage // to keep as it is, in a frozen install
+	err   error           // why the skill could not be read; then only its name is set
 }
 
 // lockOver returns c's entry for a lock file that has old.
