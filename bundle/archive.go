@@ -14,6 +14,7 @@ import (
 	"path"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/skills/skills"
 	"github.com/skills/skills/internal/core/treefs"
@@ -113,6 +114,8 @@ func (c *capped) Write(p []byte) (int, error) {
 // bits. It refuses the whole archive for a path that escapes or is there twice,
 // for a link or device, and with [skills.ErrTooLarge] past [MaxFiles] or
 // [MaxBytes] or where over 16 MiB have been packed a hundred to one.
+//
+// Files whose names are not UTF-8 are left out. Read then returns the others, and a [*NameError].
 func Read(archive []byte) (fs.FS, error) {
 	u := unpacker{tree: treefs.New(), left: min(max(100*int64(len(archive)), anyRatio), MaxBytes), folded: map[string]bool{}}
 	var err error
@@ -127,14 +130,30 @@ func Read(archive []byte) (fs.FS, error) {
 	if err != nil {
 		return nil, fmt.Errorf("read archive: %w", err)
 	}
+	if u.badNames != nil {
+		return u.tree, &NameError{Names: u.badNames}
+	}
 	return u.tree, nil
 }
 
+// A NameError lists the files of an archive whose names are not UTF-8. Windows
+// writes names in its local encoding, such as GBK, and does not say which it is.
+type NameError struct {
+	Names []string // as the archive has them
+}
+
+func (e *NameError) Error() string {
+	const most = 10
+	shown := e.Names[:min(len(e.Names), most)]
+	return fmt.Sprintf("read archive: %d of its file names are not UTF-8: %q", len(e.Names), shown)
+}
+
 type unpacker struct {
-	tree    *treefs.FS
-	left    int64
-	entries int
-	folded  map[string]bool
+	tree     *treefs.FS
+	left     int64
+	entries  int
+	folded   map[string]bool
+	badNames []string
 }
 
 func (u *unpacker) zip(archive []byte) error {
@@ -201,18 +220,26 @@ func (u *unpacker) add(name string, mode fs.FileMode, size int64, content io.Rea
 	slashed := strings.ReplaceAll(name, `\`, "/") // as old Windows tools write it
 	clean := path.Clean(slashed)
 	first, _, _ := strings.Cut(clean, "/")
-	switch u.entries++; {
+	escapes := path.IsAbs(clean) || hasDrive(clean) || strings.Contains("/"+slashed+"/", "/../")
+	// In GBK and Shift JIS, the last byte of a character may be that of a backslash.
+	isFolder := mode.IsDir() || strings.HasSuffix(name, "/") || utf8.ValidString(name) && strings.HasSuffix(name, `\`)
+	u.entries++
+	switch {
 	case len(name) > maxPath || strings.Count(clean, "/") > maxDepth:
 		return fmt.Errorf("%w: the path %.60q… is over 1,024 bytes or 32 levels", skills.ErrTooLarge, name)
 	case u.entries > 2*MaxFiles || u.tree.Len() > MaxFiles || size > u.left:
 		return errBomb
-	case !fs.ValidPath(clean) || strings.Contains("/"+slashed+"/", "/../") || hasDrive(clean) || strings.Contains(name, "\x00"):
-		return fmt.Errorf("the path %q leads outside it, or is not UTF-8", name)
-	case mode.IsDir() || strings.HasSuffix(slashed, "/"):
+	case escapes || strings.Contains(name, "\x00"):
+		return fmt.Errorf("the path %q leads outside it", name)
+	case isFolder:
 		return nil
 	case !mode.IsRegular():
 		return fmt.Errorf("%q is a link or a device", name)
 	case first == "__MACOSX" || strings.HasPrefix(path.Base(clean), "._"): // what macOS adds
+		u.left -= size
+		return nil
+	case !utf8.ValidString(name):
+		u.badNames = append(u.badNames, name)
 		u.left -= size
 		return nil
 	}

@@ -152,10 +152,11 @@ func (e Entry) problem(old bool) string {
 
 // Download returns the files of one of x.Skills, with SKILL.md at the top. It
 // fails with [ErrDigest] unless they match the index. Version 0.1.0 has no digests.
+// With a [*bundle.NameError] it also returns the archive's other files.
 func (x *Index) Download(ctx context.Context, e Entry) (fs.FS, error) {
 	files, err := x.download(ctx, e)
 	if err != nil {
-		return nil, fmt.Errorf("download %s: %w", e.Name, err)
+		return files, fmt.Errorf("download %s: %w", e.Name, err)
 	}
 	return files, nil
 }
@@ -180,13 +181,13 @@ func (x *Index) download(ctx context.Context, e Entry) (fs.FS, error) {
 		return tree, tree.AddData(walk.FileName, data, false)
 	}
 	files, err := bundle.Read(data)
-	if err != nil {
+	if files == nil {
 		return nil, err
 	}
 	if _, err := fs.Stat(files, walk.FileName); err != nil {
 		return nil, errors.New("the archive has no SKILL.md at its top")
 	}
-	return files, nil
+	return files, err
 }
 
 // downloadEach gets a skill of version 0.1.0, which has a URL for each file.
