@@ -113,7 +113,7 @@ func fetch(ctx context.Context, client *http.Client, r Request) (Response, error
 	if err != nil {
 		return Response{}, ErrBadURL
 	}
-	// A digest covers the bytes as they are stored, which Go would otherwise unzip.
+	// Go would otherwise unzip a tar.gz that is labelled as encoded. See decode.
 	req.Header.Set("Accept-Encoding", "identity")
 	if r.ETag != "" {
 		req.Header.Set("If-None-Match", r.ETag)
@@ -142,6 +142,10 @@ func fetch(ctx context.Context, client *http.Client, r Request) (Response, error
 	body := &meter{Reader: resp.Body, progress: progress, last: time.Now()}
 	data, err := volume.ReadAll(body, resp.ContentLength, r.Limit)
 	progress(body.n)
+	if err != nil {
+		return Response{}, err
+	}
+	data, err = decode(data, resp.Header.Get("Content-Encoding"), r.Limit)
 	return Response{Data: data, URL: final, ETag: resp.Header.Get("ETag")}, err
 }
 

@@ -20,10 +20,15 @@ func ForSite(client *http.Client, site *url.URL, token string) *http.Client {
 	c := *cmp.Or(client, http.DefaultClient)
 	next := cmp.Or(c.Transport, http.DefaultTransport)
 	if token != "" {
-		next = bearer{next: next, origin: originOf(site), token: token}
+		next = WithToken(next, site, token)
 	}
 	c.Transport = &patient{next: next, notBefore: map[string]time.Time{}}
 	return &c
+}
+
+// WithToken returns a transport that sends a bearer token to the site's origin alone.
+func WithToken(next http.RoundTripper, site *url.URL, token string) http.RoundTripper {
+	return bearer{next: next, origin: originOf(site), token: token}
 }
 
 var defaultPorts = map[string]string{"http": "80", "https": "443"}
