@@ -16,6 +16,7 @@ require (
 	go.yaml.in/yaml/v3 v3.0.6
 	golang.org/x/sync v0.22.0
 	golang.org/x/sys v0.47.0
+	golang.org/x/term v0.41.0
 	golang.org/x/text v0.41.0
 	mvdan.cc/sh/v3 v3.13.1
 )

@@ -42,7 +42,9 @@ func (a *app) managing(cmd *cobra.Command, run func(s *store.Store, args []strin
 		if opts.Client, err = token.client(cmd); err != nil {
 			return err
 		}
-		opts.Progress = showProgress(cmd)
+		progress, endProgress := showProgress(cmd)
+		defer endProgress()
+		opts.Progress = progress
 		s, err := store.Open(dir, opts)
 		if err == nil {
 			err = run(s, args)

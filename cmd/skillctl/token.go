@@ -1,41 +1,147 @@
 package main
 
 import (
+	"errors"
 	"fmt"
+	"io"
+	"io/fs"
 	"net/http"
+	"net/url"
 	"os"
+	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
+
+	"github.com/skills/skills/internal/support/atomicfile"
+	"github.com/skills/skills/internal/support/download"
 )
+
+// The token goes to the host that the user names, or else to the one that they
+// named last. That is kept in their config folder, where no project can set it. It
+// is one host, since there is one token, which a second host must not see. Its scheme
+// is kept with it, so that a lock file cannot turn https into http.
 
 // tokenChoice is what the flags say of a token.
 type tokenChoice struct{ host string }
 
 func tokenFlags(cmd *cobra.Command) *tokenChoice {
 	var t tokenChoice
-	cmd.Flags().StringVar(&t.host, "token-host", "", "send $"+tokenVariable+" as a bearer token to this `HOST[:PORT]`, and no other")
+	cmd.Flags().StringVar(&t.host, "token-host", "", "send $"+tokenVariable+" as a bearer token to this `HOST[:PORT]` and no other, now and later")
 	return &t
 }
 
 // client returns the client for a store's downloads.
-func (t *tokenChoice) client(*cobra.Command) (*http.Client, error) {
+func (t *tokenChoice) client(cmd *cobra.Command) (*http.Client, error) {
+	token := os.Getenv(tokenVariable)
 	if t.host == "" {
-		return http.DefaultClient, nil
+		return rememberedClient(token)
 	}
-	if os.Getenv(tokenVariable) == "" || strings.Contains(t.host, "/") {
+	if token == "" || strings.ContainsAny(t.host, "/@") {
 		return nil, fmt.Errorf("--token-host takes HOST or HOST:PORT, without a scheme, and a token in $%s", tokenVariable)
 	}
-	return &http.Client{Transport: bearer{t.host, os.Getenv(tokenVariable)}}, nil
+	var transport http.RoundTripper = &remembering{cmd: cmd, token: token}
+	for _, scheme := range []string{"https", "http"} {
+		transport = download.WithToken(transport, &url.URL{Scheme: scheme, Host: t.host}, token)
+	}
+	return &http.Client{Transport: transport}, nil
 }
 
-// A bearer adds a token to the requests for one host.
-type bearer struct{ host, token string }
-
-func (b bearer) RoundTrip(req *http.Request) (*http.Response, error) {
-	if req.URL.Host == b.host {
-		req = req.Clone(req.Context())
-		req.Header.Set("Authorization", "Bearer "+b.token)
+func rememberedClient(token string) (*http.Client, error) {
+	if token == "" {
+		return http.DefaultClient, nil
 	}
-	return http.DefaultTransport.RoundTrip(req)
+	site, err := rememberedHost()
+	if site == nil {
+		return http.DefaultClient, err
+	}
+	return &http.Client{Transport: download.WithToken(http.DefaultTransport, site, token)}, nil
+}
+
+// remembering is a transport that records the host once it has accepted the token.
+type remembering struct {
+	cmd   *cobra.Command
+	token string
+	once  sync.Once
+}
+
+func (r *remembering) RoundTrip(req *http.Request) (*http.Response, error) {
+	resp, err := http.DefaultTransport.RoundTrip(req)
+	if err != nil {
+		return nil, err
+	}
+	hadToken := req.Header.Get("Authorization") == "Bearer "+r.token
+	if hadToken && resp.StatusCode == http.StatusOK {
+		r.once.Do(func() { r.remember(req.URL.Scheme + "://" + req.URL.Host) })
+	}
+	return resp, nil
+}
+
+func (r *remembering) remember(site string) {
+	if old, _ := rememberedHost(); old != nil && old.String() == site { // a damaged file is replaced
+		return
+	}
+	if err := writeTokenHost(site); err != nil {
+		say(r.cmd, "the token's host cannot be remembered, so updates need --token-host too: %v", err)
+		return
+	}
+	say(r.cmd, "$%s now goes to %s without --token-host; skillctl forget-token-host ends that", tokenVariable, site)
+}
+
+func tokenHostFile() (string, error) {
+	dir, err := os.UserConfigDir()
+	return filepath.Join(dir, "skillctl", "token-host"), err
+}
+
+func writeTokenHost(site string) error {
+	file, err := tokenHostFile()
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
+		return err
+	}
+	return atomicfile.WriteBytes(file, []byte(site+"\n"))
+}
+
+// rememberedHost returns nil if there is none.
+func rememberedHost() (*url.URL, error) {
+	file, err := tokenHostFile()
+	if err != nil {
+		return nil, nil //nolint:nilerr // a user without a config folder has remembered nothing
+	}
+	data, err := os.ReadFile(file)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	site, err := url.Parse(strings.TrimSpace(strings.TrimPrefix(string(data), "\ufeff")))
+	if err != nil || site.Host == "" {
+		return nil, fmt.Errorf("%s does not hold a URL; skillctl forget-token-host removes it", file)
+	}
+	return site, nil
+}
+
+func (a *app) forgetTokenHost() *cobra.Command {
+	return &cobra.Command{
+		Use:   "forget-token-host",
+		Short: "Stop sending $" + tokenVariable + " to the host that --token-host last named",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			file, err := tokenHostFile()
+			if err != nil {
+				return err
+			}
+			err = os.Remove(file)
+			if err != nil && !errors.Is(err, fs.ErrNotExist) {
+				return err
+			}
+			return a.print(cmd, map[string]bool{"forgotten": err == nil}, func(w io.Writer) {
+				fmt.Fprintf(w, "no host gets $%s without --token-host\n", tokenVariable)
+			})
+		},
+	}
 }
