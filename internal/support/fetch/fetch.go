@@ -2,7 +2,6 @@
 package fetch
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -10,27 +9,18 @@ import (
 	"io/fs"
 	"net/http"
 	"os"
-	"os/exec"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
-	"sync"
 	"time"
 
-	"github.com/skills/skills"
-	"github.com/skills/skills/bundle"
-	"github.com/skills/skills/internal/core/header"
-	"github.com/skills/skills/internal/core/text"
-	"github.com/skills/skills/internal/core/volume"
 	"github.com/skills/skills/internal/core/walk"
 	"github.com/skills/skills/internal/support/download"
-	"github.com/skills/skills/internal/support/proc"
 	"github.com/skills/skills/internal/support/spec"
 	"github.com/skills/skills/wellknown"
 )
 
-// MaxBytes is the most that a git repository may take on disk, at depth one.
+// MaxBytes is the most that one source may take on disk.
 const MaxBytes = 1 << 30
 
 // A Checkout is a source's files on disk.
@@ -40,6 +30,8 @@ type Checkout struct {
 	Digests map[string]string // from a well-known index, by folder
 	// Skipped says what the source has that is not in Dir, and why.
 	Skipped []string
+	// Failed has the skills of a well-known index that could not be downloaded, by name.
+	Failed map[string]error
 }
 
 // Options are those of the same names in store.Options.
@@ -49,225 +41,159 @@ type Options struct {
 	Progress func(source string, bytes int64)
 }
 
-// A Fetcher fetches each source once, into a scratch folder.
+// A Fetcher fetches each source once, into a scratch folder. It is not safe for concurrent use.
 type Fetcher struct {
-	opts    Options
-	temp    string
-	done    map[Source]Checkout
-	indexes map[string]*siteIndex
+	opts      Options
+	temp      string
+	checkouts memo[Source, Checkout]
+	indexes   memo[string, *siteIndex] // by address
+	refs      memo[string, refs]       // by address
+}
+
+// A memo keeps answers, and failures too: a server that is down is not asked again for each of its skills.
+type memo[K comparable, V any] map[K]answer[V]
+
+type answer[V any] struct {
+	value V
+	err   error
+}
+
+func (m memo[K, V]) get(key K, ask func() (V, error)) (V, error) {
+	a, known := m[key]
+	if !known {
+		a.value, a.err = ask()
+		m[key] = a
+	}
+	return a.value, a.err
 }
 
 // New returns a fetcher, which the caller must close.
 func New(opts Options) *Fetcher {
-	return &Fetcher{opts: opts, done: map[Source]Checkout{}, indexes: map[string]*siteIndex{}}
-}
-
-// A siteIndex is a well-known index, in which an update looks up each skill in turn.
-type siteIndex struct {
-	*wellknown.Index
-	byName map[string][]wellknown.Entry
+	opts.Client = download.Retrying(opts.Client)
+	opts.Timeout = cmp.Or(opts.Timeout, 5*time.Minute)
+	if opts.Progress == nil {
+		opts.Progress = func(string, int64) {}
+	}
+	return &Fetcher{
+		opts:      opts,
+		checkouts: memo[Source, Checkout]{},
+		indexes:   memo[string, *siteIndex]{},
+		refs:      memo[string, refs]{},
+	}
 }
 
 // Close removes all that was fetched.
 func (f *Fetcher) Close() { _ = os.RemoveAll(f.temp) }
 
-// Fetch returns the files of src.
-func (f *Fetcher) Fetch(ctx context.Context, src Source) (c Checkout, err error) {
-	src.Folder = ""
-	if src.Kind != WellKnown { // which is fetched skill by skill
-		src.Skill = ""
+// Resolve settles what [Parse] cannot tell without asking the server: what a
+// plain URL leads to, and where the branch ends in the URL of a folder's page.
+func (f *Fetcher) Resolve(ctx context.Context, src Source) (Source, error) {
+	switch {
+	case src.page != "":
+		return f.resolvePage(ctx, src)
+	case src.Kind == WellKnown:
+		return f.resolveURL(ctx, src)
 	}
-	if c, ok := f.done[src]; ok {
-		return c, nil
+	return src, nil
+}
+
+// resolveURL tries a URL as a site, as a file, and as a git repository.
+func (f *Fetcher) resolveURL(ctx context.Context, src Source) (Source, error) {
+	_, asSite := f.index(ctx, src)
+	if !errors.Is(asSite, wellknown.ErrNoIndex) {
+		return src, asSite
 	}
-	ctx, cancel := context.WithTimeout(ctx, cmp.Or(f.opts.Timeout, 5*time.Minute))
+	file := src
+	file.Kind = Download
+	_, asFile := f.Fetch(ctx, file)
+	if asFile == nil {
+		return file, nil
+	}
+	repo := Source{Kind: Git, Ref: src.fragment, Skill: src.Skill}
+	repo.Address, repo.Folder = cutFolder(src.Address)
+	listed, asRepo := f.listRefs(ctx, repo)
+	if len(listed) > 0 {
+		return repo, nil
+	}
+	asRepo = cmp.Or(asRepo, errNoBranch)
+	return src, fmt.Errorf("%w; and as a download: %w; and as a repository: %w", asSite, asFile, asRepo)
+}
+
+// Unchanged reports whether src is still at a commit, or for a skill of a site
+// at a digest, without fetching its files. It is false whenever that cannot be told.
+func (f *Fetcher) Unchanged(ctx context.Context, src Source, commit, digest string) bool {
+	switch src.Kind {
+	case Local, Download:
+		return false
+	case WellKnown:
+		return digest != "" && f.listedDigest(ctx, src) == digest
+	}
+	return commit != "" && f.isAt(ctx, src, commit)
+}
+
+// Fetch returns the files of src. Of a site that is only src.Skill, if it is set.
+func (f *Fetcher) Fetch(ctx context.Context, src Source) (Checkout, error) {
+	whole := Source{Kind: src.Kind, Address: src.Address, Ref: src.Ref}
+	if src.Kind == WellKnown {
+		whole.Skill = src.Skill
+	}
+	return f.checkouts.get(whole, func() (Checkout, error) { return f.fetch(ctx, whole) })
+}
+
+func (f *Fetcher) fetch(ctx context.Context, src Source) (Checkout, error) {
+	ctx, cancel := f.begin(ctx, src)
 	defer cancel()
-	if f.temp == "" {
-		if f.temp, err = os.MkdirTemp("", "skills"); err != nil {
-			return c, err
-		}
+	dir, err := f.scratch()
+	if err != nil {
+		return Checkout{}, err
 	}
-	// The folder's name is that of a skill at its top that has no other.
-	base, _, _ := strings.Cut(filepath.ToSlash(src.Public()), "?")
-	if walk.IsSkillFile(path.Base(base)) {
-		base = path.Dir(base)
-	}
-	base, _, _ = strings.Cut(path.Base(base), ".")
-	c.Dir = filepath.Join(f.temp, fmt.Sprint(len(f.done)), spec.Slug(base))
-	progress := func(n int64) {
-		if f.opts.Progress != nil {
-			f.opts.Progress(src.Shown(), n)
-		}
-	}
-	var data []byte
+	dir = filepath.Join(dir, topName(src))
+	var c Checkout
 	switch src.Kind {
 	case Local:
-		if info, e := os.Stat(src.Address); e != nil || info.IsDir() {
-			c.Dir, err = src.Address, e
-		} else if walk.IsSkillFile(info.Name()) {
-			c.Dir = filepath.Dir(src.Address)
-		} else if data, err = volume.Disk.ReadFile(filepath.ToSlash(src.Address), download.Limit); err == nil {
-			err = unpack(data, c.Dir)
-		}
+		c, err = openLocal(src.Address, dir)
 	case WellKnown:
-		c.Digests, err = f.discover(ctx, src, c.Dir, progress)
-		if err == nil && src.Skill == "" {
-			c.Skipped = f.indexes[src.Address].Skipped
-		}
+		c, err = f.downloadSite(ctx, src, dir)
 	case Download:
-		if data, _, err = download.Get(ctx, f.opts.Client, src.Address, progress); err == nil {
-			err = unpack(data, c.Dir)
-		}
+		c, err = f.downloadFile(ctx, src, dir)
 	default:
-		c.Commit, err = clone(ctx, src, c.Dir, progress)
+		c, err = f.clone(ctx, src, dir)
 	}
-	if err == nil {
-		c.Dir, err = filepath.EvalSymlinks(c.Dir)
+	if err != nil {
+		return Checkout{}, err
 	}
-	if err == nil {
-		f.done[src] = c
-	}
+	c.Dir, err = filepath.EvalSymlinks(c.Dir)
 	return c, err
 }
 
-// index reads a site's index, once.
-func (f *Fetcher) index(ctx context.Context, address string) (*siteIndex, error) {
-	if index := f.indexes[address]; index != nil {
-		return index, nil
+// begin says that a wait for src starts, and limits it.
+func (f *Fetcher) begin(ctx context.Context, src Source) (context.Context, context.CancelFunc) {
+	if src.Kind != Local {
+		f.opts.Progress(src.Shown(), 0)
 	}
-	found, err := wellknown.Discover(ctx, f.opts.Client, address)
-	if err != nil {
-		return nil, err
-	}
-	index := &siteIndex{Index: found, byName: map[string][]wellknown.Entry{}}
-	for _, e := range found.Skills {
-		index.byName[e.Name] = append(index.byName[e.Name], e)
-	}
-	f.indexes[address] = index
-	return index, nil
+	return context.WithTimeout(ctx, f.opts.Timeout)
 }
 
-// discover downloads the skills of a well-known index to dir, or the one that src names.
-func (f *Fetcher) discover(ctx context.Context, src Source, dir string, progress func(int64)) (digests map[string]string, err error) {
-	index, err := f.index(ctx, src.Address)
-	if err != nil {
-		return nil, err
-	}
-	wanted := index.Skills
-	if len(wanted) == 0 {
-		return nil, fmt.Errorf("%w: its index lists no skill", skills.ErrNotFound)
-	}
-	if src.Skill != "" {
-		wanted = index.byName[spec.Slug(src.Skill)]
-	}
-	if wanted == nil {
-		var names []string
-		for _, e := range index.Skills {
-			names = append(names, e.Name)
-		}
-		return nil, fmt.Errorf("%w: it has no such skill. It has: %s", skills.ErrNotFound, text.Some(names, 50))
-	}
-	digests = map[string]string{}
-	var size int64
-	for _, e := range wanted {
-		files, err := index.Download(ctx, e)
-		if err == nil {
-			err = os.CopyFS(filepath.Join(dir, e.Name), files)
-		}
-		digests[e.Name], size = e.Digest, size+sizeOf(filepath.Join(dir, e.Name))
-		progress(size)
-		if err == nil && size > MaxBytes {
-			err = fmt.Errorf("%w: its skills take over 1 GiB", skills.ErrTooLarge)
-		}
+// scratch returns a new, empty folder.
+func (f *Fetcher) scratch() (string, error) {
+	if f.temp == "" {
+		temp, err := os.MkdirTemp("", "skills")
 		if err != nil {
-			return nil, err
+			return "", err
 		}
+		f.temp = temp
 	}
-	return digests, nil
+	return os.MkdirTemp(f.temp, "")
 }
 
-// unpack writes an archive, or a SKILL.md by itself, to dir.
-func unpack(data []byte, dir string) error {
-	if bytes.HasPrefix(data, []byte("PK")) || bytes.HasPrefix(data, []byte("\x1f\x8b")) {
-		files, err := bundle.Read(data)
-		if err != nil {
-			return err
-		}
-		return os.CopyFS(dir, files)
+// topName names a checkout's folder, and with it a skill at its top that has no other name.
+func topName(src Source) string {
+	name, _, _ := strings.Cut(filepath.ToSlash(src.Public()), "?")
+	if walk.IsSkillFile(path.Base(name)) {
+		name = path.Dir(name)
 	}
-	// A login page, or an error, would otherwise load as a skill without a header.
-	if h := header.Parse(text.Borrow(data)); !h.Closed || h.Name == "" || bytes.HasPrefix(bytes.TrimSpace(data), []byte("<!D")) {
-		return errNoSkill
-	}
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return err
-	}
-	return os.WriteFile(filepath.Join(dir, walk.FileName), data, 0o644)
-}
-
-var errNoSkill = errors.New("it is neither a zip, a tar.gz, nor a SKILL.md with a header")
-
-// clone checks out one commit with the user's own git, and so with their credentials and proxies.
-func clone(ctx context.Context, src Source, dir string, progress func(int64)) (commit string, err error) {
-	if strings.HasPrefix(src.Ref, "-") || strings.ContainsAny(src.Ref, ": *") {
-		return "", fmt.Errorf("%q is no branch, tag or commit", src.Ref)
-	}
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return "", err
-	}
-	ctx, cancel := context.WithCancelCause(ctx)
-	var wg sync.WaitGroup
-	defer wg.Wait()
-	defer cancel(nil)
-	wg.Go(func() { // git has no limit of its own
-		for tick := time.Tick(250 * time.Millisecond); ; {
-			select {
-			case <-ctx.Done():
-				return
-			case <-tick:
-			}
-			size := sizeOf(dir)
-			progress(size)
-			if size > MaxBytes {
-				cancel(fmt.Errorf("%w: the repository takes over 1 GiB", skills.ErrTooLarge))
-			}
-		}
-	})
-	git := func(args ...string) (string, error) {
-		cmd := exec.CommandContext(ctx, "git", append([]string{"-C", dir, "-c", "core.hooksPath=" + os.DevNull, "-c", "core.autocrlf=false", "-c", "core.eol=lf"}, args...)...)
-		// Within a git hook, these would point at the user's own repository.
-		cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool {
-			name, _, _ := strings.Cut(v, "=")
-			return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR"}, name)
-		})
-		// No protocol that runs a command, whatever a lock file names.
-		cmd.Env = append(cmd.Env, "GIT_TERMINAL_PROMPT=0", "GIT_ALLOW_PROTOCOL="+cmp.Or(os.Getenv("GIT_ALLOW_PROTOCOL"), "file:git:http:https:ssh"))
-		stdout, stderr := proc.NewOutput(1<<10), proc.NewOutput(1<<20)
-		cmd.Stdout, cmd.Stderr = stdout, stderr
-		if err := proc.Run(cmd); err != nil {
-			// It is clipped last, since half a URL would not be known for one.
-			said := download.Hide(errors.New(text.Line(stderr.String())), src.Address)
-			return "", fmt.Errorf("git %s: %w: %s", args[0], cmp.Or(context.Cause(ctx), err), text.Clip(said.Error(), 1<<10))
-		}
-		return strings.TrimSpace(stdout.String()), nil
-	}
-	if _, err := git("init", "--quiet", "--template="); err != nil {
-		return "", err
-	}
-	want := "FETCH_HEAD"
-	_, err = git("fetch", "--quiet", "--depth=1", "--", src.Address, cmp.Or(src.Ref, "HEAD"))
-	if err != nil && len(src.Ref) >= 7 && strings.Trim(src.Ref, "0123456789abcdef") == "" {
-		// A short commit, or a server that hands out only the tips of its branches.
-		want = src.Ref
-		_, err = git("fetch", "--quiet", "--tags", "--", src.Address, "+refs/heads/*:refs/remotes/origin/*")
-	}
-	if err == nil {
-		_, err = git("checkout", "--quiet", "--detach", want)
-	}
-	if err != nil {
-		return "", err
-	}
-	return git("rev-parse", "HEAD")
+	name, _, _ = strings.Cut(path.Base(name), ".")
+	return spec.Slug(name)
 }
 
 // sizeOf returns about how much of the disk dir takes.
