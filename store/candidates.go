@@ -112,6 +112,9 @@ func (f *fetcher) candidates(ctx context.Context, src fetch.Source, report *Repo
 		wanted = o.byName[catalog.Fold(src.Skill)]
 	}
 	report.Skipped = append(report.Skipped, c.Skipped...)
+	for _, err := range c.Failed {
+		report.Skipped = append(report.Skipped, text.Line(err.Error()))
+	}
 	skip := func(p, why string) {
 		rel, _ := relTo(c, p)
 		report.Skipped = append(report.Skipped, text.Line(rel+": "+strings.ReplaceAll(why, c.Dir, ".")))

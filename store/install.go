@@ -12,7 +12,6 @@ import (
 	"github.com/skills/skills/internal/core/text"
 	"github.com/skills/skills/internal/support/download"
 	"github.com/skills/skills/internal/support/fetch"
-	"github.com/skills/skills/wellknown"
 )
 
 // InstallOptions says what an install may do. Every skill is fetched and checked
@@ -52,14 +51,10 @@ func (s *Store) Install(ctx context.Context, from string, opts InstallOptions) (
 	}
 	f := s.newFetcher()
 	defer f.close()
-	found, err := f.candidates(ctx, src, &report)
-	if errors.Is(err, wellknown.ErrNoIndex) { // then the URL may be that of a file
-		noIndex := err
-		src.Kind = fetch.Download
-		if found, err = f.candidates(ctx, src, &report); err != nil {
-			err = fmt.Errorf("%w; and as a download: %w", noIndex, err)
-		}
+	if src, err = f.sources.Resolve(ctx, src); err != nil {
+		return report, wrap("install", src.Shown(), download.Hide(err, src.Address))
 	}
+	found, err := f.candidates(ctx, src, &report)
 	if err != nil {
 		return report, wrap("install", src.Shown(), download.Hide(err, src.Address))
 	}

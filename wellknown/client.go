@@ -184,8 +184,8 @@ func (x *Index) download(ctx context.Context, e Entry) (fs.FS, error) {
 	if files == nil {
 		return nil, err
 	}
-	if _, err := fs.Stat(files, walk.FileName); err != nil {
-		return nil, errors.New("the archive has no SKILL.md at its top")
+	if _, missing := fs.Stat(files, walk.FileName); missing != nil {
+		return nil, errors.Join(errors.New("the archive has no SKILL.md at its top"), err)
 	}
 	return files, err
 }

@@ -72,7 +72,7 @@ func unpack(data []byte, dir string) (Checkout, error) {
 // lost and a skill remains, it returns a note for each, and no error.
 func leftOut(files fs.FS, err error) ([]string, error) {
 	var bad *bundle.NameError
-	if !errors.As(err, &bad) || !hasSkill(files) {
+	if !errors.As(err, &bad) || files == nil || !hasSkill(files) {
 		return nil, err
 	}
 	var notes []string
