@@ -14,11 +14,8 @@ import (
 	"github.com/skills/skills"
 	"github.com/skills/skills/internal/core/catalog"
 	"github.com/skills/skills/internal/core/text"
-	"github.com/skills/skills/internal/core/volume"
 	"github.com/skills/skills/internal/core/walk"
 	"github.com/skills/skills/internal/support/fetch"
-	"github.com/skills/skills/internal/support/local"
-	"github.com/skills/skills/internal/support/spec"
 )
 
 // A candidate is a skill that has been fetched.
@@ -27,7 +24,10 @@ type candidate struct {
 	name  string
 	entry entry
 	lock  json.RawMessage // to keep as it is, in a frozen install
-	err   error           // why the skill could not be read; then only its name is set
+	err   error           // why it cannot be read; it then has only a name
+
+	dir   string // in the checkout
+	needs skills.Requirements
 }
 
 // lockOver returns c's entry for a lock file that has old.
@@ -38,158 +38,247 @@ func (c candidate) lockOver(old json.RawMessage) json.RawMessage {
 	return c.entry.over(old)
 }
 
-// An offer is the skills in one folder of a source. It is loaded once, since an
-// update asks for each of them in turn.
-type offer struct {
-	tree   *local.Tree
-	skills []offered
-	byName map[string][]offered // by every name that selects one, folded
+// A selection reads skills from one checkout, and names what it leaves behind.
+type selection struct {
+	*fetcher
+	src      fetch.Source
+	checkout fetch.Checkout
+	lock     *lockFile
+	report   *Report
 }
 
-type offered struct {
-	info skills.Info
-	name string // of the folder that it gets
-}
-
-func relTo(c fetch.Checkout, p string) (string, bool) {
-	return volume.Rel(filepath.ToSlash(c.Dir), filepath.ToSlash(p))
-}
-
-func (f *fetcher) offer(ctx context.Context, c fetch.Checkout, folder string) (*offer, error) {
-	if folder != "" && !filepath.IsLocal(folder) {
-		return nil, fmt.Errorf("the folder %s: %w", folder, skills.ErrOutside)
-	}
-	dir := filepath.Join(c.Dir, folder)
-	if o := f.offers[dir]; o != nil {
-		return o, nil
-	}
-	tree, err := local.Load(ctx, dir)
-	if errors.Is(err, local.ErrOnlyCommands) {
-		return nil, err
-	}
-	if errors.Is(err, skills.ErrNotFound) || volume.Missing(err) {
-		return nil, fmt.Errorf("%w: it has no SKILL.md in or below %s", skills.ErrNotFound, cmp.Or(folder, "its top"))
-	}
+func (f *fetcher) selectFrom(ctx context.Context, src fetch.Source, report *Report) (*selection, error) {
+	lock, err := f.readLock()
 	if err != nil {
 		return nil, err
 	}
-	o := &offer{tree: tree, byName: map[string][]offered{}}
-	for _, info := range tree.Registry.List() {
-		own := strings.TrimPrefix(info.Name, info.Plugin+":")
-		skill := offered{info: info, name: own}
-		if spec.NameProblem(own) != "" {
-			skill.name = spec.Slug(own)
-		}
-		rel, _ := relTo(c, info.Dir)
-		if _, listed := c.Digests[rel]; listed {
-			skill.name = rel // as its index names it
-		}
-		o.skills = append(o.skills, skill)
-		keys := []string{catalog.Fold(skill.name), catalog.Fold(own), catalog.Fold(info.Name)}
-		slices.Sort(keys)
-		for _, key := range slices.Compact(keys) {
-			o.byName[key] = append(o.byName[key], skill)
-		}
+	checkout, err := f.sources.Fetch(ctx, src)
+	if err != nil {
+		return nil, err
 	}
-	if len(o.skills) > 1 {
-		f.offers[dir] = o
-	}
-	return o, nil
+	return &selection{fetcher: f, src: src, checkout: checkout, lock: lock, report: report}, nil
+}
+
+// skip names a path of the checkout in the report.
+func (s *selection) skip(p, why string) {
+	rel, _ := relTo(s.checkout, p)
+	s.report.Skipped = append(s.report.Skipped, text.Line(rel+": "+strings.ReplaceAll(why, s.checkout.Dir, ".")))
 }
 
 // candidates returns the skills that src names.
 func (f *fetcher) candidates(ctx context.Context, src fetch.Source, report *Report) ([]candidate, error) {
-	c, err := f.sources.Fetch(ctx, src)
+	s, err := f.selectFrom(ctx, src, report)
 	if err != nil {
 		return nil, err
 	}
-	o, err := f.offer(ctx, c, src.Folder)
+	report.Skipped = append(report.Skipped, s.checkout.Skipped...)
+	o, err := f.offer(ctx, s.checkout, src.Folder)
 	if err != nil {
 		return nil, err
 	}
-	wanted := o.skills
-	if src.Skill != "" {
-		wanted = o.byName[catalog.Fold(src.Skill)]
-	}
-	report.Skipped = append(report.Skipped, c.Skipped...)
-	for _, err := range c.Failed {
-		report.Skipped = append(report.Skipped, text.Line(err.Error()))
-	}
-	skip := func(p, why string) {
-		rel, _ := relTo(c, p)
-		report.Skipped = append(report.Skipped, text.Line(rel+": "+strings.ReplaceAll(why, c.Dir, ".")))
-	}
-	for _, d := range o.tree.Problems {
-		if src.Skill == "" || strings.EqualFold(d.Skill, src.Skill) {
-			skip(d.Path, d.Message)
-		}
-	}
-	if src.Skill == "" {
-		for _, command := range o.tree.Commands {
-			skip(command.Location, "it is a command, which works only within its plugin")
-		}
-	}
-	amongOthers := src.Skill == "" && len(o.tree.Skills) > 1
 	var found []candidate
-	taken := map[string]bool{}
 	total := 0
-	for _, w := range wanted {
-		rel, inside := relTo(c, w.info.Dir)
-		skill, err := o.tree.Registry.OpenAsUser(w.info.ID)
-		switch {
-		case err != nil:
-			return nil, err
-		case !inside:
-			return nil, fmt.Errorf("a link to the skill %s: %w", w.name, skills.ErrOutside)
-		case taken[w.name]:
-			skip(w.info.Location, "an earlier skill is called "+w.name+" too")
-			continue
-		case amongOthers && skill.Metadata["internal"] == "true":
-			skip(w.info.Location, "it is marked internal; add @"+w.name+" to install it")
+	for _, skill := range s.choose(o) {
+		c := s.read(skill)
+		if c.err == nil && skillFile(c.files) == "" { // it was a link to what is withheld
 			continue
 		}
-		read, err := readFolder(w.info.Dir, c.Dir, f.dir, f.opts.LockFile)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", w.name, err)
-		}
-		for _, p := range read.withheld {
-			skip(filepath.Join(w.info.Dir, p), "it is not copied, since a link leads from there to what is withheld")
-		}
-		if skillFile(read.files) == "" { // it was such a link
-			continue
-		}
-		for p, file := range read.files {
+		for _, file := range c.files {
 			total += len(file.data)
-			if file.mode.IsDir() && c.Commit != "" { // git has no other empty folder
-				skip(filepath.Join(w.info.Dir, p), "it is a submodule, which is not fetched")
-			}
 		}
 		if total > fetch.MaxBytes {
 			return nil, fmt.Errorf("%w: its skills take over 1 GiB", skills.ErrTooLarge)
 		}
-		taken[w.name] = true
-		found = append(found, candidate{name: w.name, folder: read, entry: f.entryFor(src, c, rel, read.files)})
+		found = append(found, c)
 	}
 	if found == nil {
-		var names []string
-		for _, skill := range o.skills {
-			names = append(names, skill.name)
-		}
-		return nil, fmt.Errorf("%w: it has no such skill that loads. It has: %s", skills.ErrNotFound, cmp.Or(text.Some(names, 50), "none"))
+		return nil, o.lacks()
+	}
+	s.nameBreaks(found)
+	for i := range found {
+		f.adopt(s.lock, &found[i])
 	}
 	return found, nil
 }
 
-// entryFor returns the lock file's entry for the skill at rel in a checkout.
-func (f *fetcher) entryFor(src fetch.Source, c fetch.Checkout, rel string, files content) entry {
-	e := f.entry(src)
-	e.ComputedHash = computedHash(files)
-	e.ContentDigest = files.digest(false)
-	e.Commit = c.Commit
-	e.WellKnownDigest = c.Digests[rel]
-	isSourceItself := src.Kind == fetch.Local && rel == "."
-	if src.Kind != fetch.WellKnown && !isSourceItself {
+// choose returns the skills to take, and names all else that the offer has.
+func (s *selection) choose(o *offer) []offered {
+	all := s.src.Skill == ""
+	for _, d := range o.problems {
+		if all || strings.EqualFold(d.Skill, s.src.Skill) {
+			s.skip(d.Path, d.Message)
+		}
+	}
+	wanted := o.named(s.src.Skill)
+	if all {
+		wanted = o.skills
+		for _, command := range o.commands {
+			s.skip(command.Location, "it is a command, which works only within its plugin")
+		}
+	}
+	var chosen []offered
+	taken := map[string]bool{}
+	for _, skill := range wanted {
+		if all && len(wanted) > 1 && skill.isInternal() {
+			skill.aside = "it is marked internal"
+		}
+		switch {
+		case taken[skill.name]:
+			s.skip(skill.info.Location, "an earlier skill is called "+skill.name+" too")
+		case all && skill.aside != "":
+			s.skip(skill.info.Location, skill.aside+"; add @"+skill.name+" to install it")
+		default:
+			taken[skill.name] = true
+			chosen = append(chosen, skill)
+		}
+	}
+	if all {
+		s.nameSubmodules(o.empty, chosen)
+	}
+	return chosen
+}
+
+func (o offered) isInternal() bool {
+	skill, err := o.registry.OpenAsUser(o.info.ID)
+	return err == nil && skill.Metadata["internal"] == "true"
+}
+
+// read returns a skill's files, or in the candidate why it cannot.
+func (s *selection) read(o offered) candidate {
+	c := candidate{name: o.name, dir: o.info.Dir}
+	rel, inside := relTo(s.checkout, c.dir)
+	if !inside {
+		c.err = fmt.Errorf("a link to the skill %s: %w", c.name, skills.ErrOutside)
+		return c
+	}
+	skill, err := o.registry.OpenAsUser(o.info.ID)
+	if err != nil {
+		c.err = err
+		return c
+	}
+	read, err := readFolder(c.dir, s.checkout.Dir, s.dir, s.opts.LockFile)
+	if err != nil {
+		c.err = err
+		return c
+	}
+	c.folder = read
+	c.needs = skill.Requires
+	c.entry = s.entryFor(rel, read)
+	s.nameGaps(c)
+	return c
+}
+
+// entryFor returns the lock file's entry for the skill at rel in the checkout.
+func (s *selection) entryFor(rel string, read folder) entry {
+	e := s.entry(s.src)
+	e.ComputedHash = sourceHash(read.files, read.caches)
+	e.ContentDigest = read.files.digest(false)
+	e.Commit = s.checkout.Commit
+	e.WellKnownDigest = s.checkout.Digests[rel]
+	isSourceItself := s.src.Kind == fetch.Local && rel == "."
+	if s.src.Kind != fetch.WellKnown && !isSourceItself {
 		e.SkillPath = path.Join(rel, walk.FileName)
 	}
 	return e
+}
+
+// follow returns the installed skill in the folder name as src, which the lock
+// file gave, has it now. It fails with [skills.ErrNotFound] if it was withdrawn.
+func (f *fetcher) follow(ctx context.Context, name string, src fetch.Source, report *Report) (candidate, error) {
+	s, err := f.selectFrom(ctx, src, report)
+	if err != nil {
+		return candidate{}, err
+	}
+	skill, err := s.locate(ctx, name)
+	if err != nil {
+		return candidate{}, err
+	}
+	skill.name = name
+	c := s.read(skill)
+	if c.err != nil {
+		return c, c.err
+	}
+	if skillFile(c.files) == "" {
+		return c, fmt.Errorf("its %s is a link to what is withheld: %w", walk.FileName, skills.ErrOutside)
+	}
+	locked := entryOf(s.lock.skills[name])
+	c.entry.Source = locked.Source
+	c.entry.SourceURL = locked.SourceURL
+	if locked.ContentDigest == c.entry.ContentDigest {
+		c.entry.ComputedHash = locked.ComputedHash // a cache that comes or goes is no update
+	}
+	if !locked.pins(c) {
+		s.nameBreaks([]candidate{c})
+	}
+	f.adopt(s.lock, &c)
+	return c, nil
+}
+
+// locate finds an installed skill: where it was, if that has its name, or else
+// wherever its name is now. Failing both, it was renamed where it was.
+func (s *selection) locate(ctx context.Context, name string) (offered, error) {
+	key := cmp.Or(s.lock.keys[name], name)
+	var inPlace *offered
+	if s.src.Folder != "" {
+		o, err := s.offer(ctx, s.checkout, s.src.Folder)
+		if err != nil && !errors.Is(err, skills.ErrNotFound) {
+			return offered{}, err
+		}
+		if inPlace, err = s.atFolder(o); err != nil {
+			return offered{}, err
+		}
+	}
+	if inPlace != nil && (inPlace.name == name || catalog.Fold(ownName(inPlace.info)) == catalog.Fold(key)) {
+		return *inPlace, nil
+	}
+	was := s.src.Folder
+	namesakes, err := s.namesakes(ctx, key, name)
+	switch {
+	case len(namesakes) == 1, len(namesakes) > 1 && was == "":
+		return namesakes[0], nil
+	case inPlace != nil:
+		return *inPlace, nil
+	case err != nil:
+		return offered{}, err
+	case len(namesakes) > 1:
+		return offered{}, fmt.Errorf("it is no longer at %s in its source, where %d others have its name: install the one that you mean", was, len(namesakes))
+	}
+	return offered{}, fmt.Errorf("%w: its source no longer has it", skills.ErrNotFound)
+}
+
+// atFolder returns the skill whose folder is the source's, or nil. One that is
+// there and does not load is an error, so that it does not pass for withdrawn.
+func (s *selection) atFolder(o *offer) (*offered, error) {
+	if o == nil {
+		return nil, nil
+	}
+	for i, skill := range o.skills {
+		if skill.info.Dir == o.dir {
+			return &o.skills[i], nil
+		}
+	}
+	for _, d := range o.problems {
+		if filepath.Dir(d.Path) == o.dir && walk.IsSkillFile(filepath.Base(d.Path)) {
+			return nil, fmt.Errorf("it does not load from its source: %s", text.Line(d.Message))
+		}
+	}
+	return nil, nil
+}
+
+// namesakes returns the skills in the whole source that have a key's name, or else its folder's.
+func (s *selection) namesakes(ctx context.Context, key, folder string) (found []offered, err error) {
+	hadPlace := s.src.Folder != ""
+	s.src.Folder = ""
+	if s.checkout, err = s.sources.Fetch(ctx, s.src); err != nil {
+		return nil, err
+	}
+	o, err := s.offer(ctx, s.checkout, "")
+	if err != nil {
+		return nil, err
+	}
+	if found = o.named(key); len(found) == 0 {
+		found = o.named(folder)
+	}
+	// A copy that the source installed from elsewhere is not where its own skill went.
+	return slices.DeleteFunc(slices.Clone(found), func(skill offered) bool { return hadPlace && skill.borrowed }), nil
 }

@@ -81,7 +81,7 @@ func TestInstallFolder(t *testing.T) {
 	Equal(t, snapshot(s.Dir()+"/kite-flying"), Files{"SKILL.md": Skill("Kite Flying"), "scripts/a.py": "import b", "scripts/b.py": "", ".config": "c", "shared.md": "a"})
 	Equal(t, Must(os.Stat(s.Dir()+"/kite-flying/scripts/a.py")).Mode()&0o100 != 0, runtime.GOOS != "windows")
 	Contains(t, string(Must(os.ReadFile(dir+"/skills-lock.json"))),
-		"{\n  \"version\": 1,\n  \"skills\": {\n    \"kite-flying\": {\n      \"source\": \"./src\",\n", `"via": "<x>"`, "  },\n  \"theme\": 2\n}\n",
+		"{\n  \"version\": 1,\n  \"skills\": {\n    \"Kite Flying\": {\n      \"source\": \"./src\",\n", `"via": "<x>"`, "  },\n  \"theme\": 2\n}\n",
 		`"computedHash": "e4421398375535cb1437883be5739705b32f287fe058a402aea4101f10c588d3"`)
 
 	r := Load(t, skills.Dir(s.Dir()))

@@ -19,6 +19,7 @@ import (
 	"golang.org/x/text/language"
 
 	"github.com/skills/skills/internal/core/jsonfile"
+	"github.com/skills/skills/internal/core/volume"
 	"github.com/skills/skills/internal/support/atomicfile"
 )
 
@@ -27,8 +28,12 @@ const lockName = "skills-lock.json"
 // A lockFile is skills-lock.json, as the skills CLI writes it. Entries stay raw,
 // so that keys which this release does not know survive. It never changes.
 type lockFile struct {
-	top, skills map[string]json.RawMessage
-	data        []byte // what they were read from
+	top     map[string]json.RawMessage
+	byKey   map[string]json.RawMessage // the entries, as the file has them
+	skills  map[string]json.RawMessage // the same, by folder
+	keys    map[string]string          // by folder
+	folders map[string]string          // by key
+	data    []byte                     // what they were read from
 }
 
 // An entry is what is known here of a skill in the lock file. The last two keys are this module's own.
@@ -93,33 +98,64 @@ func computedHash(files content) string {
 }
 
 func (s *Store) readLock() (*lockFile, error) {
-	lock := &lockFile{skills: map[string]json.RawMessage{}}
 	data, err := os.ReadFile(s.opts.LockFile)
 	if errors.Is(err, fs.ErrNotExist) {
-		return lock, nil
+		return &lockFile{}, nil
+	}
+	if err != nil {
+		return nil, err
 	}
 	// One change asks several times.
-	if last := s.lastLock.Load(); err == nil && last != nil && bytes.Equal(last.data, data) {
+	if last := s.lastLock.Load(); last != nil && bytes.Equal(last.data, data) {
 		return last, nil
 	}
+	lock, err := parseLock(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", s.opts.LockFile, err)
+	}
+	s.lastLock.Store(lock)
+	return lock, nil
+}
+
+// readSourceLock reads the lock file that a source has of its own, which may be anything.
+func readSourceLock(path string) (*lockFile, error) {
+	f, st, err := volume.Disk.Open(filepath.ToSlash(path))
+	if volume.Missing(err) {
+		return &lockFile{}, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	const maxBytes = 64 << 20
+	data, err := volume.ReadAll(f, st.Size, maxBytes)
+	if err != nil {
+		return nil, err
+	}
+	return parseLock(data)
+}
+
+func parseLock(data []byte) (*lockFile, error) {
+	lock := &lockFile{data: data}
 	var typed struct {
 		Version int
 		Skills  map[string]entry
 	}
-	if err = cmp.Or(err, jsonfile.Decode(data, &typed), jsonfile.Decode(data, &lock.top)); err == nil && typed.Version != 1 {
-		err = fmt.Errorf("it has version %d, and this release reads 1", typed.Version)
+	if err := cmp.Or(jsonfile.Decode(data, &typed), jsonfile.Decode(data, &lock.top)); err != nil {
+		return nil, err
 	}
-	if err == nil && len(typed.Skills) > 0 {
-		err = json.Unmarshal(lock.top["skills"], &lock.skills)
+	if typed.Version != 1 {
+		return nil, fmt.Errorf("it has version %d, and this release reads 1", typed.Version)
 	}
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", s.opts.LockFile, err)
+	if len(typed.Skills) > 0 {
+		if err := json.Unmarshal(lock.top["skills"], &lock.byKey); err != nil {
+			return nil, err
+		}
 	}
-	for name, raw := range lock.skills {
-		lock.skills[name] = indented(raw)
+	for key, raw := range lock.byKey {
+		lock.byKey[key] = indented(raw)
 	}
-	lock.data = data
-	s.lastLock.Store(lock)
+	lock.index()
 	return lock, nil
 }
 
@@ -139,24 +175,19 @@ func (s *Store) reserveLock(growth int) (release func(), err error) {
 	return atomicfile.Reserve(s.opts.LockFile, size)
 }
 
-// with returns the skills of the file with changes made, and whether they differ.
-func (lock *lockFile) with(changes map[string]json.RawMessage) (skills map[string]json.RawMessage, differ bool) {
-	skills = map[string]json.RawMessage{}
-	maps.Copy(skills, lock.skills)
-	for name, raw := range changes {
-		raw = indented(raw)
-		differ = differ || !bytes.Equal(skills[name], raw)
-		skills[name] = raw
-		if len(raw) == 0 {
-			delete(skills, name)
+// differs reports whether changes, which are by folder, would change the file.
+func (lock *lockFile) differs(changes map[string]json.RawMessage) bool {
+	for folder, raw := range changes {
+		if !bytes.Equal(lock.skills[folder], indented(raw)) {
+			return true
 		}
 	}
-	return skills, differ
+	return false
 }
 
-// writeLock sets entries by name, and removes those that are nil. It leaves a file alone that would say the same.
+// writeLock sets entries by folder, and removes those that are nil. It leaves a file alone that would say the same.
 func (s *Store) writeLock(changes map[string]json.RawMessage) error {
-	if _, differ := new(lockFile).with(changes); !differ && !exists(s.opts.LockFile) {
+	if !new(lockFile).differs(changes) && !exists(s.opts.LockFile) {
 		return nil
 	}
 	dir := filepath.Dir(s.opts.LockFile)
@@ -171,19 +202,19 @@ func (s *Store) writeLock(changes map[string]json.RawMessage) error {
 	if err != nil {
 		return err
 	}
-	skills, differ := old.with(changes)
-	if !differ {
+	if !old.differs(changes) {
 		return nil
 	}
-	lock := &lockFile{top: old.top, skills: skills}
+	lock := &lockFile{top: old.top, byKey: s.keyed(old, changes)}
+	lock.index()
 	// Entries are joined as they are, so that each keeps the order of its keys.
 	var entries []byte
-	for i, name := range slices.Sorted(maps.Keys(lock.skills)) {
+	for i, name := range slices.Sorted(maps.Keys(lock.byKey)) {
 		key, _ := json.Marshal(name) // a string
 		if i > 0 {
 			entries = append(entries, ',')
 		}
-		entries = fmt.Appendf(entries, "\n    %s: %s", key, []byte(lock.skills[name]))
+		entries = fmt.Appendf(entries, "\n    %s: %s", key, []byte(lock.byKey[name]))
 	}
 	if len(entries) > 0 {
 		entries = append(entries, "\n  "...)

@@ -12,6 +12,7 @@ import (
 	"github.com/skills/skills"
 	"github.com/skills/skills/bundle"
 	"github.com/skills/skills/internal/core/volume"
+	"github.com/skills/skills/internal/core/walk"
 )
 
 // maxDepth is how many folders deep a skill's file may lie.
@@ -23,6 +24,10 @@ type folder struct {
 	modes modes
 	// withheld are the paths that were left out of a source, since they lead to what is withheld.
 	withheld []string
+	// dangling are the links among a source's dependencies that were left out, since they cannot be followed.
+	dangling []string
+	// caches are no part of the skill, but the skills CLI's hash covers them.
+	caches content
 }
 
 // A reader reads a folder into memory. With a fence it is a source: links are
@@ -32,11 +37,12 @@ type reader struct {
 	fence   string
 	except  []string // the store's own folder and lock file, where a source holds them
 	size    int64
+	cached  int64 // the size of its caches
 	entries int
 }
 
 func readFolder(dir, fence string, except ...string) (folder, error) {
-	r := reader{folder: folder{files: content{}, modes: modes{}}, fence: filepath.ToSlash(fence), except: except}
+	r := reader{folder: folder{files: content{}, modes: modes{}, caches: content{}}, fence: filepath.ToSlash(fence), except: except}
 	info, err := os.Stat(dir)
 	if err != nil {
 		return folder{}, err
@@ -93,7 +99,11 @@ func (r *reader) readDir(dir, prefix, via string) error {
 	}
 	for _, e := range entries {
 		isGit := r.isSource() && strings.EqualFold(e.Name(), ".git")
-		if isGit || isCache(e.Name()) || slices.Contains(r.except, filepath.Join(dir, e.Name())) {
+		if isCache(e.Name()) {
+			r.readCache(volume.Join(dir, e.Name()), prefix+e.Name(), via)
+			continue
+		}
+		if isGit || slices.Contains(r.except, filepath.Join(dir, e.Name())) {
 			continue
 		}
 		if err := r.readEntry(volume.Join(dir, e.Name()), prefix+e.Name(), via); err != nil {
@@ -101,6 +111,32 @@ func (r *reader) readDir(dir, prefix, via string) error {
 		}
 	}
 	return nil
+}
+
+// readCache reads what the skills CLI would hash of a cache. One that cannot be read only gives another hash.
+func (r *reader) readCache(at, name, via string) {
+	info, err := os.Lstat(at)
+	if err != nil || via != "" {
+		return
+	}
+	if info.IsDir() && r.isSource() { // the CLI's copy has no such folder
+		entries, _ := os.ReadDir(at)
+		for _, e := range entries {
+			r.readCache(volume.Join(at, e.Name()), name+"/"+e.Name(), via)
+		}
+	}
+	if !info.Mode().IsRegular() || r.cached+info.Size() > bundle.MaxBytes {
+		return
+	}
+	if data, err := os.ReadFile(at); err == nil {
+		r.cached += int64(len(data))
+		r.caches[name] = plainFile(data)
+	}
+}
+
+// inDependency reports whether p is, or is in, a folder that a package manager fills.
+func inDependency(p string) bool {
+	return slices.ContainsFunc(strings.Split(p, "/"), walk.IsDependency)
 }
 
 func (r *reader) readEntry(at, name, via string) error {
@@ -126,7 +162,12 @@ func (r *reader) readTarget(link, name string) error {
 	}
 	target, err := volume.Disk.Resolve(link, nil)
 	loops := target != link && volume.Within(target, link)
-	if err != nil || loops || !volume.Within(r.fence, target) {
+	unusable := err != nil || loops || !volume.Within(r.fence, target)
+	if unusable && inDependency(name) { // such as .venv/bin/python, which is made anew on each machine
+		r.dangling = append(r.dangling, name)
+		return nil
+	}
+	if unusable {
 		return fmt.Errorf("the link %s is broken, loops, or leads outside the source: %w", name, skills.ErrOutside)
 	}
 	info, err := os.Lstat(target)

@@ -57,7 +57,7 @@ func Load(ctx context.Context, dir string) (*Tree, error) {
 		if isPlugin {
 			opts.Roots = slices.Insert(opts.Roots, 0, skills.Plugin(abs))
 		}
-		for _, folder := range append([]string{"skills/.curated", "skills/.experimental"}, roots.ProjectFolders...) {
+		for _, folder := range append([]string{"skills/.curated", "skills/.experimental", "skills/.system"}, roots.ProjectFolders...) {
 			if info, err := os.Stat(volume.Join(abs, folder)); err == nil && info.IsDir() {
 				opts.Roots = append(opts.Roots, skills.Dir(volume.Join(abs, folder)))
 			}

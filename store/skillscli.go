@@ -1,0 +1,94 @@
+package store
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"maps"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// The skills CLI locks the hash of a skill's folder in its source, and installs a
+// copy that differs from it: metadata.json and Python's caches are dropped, and
+// links, which the hash passes over, become files. So the copy alone may not give
+// the hash. With the source at hand, those differences can be undone.
+
+// isByCLI reports whether the skills CLI wrote e.
+func (e entry) isByCLI() bool { return e.ComputedHash != "" && e.ContentDigest == "" }
+
+// droppedByCLI reports whether the skills CLI leaves a file out of its copy.
+func droppedByCLI(p string) bool {
+	elements := strings.Split(p, "/")
+	return slices.Contains(elements, "metadata.json") || slices.Contains(strings.Split(path.Dir(p), "/"), "__pypackages__")
+}
+
+// sourceHash returns the computedHash of a folder in a source, which covers its caches too.
+func sourceHash(files, caches content) string {
+	all := content{}
+	maps.Copy(all, files)
+	maps.Copy(all, caches)
+	return computedHash(all)
+}
+
+// pins reports whether c is what e has locked.
+func (e entry) pins(c candidate) bool {
+	if e.isByCLI() {
+		return e.ComputedHash == c.entry.ComputedHash || e.matches(c.files)
+	}
+	return e.matches(c.files)
+}
+
+// copiedByCLI reports whether live is as the skills CLI installed it under e.
+// source is the skill as its source has it now, or the zero folder if that is not known.
+func (e entry) copiedByCLI(live, source folder) bool {
+	if !e.isByCLI() || live.files == nil {
+		return false
+	}
+	hashed := map[[sha256.Size]byte]bool{}
+	for p, f := range live.files {
+		if !source.files[p].followed {
+			hashed[sha256.Sum256(f.data)] = true
+		}
+	}
+	original := maps.Clone(live.files)
+	for p, f := range source.files {
+		copied, isThere := live.files[p]
+		switch {
+		case !isThere && droppedByCLI(p):
+			original[p] = f
+		case isThere && f.followed:
+			// The hash says nothing of a link, so its copy must be like the source's, or like a file that the hash covers.
+			if bytes.Equal(copied.data, f.data) || hashed[sha256.Sum256(copied.data)] {
+				delete(original, p)
+			}
+		}
+	}
+	return slices.ContainsFunc([]content{source.caches, live.caches, nil}, func(caches content) bool {
+		return sourceHash(original, caches) == e.ComputedHash
+	})
+}
+
+// adopt turns c into what is installed, if the skills CLI installed that from
+// these very files. There is then nothing to change.
+func (f *fetcher) adopt(lock *lockFile, c *candidate) {
+	locked := entryOf(lock.skills[c.name])
+	sameOrigin := locked.Source == c.entry.Source && locked.Ref == c.entry.Ref
+	moved := locked.SkillPath != "" && c.entry.SkillPath != "" && locked.SkillPath != c.entry.SkillPath
+	if !locked.isByCLI() || !sameOrigin || moved || locked.ComputedHash != c.entry.ComputedHash {
+		return
+	}
+	live, err := readIfThere(filepath.Join(f.dir, c.name))
+	if err != nil || !locked.copiedByCLI(live, c.folder) {
+		return // the install meets the same, and reports it
+	}
+	for p, file := range c.files { // a link's target may have changed, unseen by the hash
+		compared := !file.mode.IsDir() && !droppedByCLI(p)
+		if copied, isThere := live.files[p]; compared && (!isThere || !bytes.Equal(copied.data, file.data)) {
+			return
+		}
+	}
+	c.folder = live
+	c.lock = lock.skills[c.name]
+}
