@@ -32,6 +32,10 @@ func (s *Store) apply(ctx context.Context, op string, all []candidate, opts Inst
 	for i, c := range all {
 		change := &report.Changes[i]
 		change.Name = c.name
+		if c.err != nil {
+			refusals = append(refusals, wrap(op, c.name, c.err))
+			continue
+		}
 		now, err := s.lookWith(lock, c.name)
 		if err != nil {
 			report.Changes = report.Changes[:i]
@@ -92,7 +96,7 @@ func (now state) yields(c candidate) error {
 		return fmt.Errorf("%w: the folder was not installed", ErrConflict)
 	case !sameSource:
 		return fmt.Errorf("%w: the folder was installed from %s", ErrConflict, download.Redact(old.Source))
-	case !now.untouched():
+	case !now.untouched() && !old.copiedByCLI(now.folder, c.folder):
 		return fmt.Errorf("%w: the folder was edited since it was installed", ErrConflict)
 	}
 	return nil

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"path"
 	"path/filepath"
 	"slices"
@@ -72,11 +73,17 @@ func (f *fetcher) candidates(ctx context.Context, src fetch.Source, report *Repo
 		return nil, err
 	}
 	report.Skipped = append(report.Skipped, s.checkout.Skipped...)
+	var found []candidate
+	for _, name := range slices.Sorted(maps.Keys(s.checkout.Failed)) {
+		found = append(found, candidate{name: name, err: s.checkout.Failed[name]})
+	}
 	o, err := f.offer(ctx, s.checkout, src.Folder)
+	if found != nil && errors.Is(err, skills.ErrNotFound) {
+		return found, nil
+	}
 	if err != nil {
 		return nil, err
 	}
-	var found []candidate
 	total := 0
 	for _, skill := range s.choose(o) {
 		c := s.read(skill)
@@ -187,6 +194,9 @@ func (s *selection) entryFor(rel string, read folder) entry {
 func (f *fetcher) follow(ctx context.Context, name string, src fetch.Source, report *Report) (candidate, error) {
 	s, err := f.selectFrom(ctx, src, report)
 	if err != nil {
+		return candidate{}, err
+	}
+	if err := s.checkout.Failed[name]; err != nil {
 		return candidate{}, err
 	}
 	skill, err := s.locate(ctx, name)

@@ -94,6 +94,7 @@ func (s *Store) refetch(ctx context.Context, op string, names []string, frozen b
 	var all []candidate
 	var gone []error
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+		name = lock.folder(name)
 		if lock.skills[name] == nil {
 			return report, wrap(op, name, fmt.Errorf("%w in %s", skills.ErrNotFound, s.opts.LockFile))
 		}
@@ -102,14 +103,11 @@ func (s *Store) refetch(ctx context.Context, op string, names []string, frozen b
 		if frozen {
 			src.Ref = cmp.Or(locked.Commit, src.Ref)
 		}
-		var found []candidate
+		var c candidate
 		if err == nil {
-			found, err = f.candidates(ctx, src, &report)
+			c, err = f.follow(ctx, name, src, &report)
 		}
-		if err == nil && len(found) != 1 {
-			err = fmt.Errorf("%w: it is no longer at %s in its source", skills.ErrNotFound, locked.SkillPath)
-		}
-		if err == nil && frozen && (!locked.matches(found[0].files) || locked.ComputedHash != found[0].entry.ComputedHash) {
+		if err == nil && frozen && !locked.pins(c) {
 			err = ErrMismatch
 		}
 		err = download.Hide(err, src.Address)
@@ -119,8 +117,6 @@ func (s *Store) refetch(ctx context.Context, op string, names []string, frozen b
 		} else if err != nil {
 			return report, wrap(op, name, err)
 		}
-		c := found[0]
-		c.name, c.entry.Source, c.entry.SourceURL = name, locked.Source, locked.SourceURL
 		if frozen {
 			c.lock = lock.skills[name]
 		}
