@@ -46,7 +46,8 @@ func everyRule(name string, data []byte) []Finding {
 	texts := decodings(borrow(data))
 	hidden := apply(HiddenUnicode, texts, func(s string) []match { return findHidden(path.Base(name), s) })
 	texts = withPlainForms(texts)
-	return slices.Concat(hidden, apply(Secret, texts, findSecrets), apply(DownloadAndRun, texts, findDownloads))
+	downloads := apply(DownloadAndRun, texts, func(s string) []match { return findUnwarned(name, s) })
+	return slices.Concat(hidden, apply(Secret, texts, findSecrets), downloads)
 }
 
 // Secrets applies the rule for secrets alone, within archives too. A part that
