@@ -24,8 +24,9 @@ var ErrNoSkills = errors.New("there is no skill to export, so nothing was change
 
 // Export writes what a [Handler] would serve below dir, the top of a static site,
 // and returns the entries of the skills that it exported. The index comes last, so
-// the site is whole at every moment. It then removes the files that only its
-// previous index named.
+// the site is whole at every moment. It then removes every version of a skill that
+// is no longer published. Earlier versions of the others stay, for the lock files
+// that pin them, until [Options.Prune].
 //
 // A skill that cannot be read, has a dead link or is refused for a secret stays as
 // it was published. The others go ahead, and Export returns their entries with an error
@@ -68,7 +69,7 @@ func Export(ctx context.Context, r *skills.Registry, dir string, opts Options) (
 	if err := atomicfile.WriteBytes(filepath.Join(dir, indexFile), encode(after)); err != nil {
 		return nil, errors.Join(failed.err(nil), err)
 	}
-	return written, errors.Join(failed.err(kept), removeStale(dir, before, after))
+	return written, errors.Join(failed.err(kept), removeStale(dir, before, after, opts.Prune))
 }
 
 // readIndex returns what a site has published, which is nothing only if it has no index.
@@ -109,28 +110,4 @@ func writeSkill(ctx context.Context, catalog *publish.Catalog[Entry], slot publi
 		return Entry{}, err
 	}
 	return e.Value, nil
-}
-
-// removeStale removes the artifacts that only before names.
-func removeStale(dir string, before, after []Entry) error {
-	named := map[string]bool{}
-	for _, e := range after {
-		named[e.URL] = true
-	}
-	var errs []error
-	for _, e := range before {
-		shaped, _ := filepath.Match("*/????????????????/*", e.URL)
-		ours := shaped && fs.ValidPath(e.URL)
-		if named[e.URL] || !ours {
-			continue
-		}
-		file := filepath.Join(dir, e.URL)
-		if err := os.Remove(file); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			errs = append(errs, err)
-		}
-		// These go only if they are empty.
-		_ = os.Remove(filepath.Dir(file))
-		_ = os.Remove(filepath.Dir(filepath.Dir(file)))
-	}
-	return errors.Join(errs...)
 }

@@ -163,3 +163,38 @@ func TestExportMendsAnArtifact(t *testing.T) {
 		})
 	}
 }
+
+func TestExportKeepsEarlierVersions(t *testing.T) {
+	for _, c := range []struct {
+		name  string
+		edit  Files
+		prune bool
+		kept  bool
+	}{
+		{name: "edited", edit: Files{"kite/SKILL.md": Skill("kite") + "Third."}, kept: true},
+		{name: "pruned", edit: Files{"kite/SKILL.md": Skill("kite") + "Third."}, prune: true},
+		{name: "made manual-only", edit: Files{"kite/SKILL.md": Skill("kite", "disable-model-invocation: true")}},
+		{name: "withdrawn", edit: Files{"kite/SKILL.md": Skill("glider")}},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			dir := Tree(t, Files{"kite/SKILL.md": Skill("kite"), "tea/SKILL.md": Skill("tea")})
+			const foreign = ".well-known/agent-skills/kite/0123456789abcdef/notes.txt"
+			site := Tree(t, Files{foreign: "Mine."})
+			export := func(edit Files, prune bool) wellknown.Entry {
+				Write(t, dir, edit)
+				return Must(wellknown.Export(t.Context(), Load(t, skills.Dir(dir)), site, wellknown.Options{Prune: prune}))[0]
+			}
+			markdown := export(nil, false)
+			archive := export(Files{"kite/wind.md": "North."}, false)
+			export(c.edit, c.prune)
+
+			index := Must(wellknown.Discover(t.Context(), nil, listen(t, http.FileServer(http.Dir(site)))))
+			for _, earlier := range []wellknown.Entry{markdown, archive} {
+				_, err := index.DownloadVersion(t.Context(), wellknown.Entry{Name: "kite"}, earlier.Digest)
+				Equal(t, err == nil, c.kept)
+			}
+			published(t, site)
+			Equal(t, contents(t, site)[foreign], "Mine.")
+		})
+	}
+}

@@ -29,6 +29,8 @@ const (
 	schema    = "https://schemas.agentskills.io/discovery/0.2.0/schema.json"
 	indexFile = "index.json"
 
+	archiveSuffix = ".tar.gz"
+
 	typeMarkdown, typeArchive = "skill-md", "archive"
 
 	// largeResponses is the room for the distinct large files that are being sent.
@@ -59,6 +61,8 @@ type Options struct {
 	// ManualOnly publishes those skills too, with the flag in their header.
 	// By default they are left out, since a client may not honour it.
 	ManualOnly bool
+	// Prune has [Export] remove the earlier versions of the skills that it publishes.
+	Prune bool
 }
 
 // A Handler serves a registry's skills, in their portable form, below [Prefix],
@@ -97,7 +101,7 @@ func derive(b *bundle.Bundle) (Entry, []publish.Blob, error) {
 		return Entry{}, nil, err
 	}
 	blob := publish.NewBlob("", data)
-	blob.Path = path.Join(b.Name, strings.TrimPrefix(blob.Digest, "sha256:")[:16], file)
+	blob.Path = path.Join(versionFolder(b.Name, blob.Digest), file)
 	e := Entry{Name: b.Name, Type: kind, Description: text.Clip(b.Description, spec.MaxDescription), URL: blob.Path, Digest: blob.Digest}
 	return e, []publish.Blob{blob}, nil
 }
@@ -110,7 +114,7 @@ func pack(b *bundle.Bundle) (kind, file string, data []byte, err error) {
 	}
 	var archive bytes.Buffer
 	err = b.Write(&archive, bundle.ArchiveOptions{Format: bundle.TarGz, Flat: true})
-	return typeArchive, b.Name + ".tar.gz", archive.Bytes(), err
+	return typeArchive, b.Name + archiveSuffix, archive.Bytes(), err
 }
 
 // ServeHTTP answers GET and HEAD, with ETags and ranges.

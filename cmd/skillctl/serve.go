@@ -91,24 +91,26 @@ func (a *app) runServer(cmd *cobra.Command, opts serve.Options, share sharing) e
 
 func (a *app) export() *cobra.Command {
 	var share sharing
+	var prune bool
 	cmd := &cobra.Command{
 		Use: "export DIR", Short: "Write the well-known index and its skills as a static site", Args: cobra.ExactArgs(1),
 		Long: "Write the well-known index and its skills as a static site.\n" +
 			"It takes only the project's skills, unless --root, --plugin, --site, --mcp or --user asks for others.",
 		PreRun: a.logging,
-		RunE:   func(cmd *cobra.Command, args []string) error { return a.runExport(cmd, args[0], share) },
+		RunE:   func(cmd *cobra.Command, args []string) error { return a.runExport(cmd, args[0], share, prune) },
 	}
+	cmd.Flags().BoolVar(&prune, "prune", false, "remove earlier versions, which lock files may pin")
 	share.addFlags(cmd)
 	return cmd
 }
 
-func (a *app) runExport(cmd *cobra.Command, site string, share sharing) error {
+func (a *app) runExport(cmd *cobra.Command, site string, share sharing, prune bool) error {
 	r, err := a.published(cmd, share.user)
 	if err != nil {
 		return err
 	}
 	r = a.ownOnly(r, share.user, false)
-	entries, failure := wellknown.Export(cmd.Context(), r, site, wellknown.Options{Logger: a.logger, ManualOnly: share.manual})
+	entries, failure := wellknown.Export(cmd.Context(), r, site, wellknown.Options{Logger: a.logger, ManualOnly: share.manual, Prune: prune})
 	if len(entries) == 0 {
 		return failure
 	}
