@@ -78,7 +78,10 @@ func (s *Store) commit(now state, next folder, v Version, proposal string) (Vers
 	if err != nil {
 		return Version{}, fmt.Errorf("%w: %w", ErrUnrecorded, err)
 	}
-	return h.last().redacted(), nil
+	if next.files == nil {
+		err = s.checkUnlinked(now.name)
+	}
+	return h.last().redacted(), err
 }
 
 // swap is the one way in which a skill changes: it puts next in the place of

@@ -17,6 +17,7 @@ import (
 	"github.com/skills/skills"
 	"github.com/skills/skills/internal/core/jsonfile"
 	"github.com/skills/skills/internal/core/volume"
+	"github.com/skills/skills/internal/support/atomicfile"
 	"github.com/skills/skills/internal/support/download"
 )
 
@@ -44,6 +45,10 @@ type Version struct {
 	// Lock is the skill's entry in the lock file, which a rollback puts back.
 	// As in Author, a URL is given without its user and its query values.
 	Lock json.RawMessage `json:"lock,omitempty"`
+	// Unlinked has the agents' folders from which a removal took the skill's link, relative to the project or home folder.
+	Unlinked []string `json:"unlinked,omitempty"`
+	// Pruned means that [Store.Prune] has deleted its files.
+	Pruned bool `json:"pruned,omitempty"`
 }
 
 // format is the version of every record in .store.
@@ -151,6 +156,10 @@ func (s *Store) history(name string) (history, error) {
 	return h, err
 }
 
+func (s *Store) writeHistory(name string, h history) error {
+	return atomicfile.WriteJSON(s.historyPath(name), h)
+}
+
 // checkName accepts only what is one visible folder's name on every system.
 func checkName(name string) error {
 	if !filepath.IsLocal(name) || name[0] == '.' || len(name) > 200 || strings.ContainsAny(name, "/\\:\x00") {
@@ -187,6 +196,7 @@ func (s *Store) Log(ctx context.Context, name string) (versions []Version, err e
 		err = s.reading(ctx, func() error {
 			h, err := s.liveHistory(name)
 			for _, v := range h.Versions {
+				v.Pruned = s.isPruned(v)
 				versions = append(versions, v.redacted())
 			}
 			return err
@@ -212,6 +222,7 @@ func (s *Store) liveHistory(name string) (history, error) {
 
 // Rollback makes an earlier version the current one, as a new version. number 0
 // is the one before the present state. Edits by hand are kept as a version first.
+// A skill that was removed gets its links back. It fails with [ErrPruned] if the files are gone.
 func (s *Store) Rollback(ctx context.Context, name string, number int) (v Version, err error) {
 	if _, err := s.Log(ctx, name); err != nil {
 		return v, wrap("roll back", name, errors.Unwrap(err))
@@ -232,14 +243,22 @@ func (s *Store) Rollback(ctx context.Context, name string, number int) (v Versio
 			return fmt.Errorf("%w: there is no such earlier version; the last is %d", skills.ErrNotFound, len(versions))
 		}
 		v = versions[number-1]
+		if s.isPruned(v) {
+			return fmt.Errorf("version %d: %w", number, ErrPruned)
+		}
 		files, err := s.recall(v.Digest)
 		if err != nil {
 			return err
 		}
+		v.Pruned = false
+		v.Unlinked = nil
 		v.ApprovedBy = s.opts.User
 		v.Reason = fmt.Sprint("rolled back to version ", number)
 		v, err = s.commit(now, folder{files: files, modes: now.history.modesOf(v.Digest, files)}, v, "")
-		return err
+		if err != nil || files == nil {
+			return err
+		}
+		return s.relink(name, now.history.last())
 	})
 	if err != nil {
 		return Version{}, wrap("roll back", name, err)

@@ -4,8 +4,6 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
-
-	"github.com/skills/skills/internal/support/atomicfile"
 )
 
 const (
@@ -108,7 +106,13 @@ func (s *Store) record(u *unsettled) error {
 	}
 	return steps(
 		func() error { return s.keep(u.old.files) },
-		func() error { return atomicfile.WriteJSON(s.historyPath(u.Name), h) },
+		func() error { return s.writeHistory(u.Name, h) },
+		func() error {
+			if u.Version.Digest != "" {
+				return nil
+			}
+			return s.unlink(u.Name, h)
+		},
 		func() error {
 			if u.Batched {
 				return nil

@@ -59,6 +59,7 @@ type Options struct {
 // A Store manages one skills folder. It is safe for concurrent use, also by several processes.
 type Store struct {
 	dir      string
+	named    string // dir with its links, which says whose folder it is
 	opts     Options
 	lastLock atomic.Pointer[lockFile]
 	origins  originCache
@@ -90,7 +91,7 @@ func Open(dir string, opts Options) (*Store, error) {
 		}
 	}
 	resolved, _ := volume.Disk.Resolve(filepath.ToSlash(named), nil) // as far as it exists
-	return &Store{dir: filepath.FromSlash(resolved), opts: opts}, nil
+	return &Store{dir: filepath.FromSlash(resolved), named: named, opts: opts}, nil
 }
 
 // ProjectDir returns the .agents/skills of the project that dir is in: beside the

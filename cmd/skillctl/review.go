@@ -75,6 +75,9 @@ func (a *app) versions(cmd *cobra.Command, err error, versions ...store.Version)
 		fmt.Fprintln(t, "VERSION\tTIME\tDIGEST\tWRITTEN BY\tAPPROVED BY\tREASON")
 		for _, v := range versions {
 			digest := strings.TrimPrefix(v.Digest, "sha256:")
+			if v.Pruned {
+				digest = "pruned"
+			}
 			fmt.Fprintf(t, "%d\t%s\t%.12s\t%s\t%s\t%s\n", v.Number, v.Time.Local().Format(time.DateTime), cmp.Or(digest, "-"),
 				text.Line(string(v.Origin)+" "+v.Author), cmp.Or(v.ApprovedBy, "-"), brief(v.Reason))
 		}

@@ -1,0 +1,171 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// ErrPruned is a version whose files [Store.Prune] has deleted.
+var ErrPruned = errors.New("that version was pruned, so its files are gone")
+
+// PruneOptions says what [Store.Prune] spares.
+type PruneOptions struct {
+	// Keep is how many earlier versions of each skill stay, newest first.
+	Keep int
+	// DryRun counts, and deletes nothing.
+	DryRun bool
+}
+
+// Pruned is what [Store.Prune] deleted.
+type Pruned struct {
+	Versions int   `json:"versions"`
+	Bytes    int64 `json:"bytes"`
+}
+
+// Prune deletes the files of earlier versions, removed skills and rejected proposals,
+// but never those of a live version or a pending proposal. [Store.Log] still has every
+// version. It deletes nothing if a record cannot be read.
+func (s *Store) Prune(ctx context.Context, opts PruneOptions) (Pruned, error) {
+	var pruned Pruned
+	if opts.Keep < 0 {
+		return pruned, fmt.Errorf("prune: cannot keep %d versions", opts.Keep)
+	}
+	if !exists(s.path()) {
+		return pruned, nil
+	}
+	err := s.writing(ctx, func() error {
+		histories, err := s.histories()
+		if err != nil {
+			return err
+		}
+		spared, err := s.spared(histories, opts.Keep)
+		if err != nil {
+			return err
+		}
+		if !opts.DryRun {
+			if err := s.markPruned(histories, spared); err != nil {
+				return err
+			}
+		}
+		pruned, err = s.deleteVersions(spared, opts.DryRun)
+		return err
+	})
+	return pruned, wrap("prune", s.dir, err)
+}
+
+// stems returns the names, less ext, of the files that have it in one of the store's own folders.
+func (s *Store) stems(folder, ext string) ([]string, error) {
+	entries, err := os.ReadDir(s.path(folder))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	var stems []string
+	for _, e := range entries {
+		if stem, ok := strings.CutSuffix(e.Name(), ext); ok && !strings.HasPrefix(e.Name(), ".") {
+			stems = append(stems, stem)
+		}
+	}
+	return stems, nil
+}
+
+func (s *Store) histories() (map[string]history, error) {
+	names, err := s.stems("history", ".json")
+	if err != nil {
+		return nil, err
+	}
+	all := map[string]history{}
+	for _, name := range names {
+		if all[name], err = s.history(name); err != nil {
+			return nil, err
+		}
+	}
+	return all, nil
+}
+
+// spared returns the paths of the kept versions that must stay. Skills may share one.
+func (s *Store) spared(histories map[string]history, keep int) (map[string]bool, error) {
+	spared := map[string]bool{}
+	for name, h := range histories {
+		digests := []string{h.last().Digest}
+		for _, v := range slices.Backward(h.Versions) {
+			if len(digests) <= keep && v.Digest != "" && !slices.Contains(digests, v.Digest) {
+				digests = append(digests, v.Digest)
+			}
+		}
+		// A person may have put an earlier version back by hand.
+		if live, err := readIfThere(filepath.Join(s.dir, name)); err == nil {
+			digests = append(digests, live.files.digest(true))
+		}
+		for _, digest := range digests {
+			spared[s.versionPath(digest)] = true
+		}
+	}
+	ids, err := s.stems("proposals", ".json")
+	if err != nil {
+		return nil, err
+	}
+	for _, id := range ids {
+		var p Proposal
+		if _, err := readRecord(s.path("proposals", id+".json"), &p); err != nil {
+			return nil, err
+		}
+		spared[s.versionPath(p.Digest)] = true
+		spared[s.versionPath(p.Base)] = true
+	}
+	return spared, nil
+}
+
+// markPruned comes before the files go, so that a pruned version is never taken for a damaged one.
+func (s *Store) markPruned(histories map[string]history, spared map[string]bool) error {
+	for name, h := range histories {
+		changed := false
+		for i, v := range h.Versions {
+			if v.Digest != "" && !v.Pruned && !spared[s.versionPath(v.Digest)] {
+				h.Versions[i].Pruned = true
+				changed = true
+			}
+		}
+		if !changed {
+			continue
+		}
+		if err := s.writeHistory(name, h); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Store) deleteVersions(spared map[string]bool, dryRun bool) (Pruned, error) {
+	var pruned Pruned
+	digests, err := s.stems("versions", ".zip")
+	if err != nil {
+		return pruned, err
+	}
+	for _, digest := range digests {
+		path := s.versionPath(digest)
+		if spared[path] {
+			continue
+		}
+		info, err := os.Lstat(path)
+		if err != nil {
+			return pruned, err
+		}
+		if !dryRun {
+			if err := os.Remove(path); err != nil {
+				return pruned, err
+			}
+		}
+		pruned.Versions++
+		pruned.Bytes += info.Size()
+	}
+	return pruned, nil
+}
+
+// isPruned reports whether v's files are gone. A later version may have brought the same ones back.
+func (s *Store) isPruned(v Version) bool { return v.Pruned && !exists(s.versionPath(v.Digest)) }
