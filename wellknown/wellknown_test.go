@@ -92,7 +92,7 @@ func TestExport(t *testing.T) {
 	Equal(t, string(Must(os.ReadFile(site+wellknown.Prefix+"index.json"))), get(wellknown.NewHandler(r, wellknown.Options{}), "index.json").Body.String())
 	OK(t, os.RemoveAll(dir+"/x"))
 	Write(t, dir, Files{"kite/wind.md": "South."})
-	second := Must(wellknown.Export(t.Context(), r, site, wellknown.Options{}))
+	second := Must(wellknown.Export(t.Context(), r, site, wellknown.Options{Prune: true}))
 	Equal(t, []int{len(first), len(second)}, []int{2, 1})
 	files := os.DirFS(site + wellknown.Prefix)
 	Equal(t, [][]string{Must(fs.Glob(files, "*")), Must(fs.Glob(files, "*/*/*"))}, [][]string{{"index.json", "kite", "mine.txt"}, {second[0].URL}})
