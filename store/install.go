@@ -102,6 +102,7 @@ func (s *Store) refetch(ctx context.Context, op string, names []string, frozen b
 		src, err := s.source(name, locked)
 		if frozen {
 			src.Ref = cmp.Or(locked.Commit, src.Ref)
+			src.Digest = locked.WellKnownDigest
 		}
 		var c candidate
 		if err == nil {

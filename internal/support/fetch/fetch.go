@@ -136,6 +136,7 @@ func (f *Fetcher) Fetch(ctx context.Context, src Source) (Checkout, error) {
 	whole := Source{Kind: src.Kind, Address: src.Address, Ref: src.Ref}
 	if src.Kind == WellKnown {
 		whole.Skill = src.Skill
+		whole.Digest = src.Digest
 	}
 	return f.checkouts.get(whole, func() (Checkout, error) { return f.fetch(ctx, whole) })
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -125,7 +126,7 @@ func (f *Fetcher) downloadAll(ctx context.Context, src Source, index *siteIndex,
 	for i, e := range wanted {
 		group.Go(func() error {
 			to := filepath.Join(dir, e.Name)
-			results[i].value, results[i].err = index.downloadSkill(groupCtx, e, to)
+			results[i].value, results[i].err = index.downloadSkill(groupCtx, e, src.Digest, to)
 			size := sizeOf(to)
 			mu.Lock()
 			defer mu.Unlock()
@@ -147,8 +148,8 @@ func (f *Fetcher) downloadAll(ctx context.Context, src Source, index *siteIndex,
 }
 
 // downloadSkill writes one skill to dir, or nothing if it fails. It returns a note for each file that it left out.
-func (index *siteIndex) downloadSkill(ctx context.Context, e wellknown.Entry, dir string) ([]string, error) {
-	files, err := index.Download(ctx, e)
+func (index *siteIndex) downloadSkill(ctx context.Context, e wellknown.Entry, pinned, dir string) ([]string, error) {
+	files, err := index.downloadPinned(ctx, e, pinned)
 	skipped, err := leftOut(files, err)
 	if err != nil {
 		return nil, err
@@ -157,6 +158,17 @@ func (index *siteIndex) downloadSkill(ctx context.Context, e wellknown.Entry, di
 		return nil, errors.Join(err, os.RemoveAll(dir))
 	}
 	return skipped, nil
+}
+
+// downloadPinned prefers the pinned version. Most sites keep only the current one,
+// whose files the caller may yet find to be the same.
+func (index *siteIndex) downloadPinned(ctx context.Context, e wellknown.Entry, pinned string) (fs.FS, error) {
+	if pinned != "" && pinned != e.Digest && e.Digest != "" {
+		if files, err := index.DownloadVersion(ctx, e, pinned); err == nil {
+			return files, nil
+		}
+	}
+	return index.Download(ctx, e)
 }
 
 // stillListed is the failure of a skill that its index has. It is never

@@ -25,6 +25,7 @@ type Source struct {
 	Ref     string
 	Folder  string // within it
 	Skill   string // the one to take; "" for all
+	Digest  string // the version of a site's skill to take, if the site still has it
 
 	// What Parse leaves for Resolve.
 	fragment string // what followed #
