@@ -111,7 +111,11 @@ func (a *app) install() *cobra.Command {
 	}
 	opts := installFlags(cmd)
 	frozen := cmd.Flags().Bool("frozen", false, "with no SOURCE: install exactly what the lock file says, or fail")
+	agents := agentFlag(cmd)
 	return a.managing(cmd, func(s *store.Store, args []string) (err error) {
+		if err := agents.check(cmd, s); err != nil {
+			return err
+		}
 		var report store.Report
 		switch {
 		case *frozen == (len(args) == 1):
@@ -121,7 +125,7 @@ func (a *app) install() *cobra.Command {
 		default:
 			report, err = s.Install(cmd.Context(), args[0], *opts)
 		}
-		return a.installed(cmd, "installed", report, err)
+		return errors.Join(a.installed(cmd, "installed", report, err), agents.link(cmd, s, report))
 	})
 }
 
@@ -157,6 +161,7 @@ func (a *app) update() *cobra.Command {
 			}
 			return errors.New("nothing was updated; --yes updates without asking")
 		}
+		adopt(cmd, s, names)
 		report, err := s.Update(cmd.Context(), names, *opts)
 		return a.installed(cmd, "updated", report, err)
 	})
