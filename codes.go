@@ -41,6 +41,8 @@ const (
 	CodeBadPlugin      = "bad-plugin"       // an entry or path of a manifest is wrong
 	CodeRemotePlugins  = "remote-plugins"   // some of a marketplace's plugins are elsewhere
 	CodePluginDisabled = "plugin-disabled"  // installed, but not enabled
+	CodeSkillDisabled  = "skill-disabled"   // another harness's settings turn it off
+	CodeBadSettings    = "bad-settings"     // those cannot be read, so its skills are manual-only
 	CodeNoHome         = "no-home"          // the home folder is unknown
 )
 

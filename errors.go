@@ -19,6 +19,8 @@ var (
 	ErrTooLarge = diag.ErrTooLarge
 	// ErrDamaged is a skill whose SKILL.md is there but cannot be loaded, as during a save. It is also ErrNotFound.
 	ErrDamaged = diag.ErrDamaged
+	// ErrDisabled is a skill that the settings of another harness turn off. It is also ErrNotFound.
+	ErrDisabled = diag.ErrDisabled
 	// ErrUnavailable is a root that cannot be reached just now. It is never ErrNotFound.
 	// The text of a failed open or read leaves out the cause, which [errors.As] still finds.
 	ErrUnavailable = diag.ErrUnavailable

@@ -19,8 +19,8 @@ func goList(args ...string) []string {
 func TestRootDependencies(t *testing.T) {
 	modules := slices.Compact(slices.Sorted(slices.Values(goList("-deps", "-f", "{{with .Module}}{{.Path}}{{end}}", "."))))
 	Equal(t, slices.DeleteFunc(modules, func(m string) bool { return strings.HasPrefix(m, "golang.org/x/") }), []string{
-		"github.com/BurntSushi/toml", "github.com/adrg/frontmatter", "github.com/fsnotify/fsnotify", module,
-		"github.com/yuin/goldmark", "go.yaml.in/yaml/v3", "gopkg.in/yaml.v2",
+		"github.com/BurntSushi/toml", "github.com/adrg/frontmatter", "github.com/bmatcuk/doublestar/v4", "github.com/fsnotify/fsnotify", module,
+		"github.com/tidwall/jsonc", "github.com/titanous/json5", "github.com/yuin/goldmark", "go.yaml.in/yaml/v3", "gopkg.in/yaml.v2",
 	})
 	// What writes files, opens sockets or starts processes is in internal/support.
 	for _, pkg := range goList("-deps", ".") {

@@ -117,6 +117,10 @@ func (s *settings) index(view catalog.View, members []catalog.Member, opts Index
 			continue
 		}
 		item := index.Item{Name: m.Name, Description: m.Description, WhenToUse: m.Extras().WhenToUse, Rank: view.Rank(m), Pinned: pinned[m.Entry]}
+		if m.NameOnly {
+			item.Description = ""
+			item.WhenToUse = ""
+		}
 		if opts.Format == FormatXML {
 			item.Location = s.shownPath(m.Entry, m.File)
 		}

@@ -1,6 +1,7 @@
 package skills
 
 import (
+	"cmp"
 	"context"
 	"io/fs"
 	"path"
@@ -155,9 +156,9 @@ func (p *monorepo) nestedRoot(folder string) Root {
 		}
 		plan := roots.Project(vol, dir, p.own, true)
 		// The folders above it have roots of their own.
-		plan.Folders = slices.DeleteFunc(plan.Folders, func(f walk.Folder) bool { return isElsewhere(f.Via) })
+		plan.Folders = slices.DeleteFunc(plan.Folders, func(f walk.Folder) bool { return isElsewhere(cmp.Or(f.Via, f.Dir)) })
 		plan.Absent = slices.DeleteFunc(plan.Absent, isElsewhere)
-		plan.Notes = slices.DeleteFunc(plan.Notes, func(n diag.Note) bool { return isElsewhere(n.Path) })
+		plan.Notes = slices.DeleteFunc(plan.Notes, func(n diag.Note) bool { return n.Kind != diag.BadSettings && isElsewhere(n.Path) })
 		for i, f := range plan.Folders {
 			if f.Plugin == "" {
 				plan.Folders[i].Fence = p.fence

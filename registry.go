@@ -202,6 +202,9 @@ func version(members []catalog.Member) string {
 		extras := m.Extras()
 		buf = strconv.AppendBool(buf[:0], m.ManualOnly)
 		buf = strconv.AppendBool(buf, m.ModelOnly)
+		if m.NameOnly {
+			buf = append(buf, "name-only"...)
+		}
 		for _, field := range append([]string{m.Name, m.Description, extras.WhenToUse, extras.ArgumentHint}, extras.Paths...) {
 			buf = strconv.AppendInt(buf, int64(len(field)), 10)
 			buf = append(buf, ':')

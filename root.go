@@ -48,13 +48,14 @@ func unwrapRoots(all []Root) (planned []catalog.Root, err error) {
 }
 
 // StandardRoots returns [Project] (unless project is ""), [User] and [Plugins],
-// in that order of precedence. Passing a project says that its skills are trusted.
+// in that order of precedence. Passing a project says that its skills are trusted,
+// and lets its settings turn off skills in the user's folders too.
 func StandardRoots(project string, folders ...string) []Root {
-	all := []Root{User(folders...), Plugins(project)}
 	if project == "" {
-		return all
+		return []Root{User(folders...), Plugins("")}
 	}
-	return slices.Insert(all, 0, projectRoot(project, folders, false))
+	first := projectRoot(project, folders, false)
+	return []Root{first, userRoot(folders, first.project.dir), Plugins(project)}
 }
 
 // Project is the skills folders of a project: in dir and each parent up to its
@@ -76,9 +77,11 @@ func projectRoot(dir string, folders []string, atHome bool) Root {
 // User is the skills folders in the home folder: the harness's own folders,
 // then .agents/skills, then those of other harnesses, wherever their
 // environment variables have moved them.
-func User(folders ...string) Root {
+func User(folders ...string) Root { return userRoot(folders, "") }
+
+func userRoot(folders []string, project string) Root {
 	folders = slices.Clone(folders)
-	return newRoot(catalog.Disk, ScopeUser, "user", func(vol *volume.Volume) *roots.Plan { return roots.User(vol, folders) })
+	return newRoot(catalog.Disk, ScopeUser, "user", func(vol *volume.Volume) *roots.Plan { return roots.User(vol, folders, project) })
 }
 
 // Plugins is the plugins that Claude Code has installed and that are enabled

@@ -47,9 +47,11 @@ type Info struct {
 	// Command marks one Markdown file of a commands folder. It is manual-only, is
 	// named after its file, which is its Location, and has no other files.
 	Command bool `json:"command,omitempty"`
-	// ManualOnly keeps the skill from the model: disable-model-invocation, or
-	// Codex's allow_implicit_invocation: false.
+	// ManualOnly keeps the skill from the model: disable-model-invocation, Codex's
+	// allow_implicit_invocation: false, or the settings of the harness whose folder it is in.
 	ManualOnly bool `json:"manualOnly,omitempty"`
+	// NameOnly means that the index lists the skill without its description, as Claude Code's settings ask.
+	NameOnly bool `json:"nameOnly,omitempty"`
 	// ModelOnly means that the skill is no command for the user: user-invocable: false.
 	ModelOnly bool `json:"modelOnly,omitempty"`
 }
@@ -73,6 +75,7 @@ func infoOf(e *catalog.Entry, id string) Info {
 		Paths:        slices.Clone(extras.Paths),
 		Command:      e.IsCommand(),
 		ManualOnly:   e.ManualOnly,
+		NameOnly:     e.NameOnly,
 		ModelOnly:    e.ModelOnly,
 	}
 }

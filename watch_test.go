@@ -167,7 +167,8 @@ func TestWatchersShareReloads(t *testing.T) {
 
 func TestWatchFollowsInstalledPlugins(t *testing.T) {
 	bothWays(t, func(t *testing.T, poll time.Duration) {
-		dir := Tree(t, at(nil, "cache/1/skills/old", "cache/2/skills/new"))
+		enabled := Files{".claude/settings.json": `{"enabledPlugins": {"p@m": true}}`}
+		dir := Tree(t, at(enabled, "cache/1/skills/old", "cache/2/skills/new"))
 		Home(t, dir)
 		opts := skills.Options{Roots: skills.StandardRoots(""), PollInterval: poll}
 		w := startWatch(Must(skills.New(t.Context(), opts)), opts)

@@ -99,7 +99,7 @@ func (n *namer) slashCommand(s string) (name, rest string, ok bool) {
 		return info.ID, s[end:], true
 	}
 	// A skill that is there but cannot be had is still a command, so that the user learns why.
-	isSkill := errors.Is(err, skills.ErrDamaged) || IsFault(err)
+	isSkill := errors.Is(err, skills.ErrDamaged) || errors.Is(err, skills.ErrDisabled) || IsFault(err)
 	if isSkill {
 		return name, s[end:], true
 	}

@@ -51,6 +51,9 @@ func notice(s string) Result { return Result{Text: "<skill_notice>" + s + "</ski
 
 // entry returns a skill as the index lists it.
 func entry(info skills.Info) string {
+	if info.NameOnly {
+		return "\n- " + text.Inline(info.Name)
+	}
 	description := text.Clip(info.Description+" "+info.WhenToUse, 1024)
 	return "\n- " + text.Inline(info.Name) + ": " + text.Inline(description)
 }

@@ -78,7 +78,7 @@ func emptySurvey(job Job, shares []mount) *survey {
 // lie outside the shares, or around them, and still lead into them by a link.
 func (s *survey) findNamed() {
 	work := resolve(s.job.Work)
-	user := roots.User(volume.Disk, nil)
+	user := roots.User(volume.Disk, nil, "")
 	s.named = slices.Clone(user.Absent)
 	for _, src := range user.Folders {
 		s.named = append(s.named, src.Via)

@@ -14,6 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/skills/skills"
+	"github.com/skills/skills/internal/core/roots"
 )
 
 // Files maps slash-separated paths to contents. A content of "-> target" is a link.
@@ -73,7 +74,8 @@ func Names(infos []skills.Info) []string {
 }
 
 // Home makes dir the home folder, and unsets what would move the harnesses' folders.
-func Home(t *testing.T, dir string) {
+// Claude Code's managed settings are then read from dir/managed.
+func Home(t testing.TB, dir string) {
 	t.Setenv("HOME", dir)
 	t.Setenv("USERPROFILE", dir)
 	for _, name := range []string{
@@ -82,6 +84,9 @@ func Home(t *testing.T, dir string) {
 	} {
 		t.Setenv(name, "")
 	}
+	managed := roots.ManagedDir
+	roots.ManagedDir = filepath.ToSlash(filepath.Join(dir, "managed"))
+	t.Cleanup(func() { roots.ManagedDir = managed })
 }
 
 // Data returns a path in the public corpus that SKILLS_DATA names, or skips the test.

@@ -41,8 +41,9 @@ func (d *Document) Requires() header.Requirements {
 
 // A reader reads the documents of one folder.
 type reader struct {
-	folder *Folder
-	whole  bool // keep the whole file; otherwise only its entry is wanted
+	folder   *Folder
+	switches switchboard
+	whole    bool // keep the whole file; otherwise only its entry is wanted
 
 	// For discovery:
 	now      time.Time
@@ -191,6 +192,7 @@ func (r *reader) readHead(at walk.Place, head, sidecar []byte, mark fingerprint)
 
 // finish returns what the reader's caller may keep of doc. Discovery also hides a skill whose requirements are not met.
 func (r *reader) finish(doc Document) Document {
+	r.switches.apply(&doc)
 	if r.whole {
 		return doc
 	}

@@ -23,6 +23,7 @@ type Entry struct {
 	print             fingerprint
 
 	ManualOnly, ModelOnly bool
+	NameOnly              bool // the index leaves out its description
 	Skipped               bool // the last note says why
 	closed                bool // the header had both fences
 }
@@ -100,7 +101,8 @@ func (e *Entry) same(other *Entry) bool {
 	samePlace := e.Folder == other.Folder && e.File == other.File && e.Dir() == other.Dir()
 	sameFile := e.print.edition == other.print.edition && e.print.size == other.print.size
 	sameListing := e.Name == other.Name && e.Description == other.Description && e.ManualOnly == other.ManualOnly
-	return samePlace && sameFile && sameListing && e.Skipped == other.Skipped
+	sameState := e.Skipped == other.Skipped && e.NameOnly == other.NameOnly
+	return samePlace && sameFile && sameListing && sameState
 }
 
 // or returns last, which may be nil, if e is equal to it in every way, so that reading a file again changes no layer.

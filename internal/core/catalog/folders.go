@@ -35,10 +35,11 @@ func (f *folders) begin(ctx context.Context, _ *Layer) *volume.Volume {
 func (f *folders) scan(ctx context.Context, scans []*scan) {
 	handles := make([]*volume.Volume, len(scans))
 	plans := make([]*roots.Plan, len(scans))
-	var reachable []string
+	var reachable, own []string
 	for i, s := range scans {
 		handles[i] = f.begin(ctx, nil)
 		plans[i] = s.Root.Plan(handles[i])
+		own = append(own, plans[i].Own...)
 		for _, folder := range plans[i].Folders {
 			if !folder.Commands && folder.Allows(folder.Dir, nil) {
 				reachable = append(reachable, folder.Dir)
@@ -47,13 +48,14 @@ func (f *folders) scan(ctx context.Context, scans []*scan) {
 	}
 	for i, s := range scans {
 		s.reachable = reachable
+		s.setSwitches(plans[i].Switches, own)
 		s.walk(ctx, handles[i], plans[i])
 	}
 }
 
 func (s *scan) walk(ctx context.Context, vol *volume.Volume, plan *roots.Plan) {
 	config := s.Root.config
-	w := walk.Walker[*Entry]{Volume: vol, Roots: s.reachable, Depth: config.Depth, Entries: config.Entries, Record: plan.Record}
+	w := walk.Walker[*Entry]{Volume: vol, Roots: s.reachable, Depth: config.Depth, Entries: config.Entries, Skip: plan.Plugins, Record: plan.Record}
 	s.addFolders(plan.Folders)
 	for _, folder := range s.Folders {
 		w.Load = func(vol *volume.Volume, at walk.Place) (*Entry, error) { return s.load(vol, folder, at) }
@@ -97,10 +99,10 @@ func (s *scan) load(rootVol *volume.Volume, folder *Folder, at walk.Place) (*Ent
 	if last != nil && last.File != at.File {
 		last = nil
 	}
-	if last != nil && s.isUntouched(vol, last) {
+	if last != nil && !s.switched && s.isUntouched(vol, last) {
 		return last, nil
 	}
-	r := reader{folder: folder, now: s.now, last: last, thorough: s.thorough}
+	r := reader{folder: folder, switches: s.switches, now: s.now, last: last, thorough: s.thorough}
 	doc, err := r.read(vol, at)
 	if outages := vol.Outages(); len(outages) > 0 {
 		if last == nil && s.wasCategory(at.Dir) { // taking it for a skill would hide those below it

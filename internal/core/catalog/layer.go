@@ -29,6 +29,7 @@ type Layer struct {
 	listing   listing  // of a source
 	byVia     func() map[string]*Entry
 	terms     *terms
+	switches  switchboard
 }
 
 // Outage returns an error for the host, with its cause, if some of the root could not be reached.
@@ -52,7 +53,8 @@ func (l *Layer) equal(other *Layer) bool {
 	sameContent := slices.Equal(l.Entries, other.Entries) && l.listing.equal(other.listing)
 	samePlaces := slices.Equal(l.Folders, other.Folders) && slices.Equal(l.Absent, other.Absent) && slices.Equal(l.reachable, other.reachable)
 	sameTrouble := maps.Equal(l.Kept, other.Kept) && (l.outage == nil) == (other.outage == nil)
-	return sameContent && samePlaces && sameTrouble && l.Record.Equal(other.Record)
+	sameRules := l.Record.Equal(other.Record) && l.switches.equal(other.switches)
+	return sameContent && samePlaces && sameTrouble && sameRules
 }
 
 // A scan makes the layer that follows last. Its storage fills it in, from several goroutines.
@@ -61,6 +63,7 @@ type scan struct {
 	last     *Layer // nil at first
 	now      time.Time
 	thorough bool // checksum whole files
+	switched bool // the switches are not those of last
 
 	mu sync.Mutex // for outage
 }

@@ -182,6 +182,9 @@ func (v View) Find(name string) (Member, error) {
 
 // whyNot returns the error for a name that stands for no skill.
 func (v View) whyNot(name string) error {
+	if v.inDisabledPlugin(name) {
+		return disabledError{}
+	}
 	// A folder that could not be entered may have been this skill.
 	for i, level := range v {
 		for _, l := range level.Layers {

@@ -70,7 +70,7 @@ func (l *Layer) open(vol *volume.Volume, e *Entry) (*Document, error) {
 // reread goes straight to a file that is still the one that discovery saw. Any
 // other may be behind a new link, so it is found by the rules of discovery again.
 func (l *Layer) reread(vol *volume.Volume, e *Entry) (Document, error) {
-	r := reader{folder: e.Folder, whole: true}
+	r := reader{folder: e.Folder, switches: l.switches, whole: true}
 	if l.Root.Storage.Traits().ByRevision {
 		return r.find(vol, e.Via(), nil)
 	}
@@ -118,6 +118,8 @@ func (e *Entry) Err() error {
 	switch why.Kind {
 	case diag.Unavailable:
 		return diag.Unreachable(nil)
+	case diag.TurnedOff, diag.OtherProduct:
+		return disabledError{}
 	case diag.Unreadable:
 		why.Detail = "it is no regular file, or permission is denied"
 	}

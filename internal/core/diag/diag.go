@@ -94,6 +94,13 @@ var (
 	Hidden       = &Kind{Warning, "not-searched", "it holds skills, but hidden folders are not searched", "Move the skills out, or add this folder as a root."}
 )
 
+// What other harnesses' settings do to the skills in their folders.
+var (
+	TurnedOff    = &Kind{Info, "skill-disabled", "the skill %s is turned off in this file", "Turn it on there, or move it to .agents/skills."}
+	OtherProduct = &Kind{Info, "skill-disabled", "the skill is turned off: policy.products does not list codex", "Add codex to the list, or move the skill to .agents/skills."}
+	BadSettings  = &Kind{Warning, "bad-settings", "these settings cannot be read, so only the user can invoke the skills that they may turn off: %s", "Correct the file."}
+)
+
 // Problems with the catalog as a whole.
 var (
 	Shadowed   = &Kind{Warning, "shadowed", "%s", "Rename or remove one of them."}

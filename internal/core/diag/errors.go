@@ -12,6 +12,7 @@ var (
 	ErrOutside     = errors.New("not among the files that this skill may serve")
 	ErrTooLarge    = errors.New("too large")
 	ErrUnavailable = errors.New("its source cannot be reached just now")
+	ErrDisabled    = errors.New("this skill is turned off in the settings of the agent that it was installed for")
 	ErrDamaged     = errors.New("the skill was not loaded")
 )
 

@@ -84,17 +84,21 @@ func add(list *[]string, n *yaml.Node) {
 	}
 }
 
+// SkillKey returns the name that OpenClaw's settings have for the skill, if that is not its own.
+func (h *Header) SkillKey() string { return scalar(child(h.node("metadata"), "openclaw", "skillKey")) }
+
 // A Sidecar is what Codex's agents/openai.yaml adds to a skill.
 type Sidecar struct {
 	ManualOnly bool
 	MCPServers []string
+	Products   []string // those that the skill is for; nil for all
 }
 
 // ParseSidecar reads agents/openai.yaml. A policy that it cannot read is restrictive.
 func ParseSidecar(s string) (Sidecar, error) {
 	const flag = "allow_implicit_invocation"
 	restricts := strings.Contains(strings.ToLower(s), "implicit")
-	if !restricts && !strings.Contains(s, "dependencies") {
+	if !restricts && !strings.Contains(s, "dependencies") && !strings.Contains(s, "products") {
 		return Sidecar{}, nil // only display settings
 	}
 	var doc yaml.Node
@@ -102,6 +106,7 @@ func ParseSidecar(s string) (Sidecar, error) {
 		return Sidecar{ManualOnly: restricts && err != nil}, err
 	}
 	var side Sidecar
+	add(&side.Products, child(doc.Content[0], "policy", "products"))
 	if n := cmp.Or(child(doc.Content[0], "policy", flag), child(doc.Content[0], flag)); n != nil {
 		allowed, _ := Bool(scalar(n))
 		side.ManualOnly = !allowed

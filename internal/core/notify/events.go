@@ -127,7 +127,7 @@ func (e *events) giveUp(cause error) {
 	e.pollToo(cause.Error())
 }
 
-var skillFiles = []string{walk.FileName, "agents"}
+var skillFiles = []string{walk.FileName, "agents", ".claude-plugin"}
 
 // watch adds parents before children, so that a child replaced meanwhile is noticed.
 func (e *events) watch(ctx context.Context, l *catalog.Layer) {

@@ -18,6 +18,8 @@ type Harness struct {
 
 	// Whether it reads SharedFolder by itself.
 	SharesProject, SharesHome bool
+
+	dialect dialect // of its switches; the zero value for a harness that has none
 }
 
 var plainSkills = []string{"skills"}
@@ -25,7 +27,7 @@ var plainSkills = []string{"skills"}
 // Claude is Claude Code, whose plugins are borrowed too.
 var Claude = &Harness{
 	ID: "claude-code", Project: ".claude", Home: ".claude", Variable: "CLAUDE_CONFIG_DIR",
-	Skills: plainSkills, Commands: "commands",
+	Skills: plainSkills, Commands: "commands", dialect: claudeDialect,
 }
 
 // Harnesses are all that are known, by precedence.
@@ -33,27 +35,27 @@ var Harnesses = []*Harness{
 	Claude,
 	{
 		ID: "codex", Project: ".codex", Home: ".codex", Variable: "CODEX_HOME",
-		Skills: plainSkills, SharesProject: true, SharesHome: true,
+		Skills: plainSkills, SharesProject: true, SharesHome: true, dialect: codexDialect,
 	},
 	{
 		ID: "pi", Project: ".pi", Home: ".pi/agent", Variable: "PI_CODING_AGENT_DIR",
-		Skills: plainSkills, SharesProject: true, SharesHome: true,
+		Skills: plainSkills, SharesProject: true, SharesHome: true, dialect: piDialect,
 	},
 	{
 		ID: "hermes-agent", Project: ".hermes", Home: ".hermes", Variable: "HERMES_HOME",
-		Skills: plainSkills, SharesProject: true,
+		Skills: plainSkills, SharesProject: true, dialect: hermesDialect,
 	},
 	{
 		ID: "openclaw", Project: ".openclaw", Home: ".openclaw", Variable: "OPENCLAW_STATE_DIR",
-		Skills: plainSkills, SharesProject: true, SharesHome: true,
+		Skills: plainSkills, SharesProject: true, SharesHome: true, dialect: openClawDialect,
 	},
 	{
 		ID: "gemini-cli", Project: ".gemini", Home: ".gemini", Variable: "GEMINI_CLI_HOME", Below: ".gemini",
-		Skills: plainSkills, SharesProject: true, SharesHome: true,
+		Skills: plainSkills, SharesProject: true, SharesHome: true, dialect: geminiDialect,
 	},
 	{
 		ID: "opencode", Project: ".opencode", Home: ".config/opencode", Variable: "XDG_CONFIG_HOME", Below: "opencode",
-		Skills: []string{"skills", "skill"}, SharesProject: true, SharesHome: true,
+		Skills: []string{"skills", "skill"}, SharesProject: true, SharesHome: true, dialect: openCodeDialect,
 	},
 	{
 		ID: "github-copilot", Project: ".github", Home: ".copilot",

@@ -2,9 +2,7 @@ package roots
 
 import (
 	"cmp"
-	"encoding/json"
 	"maps"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -14,6 +12,20 @@ import (
 
 // An install is one item of Claude Code's install record.
 type install struct{ Scope, InstallPath, ProjectPath string }
+
+// A knownMarketplace is one item of Claude Code's record of marketplaces.
+type knownMarketplace struct {
+	Source          struct{ Source, Path string }
+	InstallLocation string
+}
+
+// A checkout is a marketplace on this machine.
+type checkout struct {
+	marketplace
+	file string // its marketplace.json
+	// inPlace is its folder if it was added from one. Its plugins are then read there, and not from their copies.
+	inPlace string
+}
 
 // Installed plans the search of the plugins that Claude Code has installed and
 // that are enabled for project, which may be "". The version cache is never
@@ -26,49 +38,79 @@ func Installed(vol *volume.Volume, project string) *Plan {
 	if file == "" || !p.readJSON(file, &record) {
 		return p
 	}
-	var dirs []string
 	if project != "" {
-		dirs = p.lineage(project)
+		p.project = p.lineage(project)
 	}
-	enabled := p.enabled(dirs)
-	var known map[string]struct{ InstallLocation string }
+	projectDirs := slices.Concat(p.project, p.mainCheckout())
+	var known map[string]knownMarketplace
 	p.readJSON(under(base, "known_marketplaces.json"), &known)
-	entries := map[string]map[string]manifest{} // by marketplace, then by plugin
+	checkouts := map[string]*checkout{}
 
 	for _, id := range slices.Sorted(maps.Keys(record.Plugins)) {
-		at := p.choose(record.Plugins[id], dirs)
-		if at == "" {
+		cached := p.choose(record.Plugins[id], projectDirs)
+		if cached == "" || !p.isEnabled(id, file) {
 			continue
 		}
-		name, market, _ := strings.Cut(id, "@")
-		if entries[market] == nil {
-			entries[market] = map[string]manifest{}
-			m, _ := p.marketplace(under(base, cmp.Or(known[market].InstallLocation, "marketplaces/"+market)))
-			for _, entry := range m.Plugins {
-				entries[market][entry.Name] = entry
-			}
+		_, market, _ := strings.Cut(id, "@")
+		if checkouts[market] == nil {
+			checkouts[market] = p.checkout(base, market, known[market])
 		}
-		entry := entries[market][name]
-		entry.Name = name
-		dir, err := p.folder(under(base, at))
-		var own manifest
-		if dir != "" {
-			own = p.manifest(dir)
-		}
-		on, stated := enabled[id]
-		if byDefault := cmp.Or(entry.DefaultEnabled, own.DefaultEnabled); !stated {
-			on = byDefault == nil || *byDefault
-		}
-		switch {
-		case !on:
-			p.Notes = append(p.Notes, diag.Disabled.In(file, id))
-		case dir != "":
-			p.plugin(dir, dir, own, entry)
-		case err == nil:
-			p.Notes = append(p.Notes, diag.BadPlugin.In(file, "the folder of plugin "+id+" does not exist"))
-		}
+		start := len(p.Folders)
+		p.installed(id, under(base, cached), checkouts[market], file)
+		p.switchPlugin(start)
 	}
 	return p
+}
+
+// isEnabled reports whether an installed plugin may be on, and notes it if not.
+// One that no file names is off, unless a file that might do so cannot be read.
+func (p *Plan) isEnabled(id, record string) bool {
+	s := p.settingsOf(Claude)
+	r, stated := s.plugins[id]
+	enabled := s.unread
+	if stated {
+		enabled = r.state == On
+	}
+	if !enabled {
+		p.Notes = append(p.Notes, diag.Disabled.In(cmp.Or(r.file, record), id))
+	}
+	return enabled
+}
+
+func (p *Plan) checkout(base, name string, known knownMarketplace) *checkout {
+	c := &checkout{}
+	dir := cmp.Or(known.InstallLocation, "marketplaces/"+name)
+	isLocal := known.Source.Source == "directory"
+	if isLocal {
+		dir = cmp.Or(known.Source.Path, dir)
+	}
+	dir = under(base, dir)
+	c.marketplace, c.file = p.marketplace(dir)
+	if isLocal && c.file != "" {
+		c.inPlace, _ = p.folder(dir) // a failure is noted in the plan
+	}
+	return c
+}
+
+// installed adds one plugin, whose copy is in cached.
+func (p *Plan) installed(id, cached string, market *checkout, record string) {
+	name, _, _ := strings.Cut(id, "@")
+	entry := manifest{Name: name}
+	if i := slices.IndexFunc(market.Plugins, func(m manifest) bool { return m.Name == name }); i >= 0 {
+		entry = market.Plugins[i]
+	}
+	if rel, local := entry.localPath(market.Metadata.PluginRoot); local && market.inPlace != "" {
+		if dir := p.inside(market.inPlace, market.inPlace, rel, market.file); dir != "" {
+			p.plugin(dir, market.inPlace, p.manifest(dir), entry)
+		}
+		return
+	}
+	dir, err := p.folder(cached)
+	if dir != "" {
+		p.plugin(dir, dir, p.manifest(dir), entry)
+	} else if err == nil {
+		p.Notes = append(p.Notes, diag.BadPlugin.In(record, "the folder of plugin "+id+" does not exist"))
+	}
 }
 
 // choose returns the path of the install that applies to a project: its own before the user's.
@@ -92,25 +134,4 @@ func (p *Plan) choose(installs []install, project []string) string {
 		}
 	}
 	return path
-}
-
-// enabled merges enabledPlugins: managed settings beat the project's, and those the user's.
-func (p *Plan) enabled(project []string) map[string]bool {
-	managed := map[string]string{"darwin": "/Library/Application Support/ClaudeCode", "windows": "C:/Program Files/ClaudeCode"}
-	files := []string{under(cmp.Or(managed[runtime.GOOS], "/etc/claude-code"), "managed-settings.json")}
-	for _, dir := range project {
-		files = append(files, under(dir, ".claude/settings.local.json"), under(dir, ".claude/settings.json"))
-	}
-	if user := under(Claude.UserDir(), "settings.json"); user != "" {
-		files = append(files, user)
-	}
-	enabled := map[string]bool{}
-	for _, file := range slices.Backward(files) {
-		var settings struct{ EnabledPlugins map[string]json.RawMessage }
-		p.readJSON(file, &settings)
-		for id, value := range settings.EnabledPlugins {
-			enabled[id] = strings.Trim(string(value), `"`) == "true"
-		}
-	}
-	return enabled
 }

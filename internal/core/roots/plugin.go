@@ -26,13 +26,12 @@ const (
 
 // A manifest is a plugin.json, or a plugin's entry in a marketplace.
 type manifest struct {
-	Schema         string `json:"$schema"`
-	Name           string
-	Skills         json.RawMessage
-	Commands       json.RawMessage
-	DefaultEnabled *bool
-	Strict         *bool           // entries only
-	Source         json.RawMessage // entries only
+	Schema   string `json:"$schema"`
+	Name     string
+	Skills   json.RawMessage
+	Commands json.RawMessage
+	Strict   *bool           // entries only
+	Source   json.RawMessage // entries only
 
 	file string
 }
@@ -174,7 +173,7 @@ func (p *Plan) manifest(dir string) manifest {
 // plugin adds the skills and commands of the plugin in dir, whose links stay within fence.
 func (p *Plan) plugin(dir, fence string, own, entry manifest) {
 	if entry.Strict != nil && !*entry.Strict {
-		own = manifest{}
+		own = manifest{Name: own.Name}
 	}
 	src := walk.Folder{
 		Fence:     fence,

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/skills/skills/internal/core/diag"
 	"github.com/skills/skills/internal/core/volume"
@@ -21,13 +22,20 @@ type Plan struct {
 	// Err is set when a folder that the user named exists and cannot be read.
 	Err error
 
-	vol *volume.Volume
+	Switches map[string]*Switches // by the Dir of each folder that is borrowed
+	Own      []string             // the host's folders and the shared ones, which no switch reaches
+	Plugins  []string             // entries of a skills folder that are plugins, and not for its walk
+
+	vol      *volume.Volume
+	project  []string // its lineage, or nil
+	settings map[*Harness]*settings
 }
 
 // Dir plans the search of one folder.
 func Dir(vol *volume.Volume, dir string) *Plan {
 	p := &Plan{vol: vol}
 	p.Err = p.add(dir, walk.Folder{})
+	p.markOwn(0)
 	return p
 }
 
@@ -36,6 +44,7 @@ func Dir(vol *volume.Volume, dir string) *Plan {
 func Project(vol *volume.Volume, dir string, own []string, atHome bool) *Plan {
 	p := &Plan{vol: vol}
 	dirs := p.lineage(dir)
+	p.project = dirs
 	if !atHome && dirs[0] == p.home() {
 		return p
 	}
@@ -51,9 +60,42 @@ func Project(vol *volume.Volume, dir string, own []string, atHome bool) *Plan {
 
 // addOwn adds the host's own folders in dir, and then the shared one.
 func (p *Plan) addOwn(dir string, own []string, src walk.Folder) {
+	start := len(p.Folders)
 	for _, name := range append(slices.Clip(own), SharedFolder) {
 		if folder := under(dir, name); folder != "" {
 			_ = p.add(folder, src) // noted in the plan
+		}
+	}
+	p.markOwn(start)
+}
+
+// markOwn puts the folders from start on beyond the reach of switches.
+func (p *Plan) markOwn(start int) {
+	for _, f := range p.Folders[start:] {
+		p.Own = append(p.Own, f.Dir)
+	}
+}
+
+// IsOwn reports whether dir, which has no links, is in a shared folder or in one of own.
+func IsOwn(own []string, dir string) bool {
+	if strings.Contains(dir+"/", "/"+SharedFolder+"/") {
+		return true
+	}
+	return slices.ContainsFunc(own, func(folder string) bool {
+		rel, inside := volume.Rel(folder, dir)
+		isHidden := rel != "." && strings.Contains("/"+rel, "/.") // no walk goes there
+		return inside && !isHidden
+	})
+}
+
+// attach gives switches to the folders from start on.
+func (p *Plan) attach(switches *Switches, start int) {
+	if p.Switches == nil {
+		p.Switches = map[string]*Switches{}
+	}
+	for _, f := range p.Folders[start:] {
+		if p.Switches[f.Dir] == nil { // the walk too gives a folder to the first that has it
+			p.Switches[f.Dir] = switches
 		}
 	}
 }
@@ -63,11 +105,20 @@ func (p *Plan) borrow(h *Harness, base string, src walk.Folder) {
 	if base == "" {
 		return
 	}
+	start := len(p.Folders)
 	for _, name := range h.Skills {
 		_ = p.add(under(base, name), src) // noted in the plan
 	}
 	if h.Commands != "" {
 		p.addCommands(under(base, h.Commands), src)
+	}
+	borrowed := p.Folders[start:]
+	if len(borrowed) == 0 {
+		return
+	}
+	p.attach(&p.settingsOf(h).Switches, start)
+	if h == Claude && !borrowed[0].Commands {
+		p.pluginsAmongSkills(borrowed[0])
 	}
 }
 
@@ -92,9 +143,12 @@ func (p *Plan) lineage(dir string) []string {
 	return dirs[:1]
 }
 
-// User plans the search of the user's folders.
-func User(vol *volume.Volume, own []string) *Plan {
+// User plans the search of the user's folders. The settings of project, which may be "", apply to them too.
+func User(vol *volume.Volume, own []string, project string) *Plan {
 	p := &Plan{vol: vol}
+	if project != "" {
+		p.project = p.lineage(project)
+	}
 	p.addOwn(homeDir(), own, walk.Folder{})
 	for _, h := range Harnesses {
 		p.borrow(h, h.UserDir(), walk.Folder{})

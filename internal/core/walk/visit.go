@@ -134,6 +134,7 @@ func (w *Walker[T]) children(top Folder, dir string, entries []fs.DirEntry, l *l
 		name := e.Name()
 		switch {
 		case strings.HasPrefix(name, "."):
+		case len(w.Skip) > 0 && slices.Contains(w.Skip, volume.Join(dir, name)):
 		case IsDependency(name) && !w.isSkill(volume.Join(dir, name)): // a skill may be about venv
 		case volume.MayLink(e.Type()):
 			if !IsSkillFile(name) {

@@ -55,6 +55,7 @@ func (r Record) Equal(other Record) bool {
 type Walker[T any] struct {
 	Volume  *volume.Volume
 	Roots   []string // folders that any link may lead into
+	Skip    []string // entries of a folder that are not to be entered
 	Depth   int      // levels below a skills folder
 	Entries int      // files and folders listed, over all of them
 	// Load reads the skill at a place. It returns the volume's error for a file
