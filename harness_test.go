@@ -205,6 +205,38 @@ func TestSwitchesReachNestedSkills(t *testing.T) {
 	Equal(t, offered(Must(r.LayerNested(t.Context(), "web"))), "box:top yoyo")
 }
 
+func TestNameOnlyAtEveryBudget(t *testing.T) {
+	files := Files{
+		".claude/settings.json":        `{"skillOverrides": {"kite": "name-only"}}`,
+		".claude/skills/kite/SKILL.md": Skill("kite", "when_to_use: On windy days."),
+	}
+	for i := range 20 {
+		name := fmt.Sprint("toy", i)
+		files[".claude/skills/"+name+"/SKILL.md"] = Skill(name, "when_to_use: "+strings.Repeat("Play with it indoors. ", 12))
+	}
+	r, _ := standard(t, files)
+	for title, opts := range map[string]skills.IndexOptions{
+		"compact": {},
+		"XML":     {Format: skills.FormatXML},
+		"pinned":  {Pinned: []string{"kite"}},
+	} {
+		t.Run(title, func(t *testing.T) {
+			listedOverBudget := false
+			for opts.Budget = 50; opts.Budget < 4000; opts.Budget += 50 {
+				index := r.Index(opts)
+				Contains(t, index.Text, "!About kite", "!windy")
+				Contains(t, fmt.Sprint(index.Shortened), "!kite")
+				if len(index.Omitted) > 0 {
+					continue
+				}
+				Contains(t, index.Text, "kite")
+				listedOverBudget = listedOverBudget || len(index.Shortened) > 0
+			}
+			Equal(t, listedOverBudget, true)
+		})
+	}
+}
+
 func TestOpenClawSkillKey(t *testing.T) {
 	r, _ := standard(t, at(Files{
 		".openclaw/openclaw.json":     `{skills: {entries: {key: {enabled: false}}}}`,
