@@ -183,6 +183,7 @@ func TestClaudeOverrides(t *testing.T) {
 	Must(r.OpenAsUser("b"))
 	_, err = r.OpenAsUser("ship")
 	wantError(t, err, skills.ErrDisabled)
+	Contains(t, fmt.Sprint(r.Diagnostics()), "the command ship is turned off", "Turn it on there.", "!.agents/skills")
 
 	// A change of settings changes only the skills that it is about.
 	Write(t, home, Files{"app/.claude/settings.local.json": `{"skillOverrides": {"a": "on", "c": "on"}}`})

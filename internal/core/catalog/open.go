@@ -118,7 +118,7 @@ func (e *Entry) Err() error {
 	switch why.Kind {
 	case diag.Unavailable:
 		return diag.Unreachable(nil)
-	case diag.TurnedOff, diag.OtherProduct:
+	case diag.TurnedOff, diag.CommandOff, diag.OtherProduct:
 		return disabledError{}
 	case diag.Unreadable:
 		why.Detail = "it is no regular file, or permission is denied"

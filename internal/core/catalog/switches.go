@@ -46,7 +46,11 @@ func (b switchboard) apply(doc *Document) {
 	})
 	switch state {
 	case roots.Off:
-		doc.turnOff(diag.TurnedOff.In(file, doc.Name))
+		kind := diag.TurnedOff
+		if doc.IsCommand() { // no shared folder takes commands
+			kind = diag.CommandOff
+		}
+		doc.turnOff(kind.In(file, doc.Name))
 	case roots.ManualOnly:
 		doc.ManualOnly = true
 	case roots.NameOnly:

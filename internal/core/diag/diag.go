@@ -97,6 +97,7 @@ var (
 // What other harnesses' settings do to the skills in their folders.
 var (
 	TurnedOff    = &Kind{Info, "skill-disabled", "the skill %s is turned off in this file", "Turn it on there, or move it to .agents/skills."}
+	CommandOff   = &Kind{Info, "skill-disabled", "the command %s is turned off in this file", "Turn it on there."}
 	OtherProduct = &Kind{Info, "skill-disabled", "the skill is turned off: policy.products does not list codex", "Add codex to the list, or move the skill to .agents/skills."}
 	BadSettings  = &Kind{Warning, "bad-settings", "these settings cannot be read, so only the user can invoke the skills that they may turn off: %s", "Correct the file."}
 )
