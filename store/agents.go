@@ -123,8 +123,8 @@ func (s *Store) agentFolders(agents []string) ([]agentFolder, error) {
 
 // resolved returns path without links, as far as it exists.
 func resolved(path string) string {
-	real, _ := volume.Disk.Resolve(filepath.ToSlash(path), nil)
-	return filepath.FromSlash(real)
+	target, _ := volume.Disk.Resolve(filepath.ToSlash(path), nil)
+	return filepath.FromSlash(target)
 }
 
 // reaches reports whether path leads to the skill's folder, which need not exist.
