@@ -62,4 +62,9 @@ func (cat *Catalog) unnamedSet() map[uint32]bool {
 }
 
 // describe returns a checksum of what the index says of a skill.
-func describe(info skills.Info) uint32 { return checksum(info.Description + "\n" + info.WhenToUse) }
+func describe(info skills.Info) uint32 {
+	if info.NameOnly {
+		return checksum("")
+	}
+	return checksum(info.Description + "\n" + info.WhenToUse)
+}
