@@ -155,6 +155,16 @@ func TestUnreadableSettings(t *testing.T) {
 	}
 }
 
+func TestUnreadableProducts(t *testing.T) {
+	const broken = "policy:\n  products: [chatgpt\n"
+	r, _ := standard(t, at(Files{
+		".codex/skills/kite/agents/openai.yaml":  broken,
+		".agents/skills/yoyo/agents/openai.yaml": broken,
+	}, ".codex/skills/kite", ".agents/skills/yoyo"))
+	Equal(t, offered(r), "kite(manual) yoyo")
+	Equal(t, codes(r.Diagnostics()), skills.CodeBadSidecar+" "+skills.CodeBadSidecar)
+}
+
 func TestSettingsWithoutSwitches(t *testing.T) {
 	for title, c := range switchCases {
 		comment := map[string]string{".toml": "# none\n", ".yaml": "model: m\nskills:\n"}[filepath.Ext(c.file)]

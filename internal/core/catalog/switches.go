@@ -38,6 +38,9 @@ func (b switchboard) apply(doc *Document) {
 		doc.turnOff(diag.OtherProduct.In(volume.Join(doc.Dir(), source.SidecarFile), ""))
 		return
 	}
+	if switches.Product != "" && doc.Sidecar.ProductsUnread {
+		doc.ManualOnly = true
+	}
 	rel, _ := volume.Rel(doc.Folder.Dir, doc.Via())
 	state, file := switches.Decide(roots.Subject{
 		Name: doc.Name, DirName: doc.DirName(), File: doc.File,

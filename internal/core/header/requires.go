@@ -92,18 +92,24 @@ type Sidecar struct {
 	ManualOnly bool
 	MCPServers []string
 	Products   []string // those that the skill is for; nil for all
+	// ProductsUnread says that it seems to list products, and cannot be parsed.
+	ProductsUnread bool
 }
 
 // ParseSidecar reads agents/openai.yaml. A policy that it cannot read is restrictive.
 func ParseSidecar(s string) (Sidecar, error) {
 	const flag = "allow_implicit_invocation"
 	restricts := strings.Contains(strings.ToLower(s), "implicit")
-	if !restricts && !strings.Contains(s, "dependencies") && !strings.Contains(s, "products") {
+	listsProducts := strings.Contains(s, "products")
+	if !restricts && !listsProducts && !strings.Contains(s, "dependencies") {
 		return Sidecar{}, nil // only display settings
 	}
 	var doc yaml.Node
-	if err := yaml.Unmarshal([]byte(s), &doc); err != nil || len(doc.Content) == 0 {
-		return Sidecar{ManualOnly: restricts && err != nil}, err
+	if err := yaml.Unmarshal([]byte(s), &doc); err != nil {
+		return Sidecar{ManualOnly: restricts, ProductsUnread: listsProducts}, err
+	}
+	if len(doc.Content) == 0 {
+		return Sidecar{}, nil
 	}
 	var side Sidecar
 	add(&side.Products, child(doc.Content[0], "policy", "products"))
