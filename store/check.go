@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"testing/fstest"
 
 	"github.com/skills/skills"
 	"github.com/skills/skills/internal/core/withhold"
@@ -14,16 +15,14 @@ import (
 	"github.com/skills/skills/lint"
 )
 
-// A Change is what installing or approving does to one skill.
-type Change struct {
-	Name string `json:"name"` // of its folder
-	// Diff is in the unified format, and "" if nothing changes. Invisible characters
-	// and odd bytes are spelt out. A withheld or binary file is only named.
-	Diff string `json:"diff,omitempty"`
-	// Findings are lint's on the new files, with paths within the skill.
-	Findings []skills.Diagnostic `json:"findings,omitempty"`
-	// Applied means that an install or update has made the change, even if it then failed.
-	Applied bool `json:"applied,omitempty"`
+// description returns that of the skill with these files, or "" if it does not load.
+func (c content) description(name string) string {
+	file := skillFile(c)
+	skill, _, err := skills.Parse(fstest.MapFS{name + "/" + file: {Data: c[file].data}}, name)
+	if err != nil {
+		return ""
+	}
+	return skill.Description
 }
 
 // check loads and lints files, in a scratch folder. It fails if lint has not looked at them.

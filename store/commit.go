@@ -20,6 +20,7 @@ type state struct {
 	digest  string
 	history history
 	lock    json.RawMessage
+	recall  func(digest string) (content, error) // reads a kept version
 }
 
 func (s *Store) look(name string) (state, error) {
@@ -32,7 +33,7 @@ func (s *Store) look(name string) (state, error) {
 
 // lookWith is look for one of many skills, which share one reading of the lock file.
 func (s *Store) lookWith(lock *lockFile, name string) (now state, err error) {
-	now = state{name: name, lock: lock.skills[name]}
+	now = state{name: name, lock: lock.skills[name], recall: s.recall}
 	if now.history, err = s.history(name); err != nil {
 		return now, err
 	}
@@ -41,11 +42,14 @@ func (s *Store) lookWith(lock *lockFile, name string) (now state, err error) {
 	return now, err
 }
 
-// untouched reports whether the folder is absent, or just as the store or the lock file has it.
+// untouched reports whether the folder is absent, as the store wrote it, or installed and not edited since.
 func (now state) untouched() bool {
 	last := now.history.last()
 	asRecorded := last.Digest == now.digest && last.Origin != OriginPerson
-	return now.files == nil || asRecorded || entryOf(now.lock).matches(now.files)
+	if now.files == nil || asRecorded {
+		return true
+	}
+	return now.lock != nil && !now.edits(folder{}, nil).Edited()
 }
 
 // step runs one write. Tests replace it, to make each fail in turn.

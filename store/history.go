@@ -49,6 +49,8 @@ type Version struct {
 	Unlinked []string `json:"unlinked,omitempty"`
 	// Pruned means that [Store.Prune] has deleted its files.
 	Pruned bool `json:"pruned,omitempty"`
+	// Added names the user's own files, which an update carried into this version.
+	Added []string `json:"added,omitempty"`
 }
 
 // format is the version of every record in .store.

@@ -1,37 +1,36 @@
 package store
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"maps"
 	"slices"
+	"strings"
 
-	"github.com/skills/skills"
 	"github.com/skills/skills/internal/core/text"
 	"github.com/skills/skills/internal/support/download"
 	"github.com/skills/skills/internal/support/fetch"
 )
 
-// InstallOptions says what an install may do. Every skill is fetched and checked
+// InstallOptions says what an install or update may do. Every skill is fetched and checked
 // before any is written. Each is then changed by itself, whole or not at all.
 type InstallOptions struct {
+	// Skills limits an install to these names, with any after the source's @.
+	Skills []string
 	// Force replaces a folder that the store did not install, that was edited
 	// since, or that came from another source. It is kept as a version.
+	// Files that the user added to an installed skill stay.
 	Force bool
-	// AllowRisks installs in spite of lint's security findings.
+	// AllowRisks installs every skill in spite of lint's security findings.
 	AllowRisks bool
-	// Confirm, if not nil, sees the changes before any is made, unless there are none. Its error stops them.
+	// AllowRisksFor does so for the skills with these names.
+	AllowRisksFor []string
+	// Prune makes [Store.Update] remove the skills that their sources have withdrawn.
+	Prune bool
+	// DryRun fetches, checks and reports, and writes nothing. Confirm is not called.
+	DryRun bool
+	// Confirm, if not nil, sees the changes that go ahead before any is made, unless there are none.
+	// Its error stops them.
 	Confirm func([]Change) error
-}
-
-// A Report is what an install did, or on an error what it would have done.
-// [Change.Applied] tells the two apart.
-type Report struct {
-	Changes []Change `json:"changes"`
-	// Skipped says what in the source could not be loaded, or was passed over.
-	Skipped []string `json:"skipped,omitempty"`
 }
 
 // Install copies the skills of a source into the folder, whole, and adds them to
@@ -43,92 +42,120 @@ type Report struct {
 //   - a git repository: owner/repo on GitHub, gitlab:owner/repo, or a URL. A
 //     subfolder and then #ref may follow.
 //
-// Any may end in @name, to take one skill and not all.
-func (s *Store) Install(ctx context.Context, from string, opts InstallOptions) (report Report, err error) {
+// Any may end in @name or @one,two, to take those skills and not all.
+//
+// Each skill has its own [Outcome]. One that is held back or fails stops no
+// other, and the error joins the errors of all such skills.
+func (s *Store) Install(ctx context.Context, from string, opts InstallOptions) (Report, error) {
+	r, err := s.newRun(ctx, "install", opts)
+	if err != nil {
+		return Report{}, err
+	}
+	defer r.close()
+	src, found, err := r.choose(ctx, from)
+	if err != nil {
+		return r.report, err
+	}
+	whole := withoutNames(from, src.Skill)
+	r.again = func(name string) []string { return []string{"install", quote(whole), "--skill", quote(name)} }
+	for _, c := range found {
+		r.add(ctx, c)
+	}
+	report, err := r.apply(ctx)
+	if slices.ContainsFunc(report.Changes, func(c Change) bool { return c.Applied }) {
+		r.remember(ctx, src)
+	}
+	return report, err
+}
+
+// withoutNames returns a source as it was typed, without its secrets and the names after its @.
+func withoutNames(from, names string) string {
+	if at := strings.LastIndex(from, "@"+names); names != "" && at >= 0 {
+		from = from[:at] + from[at+len("@"+names):]
+	}
+	if !strings.Contains(from, "://") {
+		return from
+	}
+	address, ref, hasRef := strings.Cut(from, "#")
+	if hasRef {
+		ref = "#" + ref
+	}
+	return download.Redact(fetch.WithoutSecrets(address)) + ref
+}
+
+// choose returns the skills of a source that were asked for. A name that gives none has a candidate with the error.
+func (r *run) choose(ctx context.Context, from string) (fetch.Source, []candidate, error) {
 	src, err := fetch.Parse(from)
 	if err != nil {
-		return report, fmt.Errorf("install: %w", download.Hide(err, from))
+		return src, nil, fmt.Errorf("install: %w", download.Hide(err, from))
 	}
-	f := s.newFetcher()
-	defer f.close()
-	if src, err = f.sources.Resolve(ctx, src); err != nil {
-		return report, wrap("install", src.Shown(), download.Hide(err, src.Address))
+	if src, err = r.sources.Resolve(ctx, src); err != nil {
+		return src, nil, wrap("install", src.Shown(), download.Hide(err, src.Address))
 	}
-	found, err := f.candidates(ctx, src, &report)
-	if err != nil {
-		return report, wrap("install", src.Shown(), download.Hide(err, src.Address))
+	names := strings.FieldsFunc(src.Skill, func(r rune) bool { return r == ',' })
+	names = distinct(append(names, r.options.Skills...))
+	if len(names) == 0 {
+		names = []string{""} // all
 	}
-	err = s.apply(ctx, "install", found, opts, &report)
-	return report, err
-}
-
-// Update fetches the named skills again, or all in the lock file, at the ref that
-// each was installed from. [InstallOptions.Confirm] sees the difference first.
-// Among all, one that its source no longer has is kept, and is in [Report.Skipped].
-func (s *Store) Update(ctx context.Context, names []string, opts InstallOptions) (Report, error) {
-	return s.refetch(ctx, "update", names, false, opts)
-}
-
-// InstallFrozen installs exactly what the lock file says, at its commits, and
-// leaves the file as it is. It fails with [ErrMismatch] if any source gives other files.
-func (s *Store) InstallFrozen(ctx context.Context, opts InstallOptions) (Report, error) {
-	return s.refetch(ctx, "install", nil, true, opts)
-}
-
-func (s *Store) refetch(ctx context.Context, op string, names []string, frozen bool, opts InstallOptions) (report Report, err error) {
-	if err := s.reading(ctx, func() error { return nil }); err != nil { // a crash may have left the lock file behind
-		return report, err
-	}
-	lock, err := s.readLock()
-	if err != nil {
-		return report, err
-	} else if lock.top == nil {
-		return report, fmt.Errorf("%s: %s: %w", op, s.opts.LockFile, skills.ErrNotFound)
-	}
-	every := len(names) == 0
-	if every {
-		names = slices.Collect(maps.Keys(lock.skills))
-	}
-	f := s.newFetcher()
-	defer f.close()
 	var all []candidate
-	var gone []error
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
-		name = lock.folder(name)
-		if lock.skills[name] == nil {
-			return report, wrap(op, name, fmt.Errorf("%w in %s", skills.ErrNotFound, s.opts.LockFile))
-		}
-		locked := entryOf(lock.skills[name])
-		src, err := s.source(name, locked)
-		if frozen {
-			src.Ref = cmp.Or(locked.Commit, src.Ref)
-			src.Digest = locked.WellKnownDigest
-		}
-		var c candidate
-		if err == nil {
-			c, err = f.follow(ctx, name, src, &report)
-		}
-		if err == nil && frozen && !locked.pins(c) {
-			err = ErrMismatch
-		}
+	taken := map[string]bool{} // two spellings may name one skill
+	for _, name := range names {
+		one := src
+		one.Skill = name
+		found, err := r.candidates(ctx, one, &r.report)
 		err = download.Hide(err, src.Address)
-		if every && !frozen && errors.Is(err, skills.ErrNotFound) {
-			gone = append(gone, fmt.Errorf("%s stays as it is, until it is removed: %w", name, err))
-			continue
-		} else if err != nil {
-			return report, wrap(op, name, err)
+		if err != nil && len(names) == 1 {
+			return src, nil, wrap("install", src.Shown(), err)
 		}
-		if frozen {
-			c.lock = lock.skills[name]
+		if err != nil {
+			found = []candidate{{name: name, err: err}}
 		}
-		all = append(all, c)
+		for _, c := range found {
+			if !taken[c.name] {
+				all = append(all, c)
+			}
+			taken[c.name] = true
+		}
 	}
-	if all == nil && gone != nil {
-		return report, errors.Join(gone...)
+	return src, all, nil
+}
+
+// An Available is a skill that a source has.
+type Available struct {
+	Name        string `json:"name"` // of the folder that it gets
+	Description string `json:"description,omitempty"`
+	// Installed means that the lock file has it, from this source.
+	Installed bool `json:"installed,omitempty"`
+	// Problem says why it cannot be read, or is "".
+	Problem string `json:"problem,omitempty"`
+}
+
+// A Listing is what a source has.
+type Listing struct {
+	Skills []Available `json:"skills"`
+	// Skipped is as in a [Report].
+	Skipped []string `json:"skipped,omitempty"`
+}
+
+// List returns the skills that [Store.Install] would try to take from a source. It checks and writes nothing.
+func (s *Store) List(ctx context.Context, from string) (Listing, error) {
+	r, err := s.newRun(ctx, "install", InstallOptions{})
+	if err != nil {
+		return Listing{}, err
 	}
-	for _, err := range gone {
-		report.Skipped = append(report.Skipped, text.Line(err.Error()))
+	defer r.close()
+	_, found, err := r.choose(ctx, from)
+	listing := Listing{Skipped: distinct(r.report.Skipped)}
+	for _, c := range found {
+		skill := Available{Name: c.name}
+		if c.err != nil {
+			skill.Problem = text.Line(c.err.Error())
+		} else {
+			skill.Description = c.files.description(c.name)
+			skill.Installed = entryOf(r.lock.skills[c.name]).sameSource(c.entry)
+		}
+		listing.Skills = append(listing.Skills, skill)
 	}
-	err = s.apply(ctx, op, all, opts, &report)
-	return report, err
+	slices.SortFunc(listing.Skills, func(a, b Available) int { return strings.Compare(a.Name, b.Name) })
+	return listing, err
 }

@@ -86,7 +86,7 @@ func TestInstallFolder(t *testing.T) {
 
 	r := Load(t, skills.Dir(s.Dir()))
 	Equal(t, []any{Names(r.List()), len(r.Diagnostics()), s.Origin(r.List()[0])}, []any{[]string{"Kite Flying", "tea"}, 0, store.OriginSource})
-	Equal(t, Must(s.Install(t.Context(), dir+"/src@tea", none)).Changes, []store.Change{{Name: "tea"}})
+	Equal(t, Must(s.Install(t.Context(), dir+"/src@tea", none)).Changes, []store.Change{{Name: "tea", Outcome: store.Unchanged}})
 	Equal(t, len(Must(s.Log(t.Context(), "tea"))), 1)
 	Contains(t, second(s.Install(t.Context(), dir+"/src@coffee", none)).Error(), "kite-flying, tea")
 }
@@ -138,7 +138,7 @@ func TestInstallRefuses(t *testing.T) {
 		is(t, second(s.Install(t.Context(), dir+"/"+source, none)), skills.ErrOutside)
 	}
 	is(t, second(s.Install(t.Context(), dir+"/risky", store.InstallOptions{Force: true})), store.ErrRisky)
-	Equal(t, snapshot(s.Dir()), nil)
+	Equal(t, snapshot(s.Dir()+"/bad"), nil)
 	Must(s.Install(t.Context(), dir+"/risky", store.InstallOptions{AllowRisks: true}))
 
 	for _, lock := range []string{
@@ -176,6 +176,7 @@ func TestNothingIsReplacedOrLost(t *testing.T) {
 		Write(t, live, Files{"notes.md": "Edited meanwhile."})
 		return nil
 	}})), store.ErrStale)
+	Write(t, live, Files{"SKILL.md": Skill("tea") + "Edited."})
 	is(t, second(s.Update(ctx, []string{"tea"}, none)), store.ErrConflict)
 	OK(t, s.Remove(ctx, "tea", true))
 	Equal(t, []any{snapshot(live), locked(dir, "tea")}, []any{Files{}, map[string]string{}})

@@ -99,13 +99,13 @@ func TestAFailedInstallSaysWhatIsLive(t *testing.T) {
 		for _, c := range report.Changes {
 			live := snapshot(s.Dir()+"/"+c.Name) != nil
 			Equal(t, c.Applied, live)
+			if !live {
+				Equal(t, c.Outcome, store.Failed)
+				Contains(t, fmt.Sprint(err), "changed")
+			}
 			Equal(t, locked(dir, c.Name) != nil, live)
 		}
-		if reached && report.Changes[0].Applied {
-			Contains(t, fmt.Sprint(err), "The new version is live for: a")
-		} else if reached {
-			Contains(t, fmt.Sprint(err), "changed", "!live")
-		}
+		Equal(t, err != nil, reached)
 	}
 }
 

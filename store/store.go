@@ -17,6 +17,7 @@ import (
 	"os/user"
 	"path/filepath"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -63,6 +64,7 @@ type Store struct {
 	opts     Options
 	lastLock atomic.Pointer[lockFile]
 	origins  originCache
+	flags    func() string // that choose this store in a command
 }
 
 // Open returns the store of a skills folder. It writes nothing, and dir need not exist yet.
@@ -72,26 +74,34 @@ func Open(dir string, opts Options) (*Store, error) {
 		return nil, cmp.Or(err, errors.New("store: the folder's path is empty"))
 	}
 	if opts.LockFile == "" {
-		top := named
-		if user, _ := UserDir(); named == user {
-			top = filepath.Dir(named)
-		} else if project, ok := strings.CutSuffix(named, filepath.FromSlash("/.agents/skills")); ok {
-			top = project
-		}
-		opts.LockFile = filepath.Join(top, lockName)
+		opts.LockFile = defaultLockFile(named)
 	}
 	if opts.LockFile, err = filepath.Abs(opts.LockFile); err != nil {
 		return nil, err
 	}
-	lock, _ := volume.Disk.Resolve(filepath.ToSlash(opts.LockFile), nil) // as far as it exists
-	opts.LockFile = filepath.FromSlash(lock)
+	opts.LockFile = resolve(opts.LockFile)
 	if opts.User == "" {
 		if u, err := user.Current(); err == nil {
 			opts.User = u.Username
 		}
 	}
-	resolved, _ := volume.Disk.Resolve(filepath.ToSlash(named), nil) // as far as it exists
-	return &Store{dir: filepath.FromSlash(resolved), named: named, opts: opts}, nil
+	s := &Store{dir: resolve(named), named: named, opts: opts}
+	s.flags = sync.OnceValue(func() string { return s.chooseFlags(named) })
+	return s, nil
+}
+
+func defaultLockFile(dir string) string {
+	if user, _ := UserDir(); dir == user {
+		return filepath.Join(filepath.Dir(dir), lockName)
+	}
+	top, _ := strings.CutSuffix(dir, filepath.FromSlash("/.agents/skills"))
+	return filepath.Join(top, lockName)
+}
+
+// resolve follows the links in a path, as far as it exists.
+func resolve(path string) string {
+	resolved, _ := volume.Disk.Resolve(filepath.ToSlash(path), nil)
+	return filepath.FromSlash(resolved)
 }
 
 // ProjectDir returns the .agents/skills of the project that dir is in: beside the

@@ -42,7 +42,7 @@ func (l *linking) link(cmd *cobra.Command, s *store.Store, report store.Report) 
 	}
 	var names []string
 	for _, c := range report.Changes {
-		if c.Applied || c.Diff == "" {
+		if c.Outcome == store.Unchanged || c.Applied && c.Outcome != store.Removed {
 			names = append(names, c.Name)
 		}
 	}

@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skills/skills/internal/support/download"
-	"github.com/skills/skills/lint"
 	"github.com/skills/skills/store"
 )
 
@@ -63,42 +62,32 @@ func (a *app) managing(cmd *cobra.Command, run func(s *store.Store, args []strin
 	return cmd
 }
 
+// allSkills is what a bare --allow-risks stands for.
+const allSkills = "true"
+
+// allowRisks is a flag that is given bare for all skills, or with the names of some.
+type allowRisks struct{ opts *store.InstallOptions }
+
+func (f allowRisks) Type() string { return "names" }
+
+func (f allowRisks) String() string { return strings.Join(f.opts.AllowRisksFor, ",") }
+
+func (f allowRisks) Set(value string) error {
+	if value == allSkills || value == "false" {
+		f.opts.AllowRisks = value == allSkills
+		return nil
+	}
+	f.opts.AllowRisksFor = append(f.opts.AllowRisksFor, strings.Split(value, ",")...)
+	return nil
+}
+
 func installFlags(cmd *cobra.Command) *store.InstallOptions {
 	var opts store.InstallOptions
 	cmd.Flags().BoolVar(&opts.Force, "force", false, "replace a folder that was not installed, or was edited since")
-	cmd.Flags().BoolVar(&opts.AllowRisks, "allow-risks", false, "go ahead in spite of security findings")
+	cmd.Flags().BoolVar(&opts.DryRun, "dry-run", false, "say what would happen, and write nothing")
+	risks := cmd.Flags().VarPF(allowRisks{&opts}, "allow-risks", "", "go ahead in spite of security findings, for all skills or with =a,b for those")
+	risks.NoOptDefVal = allSkills
 	return &opts
-}
-
-// installed prints what an install or update came to.
-func (a *app) installed(cmd *cobra.Command, verb string, report store.Report, err error) error {
-	for _, note := range report.Skipped {
-		say(cmd, "skipped %s", note)
-	}
-	for _, c := range report.Changes {
-		for _, d := range c.Findings {
-			if lint.IsSecurity(d) || d.Code == "name-mismatch" { // it will load under another name
-				say(cmd, "%s/%s", c.Name, d)
-			}
-		}
-	}
-	if err != nil {
-		for _, c := range report.Changes {
-			if c.Applied {
-				say(cmd, "%s %s", verb, c.Name)
-			}
-		}
-		return err
-	}
-	return a.print(cmd, report, func(w io.Writer) {
-		for _, c := range report.Changes {
-			if c.Diff == "" {
-				fmt.Fprintln(w, "unchanged", c.Name)
-			} else {
-				fmt.Fprintln(w, verb, c.Name)
-			}
-		}
-	})
 }
 
 func (a *app) install() *cobra.Command {
@@ -107,11 +96,17 @@ func (a *app) install() *cobra.Command {
 		Example: `  skillctl install ./brew-tea
   skillctl install https://example.com/brew-tea.zip -g
   skillctl install owner/repo/subfolder#v1@brew-tea
+  skillctl install owner/repo --list
+  skillctl install owner/repo@brew-tea,fly-kite
   skillctl install --frozen`,
 	}
 	opts := installFlags(cmd)
 	frozen := cmd.Flags().Bool("frozen", false, "with no SOURCE: install exactly what the lock file says, or fail")
 	agents := agentFlag(cmd)
+	list := cmd.Flags().Bool("list", false, "show the skills that SOURCE has, and install none")
+	cmd.Flags().StringSliceVar(&opts.Skills, "skill", nil, "take only the skill called `NAME`; repeatable")
+	cmd.MarkFlagsMutuallyExclusive("list", "frozen")
+	cmd.MarkFlagsMutuallyExclusive("list", "skill")
 	return a.managing(cmd, func(s *store.Store, args []string) (err error) {
 		if err := agents.check(cmd, s); err != nil {
 			return err
@@ -120,12 +115,18 @@ func (a *app) install() *cobra.Command {
 		switch {
 		case *frozen == (len(args) == 1):
 			return errors.New("give either a SOURCE or --frozen")
+		case *list:
+			return a.listSource(cmd, s, args[0])
 		case *frozen:
 			report, err = s.InstallFrozen(cmd.Context(), *opts)
 		default:
 			report, err = s.Install(cmd.Context(), args[0], *opts)
 		}
-		return errors.Join(a.installed(cmd, "installed", report, err), agents.link(cmd, s, report))
+		err = a.installed(cmd, report, err)
+		if opts.DryRun {
+			return err
+		}
+		return errors.Join(err, agents.link(cmd, s, report))
 	})
 }
 
@@ -133,6 +134,7 @@ func (a *app) update() *cobra.Command {
 	cmd := &cobra.Command{Use: "update [NAME...]", Short: "Show how installed skills have changed at their sources, and update them"}
 	opts := installFlags(cmd)
 	yes := cmd.Flags().BoolP("yes", "y", false, "do not ask")
+	cmd.Flags().BoolVar(&opts.Prune, "prune", false, "remove the skills that their sources have withdrawn, keeping them for rollback")
 	return a.managing(cmd, func(s *store.Store, names []string) error {
 		opts.Confirm = func(changes []store.Change) error {
 			if a.json && *yes {
@@ -141,6 +143,9 @@ func (a *app) update() *cobra.Command {
 			err := a.print(cmd, changes, func(w io.Writer) {
 				for _, c := range changes {
 					fmt.Fprint(w, c.Diff)
+					if c.Outcome == store.Removed {
+						fmt.Fprintf(w, "%s will be removed: %s\n", c.Name, c.Reason)
+					}
 				}
 			})
 			if err != nil || *yes {
@@ -161,9 +166,11 @@ func (a *app) update() *cobra.Command {
 			}
 			return errors.New("nothing was updated; --yes updates without asking")
 		}
-		adopt(cmd, s, names)
+		if !opts.DryRun {
+			adopt(cmd, s, names)
+		}
 		report, err := s.Update(cmd.Context(), names, *opts)
-		return a.installed(cmd, "updated", report, err)
+		return a.installed(cmd, report, err)
 	})
 }
 

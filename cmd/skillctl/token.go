@@ -79,6 +79,9 @@ func (r *remembering) RoundTrip(req *http.Request) (*http.Response, error) {
 }
 
 func (r *remembering) remember(site string) {
+	if dry, _ := r.cmd.Flags().GetBool("dry-run"); dry { // not every command has the flag
+		return
+	}
 	if old, _ := rememberedHost(); old != nil && old.String() == site { // a damaged file is replaced
 		return
 	}

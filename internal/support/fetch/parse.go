@@ -28,7 +28,7 @@ var (
 
 	selector = regexp.MustCompile(`^(.*[^/]/[^/@]*|[^/@:]*|[^/]*:[^/@]*\.git|[\w.-]+@[\w.-]+:[^/@]*)@([^/@#]+)$`)
 	// A site with no path, whose @ would otherwise end a password.
-	siteSelector = regexp.MustCompile(`^(https?://(?:[^/]*@)?(?:[^/@:]*\.[^/@:]*|localhost|\[[^/]*\]|[^/@:]+:\d+)(?::\d+)?)@([a-z0-9-]+)$`)
+	siteSelector = regexp.MustCompile(`^(https?://(?:[^/]*@)?(?:[^/@:]*\.[^/@:]*|localhost|\[[^/]*\]|[^/@:]+:\d+)(?::\d+)?)@([a-z0-9,-]+)$`)
 )
 
 // Parse reads a source as a person writes it. [Fetcher.Resolve] settles what only its server knows.

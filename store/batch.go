@@ -1,0 +1,107 @@
+package store
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+
+	"github.com/skills/skills/internal/core/text"
+	"github.com/skills/skills/internal/support/atomicfile"
+	"github.com/skills/skills/internal/support/download"
+)
+
+// carryOut makes the changes as one batch. The caller holds the lock.
+func (r *run) carryOut(ctx context.Context, plans []*plan) error {
+	lock, err := r.readLock()
+	if err != nil {
+		return fmt.Errorf("%s: %w", r.op, err)
+	}
+	release, err := r.beginBatch(lock, plans)
+	if err != nil {
+		return fmt.Errorf("%s: nothing was changed: %w", r.op, err)
+	}
+	var done []string
+	var stuck error // what keeps the rest from being tried
+	for _, p := range plans {
+		err := stuck
+		if err == nil {
+			err = r.installOne(ctx, lock, p)
+		}
+		if p.change.Applied {
+			done = append(done, p.name)
+		}
+		if err == nil {
+			continue
+		}
+		p.change.stop(r.op, err)
+		// There is one journal, and the next change would write over it.
+		if stuck == nil && (exists(r.path(journalName)) || exists(r.path("stage"))) {
+			stuck = unchanged(fmt.Errorf("the change to %s is unfinished", p.name))
+		}
+	}
+	release()
+	err = r.finish()
+	if err != nil && done != nil {
+		return fmt.Errorf("%s: %w: %w\nThe new version is live for: %s", r.op, ErrUnrecorded, err, text.Some(done, 20))
+	}
+	return err
+}
+
+// beginBatch writes the batch's record, and holds room for the lock file until release is called.
+func (s *Store) beginBatch(lock *lockFile, plans []*plan) (release func(), err error) {
+	b := batch{Format: format, Before: map[string]int{}}
+	growth := 0
+	for _, p := range plans {
+		h, err := s.history(p.name)
+		if err != nil {
+			return nil, err
+		}
+		b.Before[p.name] = len(h.Versions)
+		old := lock.skills[p.name]
+		if next := indented(p.lockOver(old)); !bytes.Equal(next, old) {
+			growth += len(`,\n    "": `) + len(p.name) + max(len(next)-len(old), 0)
+		}
+	}
+	release = func() {}
+	if growth > 0 {
+		if release, err = s.reserveLock(growth); err != nil {
+			return nil, err
+		}
+	}
+	if err := step(func() error { return atomicfile.WriteJSON(s.path(batchName), b) }); err != nil {
+		release()
+		return nil, err
+	}
+	return release, nil
+}
+
+// installOne makes one change of a batch.
+func (r *run) installOne(ctx context.Context, lock *lockFile, p *plan) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	now, err := r.lookWith(lock, p.name)
+	if err != nil {
+		return err
+	}
+	if now.digest != p.shown { // it changed after its checks
+		p.fit(now, r.options.Force, nil)
+		if !p.writes {
+			return nil
+		}
+		if r.options.Confirm != nil || p.conflict != nil {
+			return ErrStale
+		}
+	}
+	v := Version{
+		Origin:     OriginSource,
+		Author:     download.Redact(p.entry.Source),
+		ApprovedBy: r.opts.User,
+		Reason:     r.op,
+		Lock:       p.lockOver(now.lock),
+		Added:      p.kept,
+	}
+	next := folder{files: p.next, modes: p.modes}
+	p.change.Applied, err = r.swap(now, next, journal{Version: v, Batched: true, Locked: now.lock})
+	return r.conclude(p.change.Applied, err)
+}
