@@ -145,3 +145,6 @@ func withFolder(raw json.RawMessage, folder string) json.RawMessage {
 	fields[folderField], _ = json.Marshal(folder) // a string
 	return withUnknown(entryOf(raw), fields, entryKeys)
 }
+
+// folderNamed returns the folder that a person means by name. Whoever uses it reports a lock file that cannot be read.
+func (s *Store) folderNamed(name string) string { return s.lockedSkills().folder(name) }
