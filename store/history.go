@@ -194,6 +194,7 @@ func (s *Store) checkFolder(name string) error {
 // Log returns the versions of the skill in the folder called name, oldest first.
 // It fails with [skills.ErrNotFound] if the store has no record of it.
 func (s *Store) Log(ctx context.Context, name string) (versions []Version, err error) {
+	name = s.folderNamed(name)
 	if err = s.checkFolder(name); err == nil {
 		err = s.reading(ctx, func() error {
 			h, err := s.liveHistory(name)
@@ -226,6 +227,7 @@ func (s *Store) liveHistory(name string) (history, error) {
 // is the one before the present state. Edits by hand are kept as a version first.
 // A skill that was removed gets its links back. It fails with [ErrPruned] if the files are gone.
 func (s *Store) Rollback(ctx context.Context, name string, number int) (v Version, err error) {
+	name = s.folderNamed(name)
 	if _, err := s.Log(ctx, name); err != nil {
 		return v, wrap("roll back", name, errors.Unwrap(err))
 	}
@@ -272,6 +274,7 @@ func (s *Store) Rollback(ctx context.Context, name string, number int) (v Versio
 // brings it back. Without force it fails with [ErrConflict] for one that the
 // store did not write, or that was edited since.
 func (s *Store) Remove(ctx context.Context, name string, force bool) error {
+	name = s.folderNamed(name)
 	if err := s.checkFolder(name); err != nil {
 		return wrap("remove", name, err)
 	}
