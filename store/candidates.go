@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -124,12 +125,17 @@ func (s *selection) choose(o *offer) []offered {
 		}
 	}
 	var chosen []offered
+	installed := s.installedOf(wanted)
 	taken := map[string]bool{}
 	for _, skill := range wanted {
 		if all && len(wanted) > 1 && skill.isInternal() {
 			skill.aside = "it is marked internal"
 		}
+		dir, isInstalled := installed[skill.name]
 		switch {
+		case isInstalled && dir != skill.info.Dir:
+			s.skip(skill.info.Location, "another skill of the source is installed as "+skill.name)
+		case skill.shadowed && !isInstalled: // among the problems
 		case taken[skill.name]:
 			s.skip(skill.info.Location, "an earlier skill is called "+skill.name+" too")
 		case all && skill.aside != "":
@@ -143,6 +149,50 @@ func (s *selection) choose(o *offer) []offered {
 		s.nameSubmodules(o.empty, chosen)
 	}
 	return chosen
+}
+
+// installedOf returns, for each name that several skills share, the folder in the checkout of the one that is installed.
+func (s *selection) installedOf(all []offered) map[string]string {
+	byName := map[string][]offered{}
+	for _, skill := range all {
+		if skill.aside == "" {
+			byName[skill.name] = append(byName[skill.name], skill)
+		}
+	}
+	dirs := map[string]string{}
+	for name, namesakes := range byName {
+		if skill, known := s.recognize(name, namesakes); known {
+			dirs[name] = skill.info.Dir
+		}
+	}
+	return dirs
+}
+
+// recognize tells which of several namesakes is installed in the folder name. The
+// lock file may have no path for it, so its files count too, and then its description.
+func (s *selection) recognize(name string, namesakes []offered) (skill offered, known bool) {
+	if len(namesakes) < 2 || s.lock.skills[name] == nil {
+		return offered{}, false
+	}
+	locked := entryOf(s.lock.skills[name])
+	hasPath := func(o offered) bool {
+		rel, _ := relTo(s.checkout, o.info.Dir)
+		return path.Join(rel, walk.FileName) == locked.SkillPath
+	}
+	hasFiles := func(o offered) bool {
+		read, err := readFolder(o.info.Dir, s.checkout.Dir, s.dir, s.opts.LockFile)
+		return err == nil && sourceHash(read.files, read.caches) == locked.ComputedHash
+	}
+	hasDescription := func(o offered) bool {
+		live, _, err := skills.Parse(os.DirFS(s.dir), name)
+		return err == nil && live.Description == o.info.Description
+	}
+	for _, fits := range []func(offered) bool{hasPath, hasFiles, hasDescription} {
+		if i := slices.IndexFunc(namesakes, fits); i >= 0 {
+			return namesakes[i], true
+		}
+	}
+	return offered{}, false
 }
 
 func (o offered) isInternal() bool {
@@ -242,17 +292,19 @@ func (s *selection) locate(ctx context.Context, name string) (offered, error) {
 	if inPlace != nil && (inPlace.name == name || catalog.Fold(ownName(inPlace.info)) == catalog.Fold(key)) {
 		return *inPlace, nil
 	}
-	was := s.src.Folder
 	namesakes, err := s.namesakes(ctx, key, name)
+	if skill, known := s.recognize(name, namesakes); known {
+		return skill, nil
+	}
 	switch {
-	case len(namesakes) == 1, len(namesakes) > 1 && was == "":
+	case len(namesakes) == 1:
 		return namesakes[0], nil
 	case inPlace != nil:
 		return *inPlace, nil
 	case err != nil:
 		return offered{}, err
 	case len(namesakes) > 1:
-		return offered{}, fmt.Errorf("it is no longer at %s in its source, where %d others have its name: install the one that you mean", was, len(namesakes))
+		return offered{}, fmt.Errorf("%d skills of its source have its name: install the one that you mean, by its folder", len(namesakes))
 	}
 	return offered{}, fmt.Errorf("%w: its source no longer has it", skills.ErrNotFound)
 }

@@ -77,11 +77,7 @@ func TestCorpusToTheCLI(t *testing.T) {
 		OK(t, os.RemoveAll(dir+"/.agents"))
 		cli(dir, "experimental_install")
 		restored := skillFolders(s.Dir())
-
-		// The CLI restores by name, and so only what it finds in the source by itself.
-		theirs, theirDir := project(t, nil)
-		cli(theirDir, "add", source, "-y", "-a", "codex", "--skill", "*")
-		Equal(t, restored, skillFolders(theirs.Dir()))
+		Equal(t, restored, installed)
 		t.Logf("we install %d; the CLI restores %d", len(installed), len(restored))
 	})
 }

@@ -36,6 +36,8 @@ type offered struct {
 	aside string
 	// borrowed means that the source has only installed it.
 	borrowed bool
+	// shadowed means that another has won its name, which the offer's problems say.
+	shadowed bool
 }
 
 // ownName returns a skill's name without its plugin's.
@@ -121,8 +123,9 @@ func loadOffer(ctx context.Context, dir string) (*offer, error) {
 
 func (o *offer) add(tree *local.Tree, aside string) {
 	o.problems = append(o.problems, tree.Problems...)
-	for _, info := range tree.Listed() {
-		o.skills = append(o.skills, offered{info: info, registry: tree.Registry, aside: aside})
+	winners := len(tree.Listed()) // they come first
+	for i, info := range tree.Skills {
+		o.skills = append(o.skills, offered{info: info, registry: tree.Registry, aside: aside, shadowed: i >= winners})
 	}
 }
 
@@ -173,9 +176,11 @@ func (o *offer) named(name string) []offered {
 func (o *offer) lacks() error {
 	var names []string
 	for _, skill := range o.skills {
-		if skill.aside != "" {
+		switch {
+		case skill.shadowed:
+		case skill.aside != "":
 			names = append(names, "@"+skill.name+" (only by name, since "+skill.aside+")")
-		} else {
+		default:
 			names = append(names, skill.name)
 		}
 	}

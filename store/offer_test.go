@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -230,6 +231,43 @@ func TestMovedUpstream(t *testing.T) {
 			Equal(t, locked(dir, "kite")["skillPath"], c.path)
 		})
 	}
+}
+
+func TestNamesakes(t *testing.T) {
+	first := "---\nname: tea\ndescription: First.\n---\n"
+	other := "---\nname: tea\ndescription: Second.\n---\n"
+	s, dir := project(t, Files{
+		"src/a/tea/SKILL.md": first, "src/b/tea/SKILL.md": other, ".agents/skills/tea/SKILL.md": other,
+		"skills-lock.json": cliLock("tea", "SKILL.md"+other),
+	})
+	untouchedBy(t, s, func() (store.Report, error) { return s.Update(t.Context(), nil, none) })
+	untouchedBy(t, s, func() (store.Report, error) { return s.Install(t.Context(), dir+"/src", none) })
+	Write(t, dir, Files{"src/b/tea/SKILL.md": other + "new"})
+	Must(s.Update(t.Context(), nil, none))
+	Equal(t, snapshot(s.Dir()+"/tea"), Files{"SKILL.md": other + "new"})
+}
+
+func TestUnreadableSkillCostsNoOther(t *testing.T) {
+	for name, link := range map[string]string{"broken": "-> gone.md", "outside": "-> ../../private.md"} {
+		t.Run(name, func(t *testing.T) {
+			s, dir := project(t, Files{"src/a/SKILL.md": Skill("a"), "src/a/x.md": link, "src/b/SKILL.md": Skill("b"), "private.md": "p"})
+			is(t, second(s.Install(t.Context(), dir+"/src", none)), skills.ErrOutside)
+			Equal(t, skillFolders(s.Dir()), []string{"b"})
+		})
+	}
+}
+
+func TestSubmodulesAreNamed(t *testing.T) {
+	url, commit := repository(t, Files{"skills/a/SKILL.md": Skill("a")})
+	dir := strings.TrimPrefix(url, "file://")
+	for _, p := range []string{"skills/more", "skills/a/lib"} {
+		OK(t, os.Mkdir(dir+"/"+p, 0o755))
+		OK(t, exec.Command("git", "-C", dir, "update-index", "--add", "--cacheinfo", "160000,"+strings.Repeat("1", 40)+","+p).Run())
+	}
+	commit(nil)
+	s, _ := project(t, nil)
+	report := Must(s.Install(t.Context(), url, none))
+	Contains(t, strings.Join(report.Skipped, "\n"), "skills/more: it is a submodule", "skills/a/lib: it is a submodule")
 }
 
 func lockedKeys(dir string) []string {

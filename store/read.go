@@ -28,6 +28,8 @@ type folder struct {
 	dangling []string
 	// caches are no part of the skill, but the skills CLI's hash covers them.
 	caches content
+	// adopted marks an installed folder that stands for its source, being the skills CLI's copy of it.
+	adopted bool
 }
 
 // A reader reads a folder into memory. With a fence it is a source: links are

@@ -46,6 +46,9 @@ func (e entry) copiedByCLI(live, source folder) bool {
 	if !e.isByCLI() || live.files == nil {
 		return false
 	}
+	if source.adopted {
+		return source.files.digest(true) == live.files.digest(true)
+	}
 	hashed := map[[sha256.Size]byte]bool{}
 	for p, f := range live.files {
 		if !source.files[p].followed {
@@ -90,5 +93,6 @@ func (f *fetcher) adopt(lock *lockFile, c *candidate) {
 		}
 	}
 	c.folder = live
+	c.adopted = true
 	c.lock = lock.skills[c.name]
 }
