@@ -142,7 +142,9 @@ func pathsIn(s string) (paths []string) {
 // losesRelative reports whether ref, in c's file from, leads to something in the
 // source that it will not lead to from the installed skill.
 func (s *selection) losesRelative(c candidate, from, ref string, dirs map[string]string) bool {
-	ref = ref[strings.Index(ref, "../"):] // what comes before is a variable for the folder, if anything
+	if first, rest, _ := strings.Cut(ref, "/"); first == "" || strings.ContainsAny(first, "${}") {
+		ref = rest // it starts with a variable for the folder, or after a command that gives it
+	}
 	if plain, err := url.PathUnescape(ref); err == nil {
 		ref = plain
 	}

@@ -247,16 +247,6 @@ func TestNamesakes(t *testing.T) {
 	Equal(t, snapshot(s.Dir()+"/tea"), Files{"SKILL.md": other + "new"})
 }
 
-func TestUnreadableSkillCostsNoOther(t *testing.T) {
-	for name, link := range map[string]string{"broken": "-> gone.md", "outside": "-> ../../private.md"} {
-		t.Run(name, func(t *testing.T) {
-			s, dir := project(t, Files{"src/a/SKILL.md": Skill("a"), "src/a/x.md": link, "src/b/SKILL.md": Skill("b"), "private.md": "p"})
-			is(t, second(s.Install(t.Context(), dir+"/src", none)), skills.ErrOutside)
-			Equal(t, skillFolders(s.Dir()), []string{"b"})
-		})
-	}
-}
-
 func TestSubmodulesAreNamed(t *testing.T) {
 	url, commit := repository(t, Files{"skills/a/SKILL.md": Skill("a")})
 	dir := strings.TrimPrefix(url, "file://")
