@@ -266,3 +266,13 @@ func lockedKeys(dir string) []string {
 	_ = json.Unmarshal(data, &lock)
 	return slices.Sorted(maps.Keys(lock.Skills))
 }
+
+func TestUnreadableSkillCostsNoOther(t *testing.T) {
+	for name, link := range map[string]string{"broken": "-> gone.md", "outside": "-> ../../private.md"} {
+		t.Run(name, func(t *testing.T) {
+			s, dir := project(t, Files{"src/a/SKILL.md": Skill("a"), "src/a/x.md": link, "src/b/SKILL.md": Skill("b"), "private.md": "p"})
+			is(t, second(s.Install(t.Context(), dir+"/src", none)), skills.ErrOutside)
+			Equal(t, skillFolders(s.Dir()), []string{"b"})
+		})
+	}
+}
