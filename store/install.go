@@ -80,7 +80,16 @@ func withoutNames(from, names string) string {
 	if hasRef {
 		ref = "#" + ref
 	}
-	return download.Redact(fetch.WithoutSecrets(address)) + ref
+	return forCommand(address) + ref
+}
+
+// forCommand returns an address without its secrets. It keeps the user of an ssh URL, without which git cannot log in.
+func forCommand(address string) string {
+	address = fetch.WithoutSecrets(address)
+	if strings.Contains(address, "?") {
+		return download.Redact(address)
+	}
+	return address
 }
 
 // choose returns the skills of a source that were asked for. A name that gives none has a candidate with the error.

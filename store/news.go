@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/skills/skills/internal/support/atomicfile"
-	"github.com/skills/skills/internal/support/download"
 	"github.com/skills/skills/internal/support/fetch"
 )
 
@@ -90,7 +89,7 @@ func (r *run) news(ctx context.Context) []NewSkill {
 		}
 		visited[seenKey(src)] = true
 		old := slices.Sorted(slices.Values(record.Names[seenKey(src)]))
-		shown := download.Redact(src.Public())
+		shown := forCommand(src.Public())
 		if src.Ref != "" {
 			shown += "#" + src.Ref
 		}

@@ -263,3 +263,16 @@ func TestFrozenRemovesWhatTheLockFileDropped(t *testing.T) {
 	Must(s.Rollback(t.Context(), "dropped", 0))
 	Equal(t, snapshot(s.Dir()+"/dropped"), Files{"SKILL.md": Skill("dropped")})
 }
+
+func TestACommandKeepsTheUserOfAnSSHURL(t *testing.T) {
+	url, _ := repository(t, Files{"bad/SKILL.md": Skill("bad") + pipedToShell})
+	const typed = "ssh://git@example.com/kitchen.git"
+	t.Setenv("GIT_CONFIG_COUNT", "1")
+	t.Setenv("GIT_CONFIG_KEY_0", "url."+url+".insteadOf")
+	t.Setenv("GIT_CONFIG_VALUE_0", typed)
+	t.Setenv("GIT_ALLOW_PROTOCOL", "file")
+	s, _ := project(t, nil)
+	report, err := s.Install(t.Context(), typed+"#v1@bad", none)
+	is(t, err, store.ErrRisky)
+	Contains(t, report.Changes[0].Command, "skillctl install '"+typed+"#v1' --skill bad ")
+}

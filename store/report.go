@@ -32,7 +32,7 @@ type Change struct {
 	// Reason says why it was held back, failed or removed, or that its source has withdrawn it.
 	Reason string `json:"reason,omitempty"`
 	// Command is the line for a POSIX shell that would go ahead, if there is one.
-	// A URL in it has no user and no query values.
+	// A URL in it has no password, token or query values.
 	Command string `json:"command,omitempty"`
 	// Err is the error behind Reason, for [errors.Is].
 	Err error `json:"-"`
