@@ -18,7 +18,12 @@ type Rule struct {
 	Fix      string `json:"fix"`
 }
 
-const failure, warning = skills.SeverityError, skills.SeverityWarning
+// An error breaks the skill, a warning is very likely a mistake, and a note is a matter of taste.
+const (
+	failure = skills.SeverityError
+	warning = skills.SeverityWarning
+	note    = skills.SeverityInfo
+)
 
 var rules = []Rule{
 	{"not-loaded", failure, false, "Correct what the message names."},
@@ -37,13 +42,13 @@ var rules = []Rule{
 	{"not-scanned", failure, true, "Make it a readable file, or a plain zip or tar.gz, within the limits; or remove it."},
 	{"target", failure, false, "Change the skill, or let skillctl pack --target make the form that it takes."},
 	{"download-and-run", warning, true, "Install from a package manager, or pin the download and check its digest."},
-	{"long-body", warning, false, "Move detail into files under references/, and link to them."},
-	{"deep-reference", warning, false, "Link to it from SKILL.md: a model may only skim what is further away."},
-	{"unmentioned-file", warning, false, "Say in SKILL.md when to read it, or remove it."},
-	{"no-contents", warning, false, "Start it with a list of its sections."},
-	{"not-third-person", warning, false, `Say what the skill does: "Converts…", not "I can…" or "You can…".`},
-	{"no-when-to-use", warning, false, `Add a sentence such as "Use when the user…".`},
-	{"competing-descriptions", warning, false, "Say in each what sets it apart, or merge them."},
+	{"long-body", note, false, "Move detail into files under references/, and link to them."},
+	{"deep-reference", note, false, "Link to it from SKILL.md: a model may only skim what is further away."},
+	{"unmentioned-file", note, false, "Say in SKILL.md when to read it, or remove it."},
+	{"no-contents", note, false, "Start it with a list of its sections."},
+	{"not-third-person", note, false, `Say what the skill does: "Converts…", not "I can…" or "You can…".`},
+	{"no-when-to-use", note, false, `Add a sentence such as "Use when the user…".`},
+	{"competing-descriptions", note, false, "Say in each what sets it apart, or merge them."},
 	{"duplicate-name", warning, false, "Rename one of them."},
 	{"nested-skill", warning, false, "Move it beside its parent, or rename the file: most loaders stop at the outer skill."},
 }
