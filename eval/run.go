@@ -33,12 +33,26 @@ var (
 // A Result is one graded answer.
 type Result struct {
 	Case      Case          `json:"case"`
-	WithSkill bool          `json:"with_skill"`
+	WithSkill bool          `json:"with_skill"`        // made with the skill under test
+	Earlier   bool          `json:"earlier,omitempty"` // made with an earlier version of it
+	Answer    string        `json:"answer"`
 	Run       int           `json:"run"` // from 1
 	Grades    []Grade       `json:"grades"`
 	Summary   Summary       `json:"summary"`
 	Duration  time.Duration `json:"duration_ns"`
 	Tokens    int           `json:"tokens"` // of the prompt and answer, estimated
+}
+
+// Side returns what the answer was made with.
+func (r Result) Side() Side {
+	switch {
+	case r.Earlier:
+		return Earlier
+	case r.WithSkill:
+		return Current
+	default:
+		return NoSkill
+	}
 }
 
 // A Grade is the verdict on one check.
@@ -135,6 +149,7 @@ func (j job) run(ctx context.Context, r *Result, folder string) error {
 		return err
 	}
 	r.Duration = time.Since(start)
+	r.Answer = answer
 	r.Tokens = text.Tokens(prompt) + text.Tokens(answer)
 	timing := timingFile{Tokens: r.Tokens, Milliseconds: r.Duration.Milliseconds()}
 	if j.dialect == Expectations {
