@@ -25,6 +25,7 @@ type evaluation struct {
 	agent, grader, queries, out string
 	optimize                    bool
 	skill                       *skills.Skill
+	started                     bool // the model has been called
 }
 
 func (a *app) eval() *cobra.Command {
@@ -98,6 +99,7 @@ func (e *evaluation) run(dir string) (err error) {
 		return fmt.Errorf("%s already holds results", e.out)
 	}
 	e.opts.Progress = func(done, total int) {
+		e.started = true
 		if done*20/total != (done-1)*20/total {
 			say(e.cmd, "%d of %d runs", done, total)
 		}
@@ -133,6 +135,7 @@ func (e *evaluation) suite(suite *eval.Suite) error {
 		e.opts.Grader = model(e.grader)
 	}
 	results, err := eval.Run(e.cmd.Context(), model(e.agent), e.skill, suite, e.out, e.opts)
+	err = errors.Join(err, e.report(eval.Report{Results: results, Suite: suite, Err: err}))
 	if len(results) == 0 {
 		return err
 	}
@@ -150,6 +153,7 @@ func (e *evaluation) suite(suite *eval.Suite) error {
 func (e *evaluation) triggers(queries []eval.Query) error {
 	if e.optimize {
 		o, err := eval.Optimize(e.cmd.Context(), model(e.agent), e.skill, queries, e.opts)
+		err = errors.Join(err, e.report(eval.Report{Optimization: o, Err: err}))
 		if o.Attempts == nil {
 			return err
 		}
@@ -162,6 +166,7 @@ func (e *evaluation) triggers(queries []eval.Query) error {
 		}))
 	}
 	report, err := eval.Triggers(e.cmd.Context(), model(e.agent), e.skill.Info, queries, e.opts)
+	err = errors.Join(err, e.report(eval.Report{Triggers: report, Err: err}))
 	if report.Results == nil {
 		return err
 	}
