@@ -74,6 +74,9 @@ func newReportPage(r Report) reportPage {
 	if len(r.Results) == 0 {
 		return page
 	}
+	if page.Comparison.Baseline.Runs == 0 {
+		page.Comparison.Baseline.Side = unknownBaseline
+	}
 	page.Rates = []rateBar{barOf(page.Comparison.Skill), barOf(page.Comparison.Baseline)}
 	page.Cases = caseViews(r, page.Comparison.Baseline.Side)
 	return page
@@ -89,7 +92,13 @@ func barOf(r Rate) rateBar {
 	}
 }
 
+// unknownBaseline is a baseline of which no run finished. The results do not say which kind it was.
+const unknownBaseline Side = ""
+
 func sideHeading(s Side) string {
+	if s == unknownBaseline {
+		return "Baseline"
+	}
 	name := s.String()
 	return strings.ToUpper(name[:1]) + name[1:]
 }

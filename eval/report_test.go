@@ -70,7 +70,7 @@ func TestReportContent(t *testing.T) {
 		"clearly worse":  {eval.Report{Results: pairs(20, "", false, true)}, []string{"▼ Worse.", "−100 points", "!▲"}},
 		"a side with no result has no rate": {
 			eval.Report{Results: []eval.Result{shownResult(1, eval.Current, "a", true)}, Err: errors.New("out of credit")},
-			[]string{"incomplete", "out of credit", "No skill: no result", "✗ No result", "<b>–</b>", "!<b>0%</b>", "!Difference"},
+			[]string{"incomplete", "out of credit", "Baseline: no result", "✗ No result", "<b>–</b>", "!<b>0%</b>", "!Difference"},
 		},
 		"a case with no result": {
 			eval.Report{Results: pairs(1, "a", true, true), Suite: &eval.Suite{Cases: []eval.Case{{ID: 7, Prompt: "Pour."}}}},
@@ -130,7 +130,7 @@ func TestReportOfManyLongAnswers(t *testing.T) {
 
 func TestReportReturnsWriteError(t *testing.T) {
 	r, w := io.Pipe()
-	r.Close()
+	_ = r.Close() // it cannot fail
 	if err := eval.WriteReport(w, eval.Report{}); !errors.Is(err, io.ErrClosedPipe) {
 		t.Errorf("got %v", err)
 	}
