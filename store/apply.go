@@ -216,7 +216,7 @@ func (r *run) confirmAndWrite(ctx context.Context) error {
 	}
 	var err error
 	if writes != nil {
-		err = r.writing(ctx, func() error { return r.carryOut(ctx, writes) })
+		err = r.writing(ctx, func() error { return r.write(ctx, writes) })
 	}
 	if err != nil {
 		r.giveUp(writes, Failed, "the store could not be written")

@@ -110,13 +110,9 @@ func (s *Store) swap(now state, next folder, j journal) (swapped bool, err error
 			if next.files == nil {
 				return nil
 			}
-			// As this file system holds them, which may be without execute bits.
-			staged, err := readIfThere(s.path("stage", "new"))
-			if err != nil {
-				return err
-			}
-			j.Version.Digest = staged.files.digest(true)
-			return s.keep(staged.files)
+			digest, err := s.keepStaged(s.path("stage", "new"))
+			j.Version.Digest = digest
+			return err
 		},
 		func() error { return atomicfile.WriteJSON(s.path(journalName), j) },
 		func() error {
@@ -133,11 +129,24 @@ func (s *Store) stage(files content, m modes) error {
 	if err := os.MkdirAll(s.path("stage"), 0o700); err != nil {
 		return err
 	}
-	dir := s.path("stage", "new")
-	if err := files.writeTo(dir, true); err != nil {
+	return files.stageIn(s.path("stage", "new"), m)
+}
+
+// stageIn makes the folder dir as it will be when it is live, and waits until it is on the disk.
+func (c content) stageIn(dir string, m modes) error {
+	if err := c.writeTo(dir, true); err != nil {
 		return err
 	}
-	return m.applyTo(dir, files)
+	return m.applyTo(dir, c)
+}
+
+// keepStaged keeps the files in dir as this file system holds them, which may be without execute bits.
+func (s *Store) keepStaged(dir string) (digest string, err error) {
+	staged, err := readIfThere(dir)
+	if err != nil {
+		return "", err
+	}
+	return staged.files.digest(true), s.keep(staged.files)
 }
 
 // changePlaces makes the staged folder, which has the given digest, the live one.

@@ -73,7 +73,10 @@ func (s *Store) finish() error {
 	if err := s.settle(); err != nil {
 		return err
 	}
-	return s.settleBatch()
+	if err := s.settleBatch(); err != nil {
+		return err
+	}
+	return removeAll(s.path(arrivingName))
 }
 
 // settle records the change in the journal if its folders were swapped, and
@@ -149,6 +152,11 @@ func (s *Store) settleBatch() error {
 	for name, before := range b.Before {
 		if err := checkName(name); err != nil {
 			return err
+		}
+		if before == 0 {
+			if err := s.forgetIfStranded(name); err != nil {
+				return err
+			}
 		}
 		h, err := s.history(name)
 		if err != nil {

@@ -1,0 +1,151 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/skills/skills/internal/core/parallel"
+	"github.com/skills/skills/internal/core/text"
+	"github.com/skills/skills/internal/support/download"
+)
+
+// An arrival is a skill with no folder and no history. It replaces nothing, so
+// it needs no journal, and many can wait for the disk at once.
+//
+// Its files are written to .store/arriving, and then its kept copy and its
+// history to their own places. One rename makes it live. Whatever is still in
+// .store/arriving when the batch is settled never arrived, and loses its history.
+
+const (
+	arrivingName = "arriving"
+	// arrivalsAtOnce is how many are written side by side. They wait for the disk, not for a core.
+	arrivalsAtOnce = 16
+)
+
+// write carries out the plans: the arrivals together, and the others one by one. The caller holds the lock.
+func (r *run) write(ctx context.Context, plans []*plan) error {
+	var arrivals []*plan
+	for _, p := range plans {
+		if p.shown == "" && r.isUnknown(p.name) {
+			arrivals = append(arrivals, p)
+		}
+	}
+	if arrivals != nil {
+		if err := r.admit(ctx, arrivals); err != nil {
+			return fmt.Errorf("%s: %w", r.op, err)
+		}
+	}
+	var rest []*plan
+	for _, p := range plans {
+		if !p.change.Applied && !p.change.stopped() {
+			rest = append(rest, p)
+		}
+	}
+	if rest == nil {
+		return nil
+	}
+	return r.carryOut(ctx, rest)
+}
+
+// isUnknown reports whether there is neither a folder nor a history of this name.
+func (s *Store) isUnknown(name string) bool {
+	return !exists(filepath.Join(s.dir, name)) && !exists(s.historyPath(name))
+}
+
+// admit installs arrivals as one batch. One that cannot be prepared is left as
+// it was planned: a disk with no room for all of them may have room for it alone.
+func (r *run) admit(ctx context.Context, arrivals []*plan) error {
+	lock, err := r.readLock()
+	if err != nil {
+		return err
+	}
+	release, err := r.beginBatch(lock, arrivals)
+	if err != nil {
+		return fmt.Errorf("nothing was changed: %w", err)
+	}
+	ready := make([]bool, len(arrivals))
+	parallel.For(len(arrivals), arrivalsAtOnce, func(i int) {
+		ready[i] = ctx.Err() == nil && r.prepare(lock, arrivals[i]) == nil
+	})
+	var done []string
+	for i, p := range arrivals {
+		if !ready[i] {
+			continue
+		}
+		if err := r.moveIn(ctx, p.name); err != nil {
+			p.change.stop(r.op, err)
+			continue
+		}
+		p.change.Applied = true
+		done = append(done, p.name)
+	}
+	release()
+	err = r.finish()
+	if err != nil && done != nil {
+		return fmt.Errorf("%w: %w\nThe new version is live for: %s", ErrUnrecorded, err, text.Some(done, 20))
+	}
+	return err
+}
+
+// prepare puts an arrival's files, kept copy and history on the disk.
+func (r *run) prepare(lock *lockFile, p *plan) error {
+	// Private, since the files are there before their modes.
+	if err := os.MkdirAll(r.path(arrivingName), 0o700); err != nil {
+		return err
+	}
+	dir := r.path(arrivingName, p.name)
+	// This fails for the second of two names that the file system takes for one.
+	if err := os.Mkdir(dir, 0o755); err != nil {
+		return err
+	}
+	if err := p.next.stageIn(dir, p.modes.unusual()); err != nil {
+		return err
+	}
+	digest, err := r.keepStaged(dir)
+	if err != nil {
+		return err
+	}
+	h, err := r.history(p.name)
+	if err != nil {
+		return err
+	}
+	first := Version{
+		Time:       time.Now().UTC(),
+		Origin:     OriginSource,
+		Author:     download.Redact(p.entry.Source),
+		ApprovedBy: r.opts.User,
+		Reason:     r.op,
+		Digest:     digest,
+		Lock:       p.lockOver(lock.skills[p.name]),
+	}
+	return r.writeHistory(p.name, h.after(journal{Version: first}, folder{}, nil))
+}
+
+// moveIn makes a prepared arrival live.
+func (s *Store) moveIn(ctx context.Context, name string) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	err := step(func() error { return os.Rename(s.path(arrivingName, name), filepath.Join(s.dir, name)) })
+	if err != nil {
+		return unchanged(err)
+	}
+	return nil
+}
+
+// forgetIfStranded removes the history of an arrival that never became live.
+func (s *Store) forgetIfStranded(name string) error {
+	_, err := os.Lstat(s.path(arrivingName, name))
+	if err == nil {
+		err = os.Remove(s.historyPath(name))
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}
