@@ -3,34 +3,28 @@ package eval
 import (
 	"fmt"
 	"math"
+	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/skills/skills"
+	"github.com/skills/skills/internal/support/atomicfile"
 )
 
-// The files that Run writes. Fields that may be empty are those of one dialect only.
+// The parts of benchmark.json.
 type (
-	timingFile struct {
-		Tokens       int     `json:"total_tokens"`
-		Milliseconds int64   `json:"duration_ms"`
-		Seconds      float64 `json:"total_duration_seconds,omitempty"`
-	}
-	gradingFile struct {
-		Assertions   []Grade     `json:"assertion_results,omitempty"`
-		Expectations []Grade     `json:"expectations,omitempty"`
-		Summary      Summary     `json:"summary"`
-		Timing       *timingFile `json:"timing,omitempty"`
-	}
 	benchmarkFile[Delta float64 | string] struct {
-		Metadata *metadata `json:"metadata,omitempty"`
-		Runs     []runFile `json:"runs,omitempty"`
+		Metadata metadata  `json:"metadata"`
+		Runs     []runFile `json:"runs"`
 		Summary  struct {
 			With    *measures[statistic] `json:"with_skill,omitempty"`
 			Without *measures[statistic] `json:"without_skill,omitempty"`
+			New     *measures[statistic] `json:"new_skill,omitempty"`
+			Old     *measures[statistic] `json:"old_skill,omitempty"`
 			Delta   *measures[Delta]     `json:"delta,omitempty"`
 		} `json:"run_summary"`
-		Notes []string `json:"notes"`
+		Comparison Comparison `json:"comparison"`
+		Notes      []string   `json:"notes"`
 	}
 	metadata struct {
 		SkillName string    `json:"skill_name"`
@@ -67,8 +61,8 @@ type (
 func round(x float64) float64 { return math.Round(x*1e4) / 1e4 }
 
 // measure returns the statistics of one configuration, or nil if no run of it finished.
-func measure(results []Result, withSkill bool, dialect Dialect) *measures[statistic] {
-	results = slices.DeleteFunc(slices.Clone(results), func(r Result) bool { return r.WithSkill != withSkill })
+func measure(results []Result, side Side, dialect Dialect) *measures[statistic] {
+	results = slices.DeleteFunc(slices.Clone(results), func(r Result) bool { return r.Side() != side })
 	if len(results) == 0 {
 		return nil
 	}
@@ -102,40 +96,52 @@ func describe(results []Result, dialect Dialect, value func(Result) float64) sta
 	return s
 }
 
-// summarize compares the runs with the skill and without. delta writes a difference as the dialect does.
-func summarize[Delta float64 | string](results []Result, dialect Dialect, failure error, delta func(d float64, decimals int) Delta) (b benchmarkFile[Delta]) {
-	with := measure(results, true, dialect)
-	without := measure(results, false, dialect)
-	b.Summary.With = with
-	b.Summary.Without = without
-	if with != nil && without != nil {
-		b.Summary.Delta = &measures[Delta]{
-			PassRate: delta(with.PassRate.Mean-without.PassRate.Mean, 2),
-			Seconds:  delta(with.Seconds.Mean-without.Seconds.Mean, 1),
-			Tokens:   delta(with.Tokens.Mean-without.Tokens.Mean, 0),
-		}
+// writeBenchmark writes benchmark.json, in which the dialects write a difference in their own ways.
+func (w workspace) writeBenchmark(skill *skills.Skill, results []Result, failure error) error {
+	path := filepath.Join(w.dir, "benchmark.json")
+	if w.dialect == Assertions {
+		number := func(d float64, _ int) float64 { return round(d) }
+		return atomicfile.WriteJSON(path, benchmark(w, skill, results, failure, number))
 	}
-	b.Notes = []string{"Tokens are estimated from the prompt and the answer."}
+	signed := func(d float64, decimals int) string { return fmt.Sprintf("%+.*f", decimals, d) }
+	return atomicfile.WriteJSON(path, benchmark(w, skill, results, failure, signed))
+}
+
+func benchmark[Delta float64 | string](w workspace, skill *skills.Skill, results []Result, failure error, delta func(d float64, decimals int) Delta) benchmarkFile[Delta] {
+	b := benchmarkFile[Delta]{
+		Metadata:   metadata{SkillName: skill.Name, SkillPath: skill.Dir, Timestamp: time.Now().UTC().Truncate(time.Second), Runs: w.runs},
+		Comparison: Compare(results),
+		Notes:      []string{"Tokens are estimated from the prompt and the answer."},
+	}
 	if failure != nil {
 		b.Notes = append(b.Notes, "Incomplete: "+failure.Error())
 	}
-	return b
-}
-
-// benchmark returns the content of benchmark.json, whose type depends on the dialect.
-func benchmark(skill *skills.Skill, suite *Suite, results []Result, runs int, failure error) any {
-	if suite.Dialect == Assertions {
-		return summarize(results, Assertions, failure, func(d float64, _ int) float64 { return round(d) })
-	}
-	b := summarize(results, Expectations, failure, func(d float64, decimals int) string { return fmt.Sprintf("%+.*f", decimals, d) })
-	b.Metadata = &metadata{SkillName: skill.Name, SkillPath: skill.Dir, Timestamp: time.Now().UTC().Truncate(time.Second), Runs: runs}
 	for _, r := range results {
-		run := runFile{ID: r.Case.ID, Name: r.Case.Name, Configuration: r.configuration(), Run: r.Run, Expectations: r.Grades}
+		run := runFile{ID: r.Case.ID, Name: r.Case.Name, Configuration: w.configuration(r.Side()), Run: r.Run, Expectations: r.Grades}
 		run.Result.Summary = r.Summary
 		run.Result.Seconds = round(r.Duration.Seconds())
 		run.Result.Tokens = r.Tokens
 		b.Runs = append(b.Runs, run)
-		b.Metadata.Evals = slices.Compact(append(b.Metadata.Evals, r.Case.ID))
+		b.Metadata.Evals = append(b.Metadata.Evals, r.Case.ID)
+	}
+	b.Metadata.Evals = slices.Compact(b.Metadata.Evals)
+
+	ours := measure(results, Current, w.dialect)
+	theirs := measure(results, b.Comparison.Baseline.Side, w.dialect)
+	if w.twoVersions {
+		b.Comparison.Baseline.Side = Earlier // even if none of its runs finished
+		b.Summary.New = ours
+		b.Summary.Old = theirs
+	} else {
+		b.Summary.With = ours
+		b.Summary.Without = theirs
+	}
+	if ours != nil && theirs != nil {
+		b.Summary.Delta = &measures[Delta]{
+			PassRate: delta(ours.PassRate.Mean-theirs.PassRate.Mean, 2),
+			Seconds:  delta(ours.Seconds.Mean-theirs.Seconds.Mean, 1),
+			Tokens:   delta(ours.Tokens.Mean-theirs.Tokens.Mean, 0),
+		}
 	}
 	return b
 }

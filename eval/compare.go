@@ -90,6 +90,26 @@ func Compare(results []Result) Comparison {
 	return c
 }
 
+// CompareTriggers compares two reports on the same queries, those of a skill and of its
+// earlier version. Each query is a case with one check. None is flagged, since a query
+// that both versions pass is what an author wants.
+func CompareTriggers(current, earlier TriggerReport) Comparison {
+	var results []Result
+	ids := map[Query]int{}
+	for side, report := range []TriggerReport{current, earlier} {
+		for _, r := range report.Results {
+			if ids[r.Query] == 0 {
+				ids[r.Query] = len(ids) + 1
+			}
+			results = append(results, Result{Case: Case{ID: ids[r.Query]}, WithSkill: side == 0, Earlier: side == 1, Grades: []Grade{{Passed: r.Pass}}})
+		}
+	}
+	c := Compare(results)
+	c.Baseline.Side = Earlier
+	c.Flagged = nil
+	return c
+}
+
 // caseRuns is the graded answers to one case.
 type caseRuns map[Side][]Result
 

@@ -58,6 +58,8 @@ type Options struct {
 	Iterations int
 	// Grader judges the answers of [Run]. Nil is the model itself.
 	Grader Model
+	// Against is an earlier version of the skill, as from [OpenEarlier]. [Run] compares with it in place of no skill.
+	Against *skills.Skill
 }
 
 func (o Options) ask(ctx context.Context, m Model, prompt string) (string, error) {
@@ -66,35 +68,57 @@ func (o Options) ask(ctx context.Context, m Model, prompt string) (string, error
 	return m.Complete(ctx, prompt)
 }
 
+func (o Options) workers() int { return cmp.Or(max(o.Workers, 0), 4) }
+
 // each does n runs in parallel. It goes on past a failed one, unless the first
 // few all fail, and returns the first failure.
 func (o Options) each(ctx context.Context, n int, run func(i int) error) error {
-	var mu sync.Mutex
-	var first error
-	done, failed := 0, 0
-	parallel.For(n, cmp.Or(max(o.Workers, 0), 4), func(i int) {
-		mu.Lock()
-		hopeless := failed >= 5 && failed == done
-		mu.Unlock()
-		if ctx.Err() != nil || hopeless {
-			return
-		}
-		err := run(i)
-		mu.Lock()
-		defer mu.Unlock()
-		done++
-		if err != nil {
-			first = cmp.Or(first, err)
-			failed++
-		}
-		if o.Progress != nil {
-			o.Progress(done, n)
+	t := tally{total: n, progress: o.Progress}
+	parallel.For(n, o.workers(), func(i int) {
+		if ctx.Err() == nil && !t.hopeless() {
+			t.add(run(i))
 		}
 	})
-	if err := cmp.Or(ctx.Err(), first); err != nil && done-failed < n {
-		return fmt.Errorf("eval: %d of %d runs finished: %w", done-failed, n, err)
+	return t.err(ctx)
+}
+
+// A tally counts runs as they end.
+type tally struct {
+	total    int
+	progress func(done, total int)
+
+	mu           sync.Mutex
+	done, failed int
+	first        error
+}
+
+func (t *tally) add(err error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.done++
+	if err != nil {
+		t.first = cmp.Or(t.first, err)
+		t.failed++
 	}
-	return nil
+	if t.progress != nil {
+		t.progress(t.done, t.total)
+	}
+}
+
+// hopeless reports whether the first few runs have all failed.
+func (t *tally) hopeless() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.failed >= 5 && t.failed == t.done
+}
+
+// err says, once the runs are over, why some did not finish.
+func (t *tally) err(ctx context.Context) error {
+	finished := t.done - t.failed
+	if finished == t.total {
+		return nil
+	}
+	return fmt.Errorf("eval: %d of %d runs finished: %w", finished, t.total, cmp.Or(ctx.Err(), t.first))
 }
 
 // A Ranking is where a search puts a skill for one prompt.

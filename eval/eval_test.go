@@ -87,7 +87,7 @@ func scripted(_ context.Context, prompt string) (string, error) {
 	case strings.Contains(prompt, "Say 90") && strings.Contains(prompt, "oolong,3"):
 		return "At 90.", nil
 	}
-	return "Hot. See without_skill/outputs.", nil
+	return "Hot.", nil
 }
 
 func suite(key string) *eval.Suite {
@@ -125,9 +125,9 @@ func TestInterruptedRunKeepsWhatFinished(t *testing.T) {
 	dir := t.TempDir()
 	ctx, cancel := context.WithCancel(t.Context())
 	results, err := eval.Run(ctx, eval.ModelFunc(scripted), tea(t), suite("assertions"), dir, eval.Options{Workers: 1, Progress: func(int, int) { cancel() }})
-	Equal(t, []any{len(results), errors.Is(err, context.Canceled)}, []any{1, true})
+	Equal(t, []any{len(results), errors.Is(err, context.Canceled)}, []any{2, true})
 	Equal(t, field(dir+"/eval-1/with_skill/grading.json", "summary", "passed"), any(2.0))
-	Contains(t, fmt.Sprint(field(dir+"/benchmark.json", "notes")), "1 of 4 runs")
+	Contains(t, fmt.Sprint(field(dir+"/benchmark.json", "notes")), "2 of 4 runs")
 }
 
 func TestBadFilesAreRefusedWithTheirCause(t *testing.T) {
