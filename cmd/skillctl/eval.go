@@ -23,6 +23,8 @@ type evaluation struct {
 	cmd                         *cobra.Command
 	opts                        eval.Options
 	agent, grader, queries, out string
+	against                     string
+	minPass                     rateFlag
 	optimize                    bool
 	skill                       *skills.Skill
 	started                     bool // the model has been called
@@ -35,7 +37,10 @@ func (a *app) eval() *cobra.Command {
 		Long: `Measure a skill. With --agent it runs evals/evals.json with and without the skill, or, with
 --queries, measures how often the model chooses the skill. The agent is a command line that gets
 a prompt on standard input and answers on standard output. Without one, it reports where search
-ranks the skill for each prompt.`,
+ranks the skill for each prompt.
+
+--against compares with an earlier version in place of no skill: a folder, or a branch, tag or
+commit of the skill's repository. A failed call fails the command, and so does a rate under --min-pass.`,
 		RunE: func(_ *cobra.Command, args []string) error { return e.run(args[0]) },
 	}
 	flags := e.cmd.Flags()
@@ -43,7 +48,9 @@ ranks the skill for each prompt.`,
 	flags.StringVar(&e.grader, "grader", "", "the `COMMAND` that grades answers, if not the agent")
 	flags.StringVar(&e.queries, "queries", "", "a JSON `FILE` of {query, should_trigger}, in place of evals.json")
 	flags.BoolVar(&e.optimize, "optimize", false, "with --queries, have the model propose better descriptions")
-	flags.StringVarP(&e.out, "output", "o", "", "the `DIR` for results (default: a new iteration-N in DIR-workspace)")
+	flags.StringVarP(&e.out, "output", "o", "", "the `DIR` for results (default: a new iteration-N in .skill-evals/NAME)")
+	flags.StringVar(&e.against, "against", "", "compare with the earlier version at `REF|DIR`")
+	flags.Var(&e.minPass, "min-pass", "fail if the skill's pass rate is under `RATE`, such as 0.8 or 80%")
 	flags.IntVar(&e.opts.Runs, "runs", 0, "runs of each prompt (default 3 with --queries, else 1)")
 	flags.IntVar(&e.opts.Workers, "workers", 4, "calls at once")
 	flags.DurationVar(&e.opts.Timeout, "timeout", 0, "limit for one call (default 10m)")
@@ -55,60 +62,95 @@ func model(line string) eval.Model {
 	return eval.Command(argv[0], argv[1:]...)
 }
 
-func (e *evaluation) run(dir string) (err error) {
-	if e.optimize && (e.agent == "" || e.queries == "") {
+func (e *evaluation) checkFlags() error {
+	flags := e.cmd.Flags()
+	judges := flags.Changed("against") || flags.Changed("min-pass")
+	switch {
+	case e.optimize && (e.agent == "" || e.queries == ""):
 		return errors.New("--optimize needs --agent and --queries")
+	case judges && e.agent == "":
+		return errors.New("--against and --min-pass need --agent")
+	case judges && e.optimize:
+		return errors.New("--optimize tries other descriptions, so it takes neither --against nor --min-pass")
+	case flags.Changed("against") && e.against == "":
+		return errors.New("--against needs a git ref or a folder")
+	}
+	return nil
+}
+
+func (e *evaluation) run(dir string) (err error) {
+	if err := e.checkFlags(); err != nil {
+		return err
 	}
 	ctx := e.cmd.Context()
-	if e.skill, err = local.Open(ctx, dir); err != nil {
-		return err
-	}
-	file := cmp.Or(e.queries, filepath.Join(e.skill.Dir, "evals", "evals.json"))
-	data, err := os.ReadFile(file)
+	e.skill, err = local.Open(ctx, dir)
 	if err != nil {
 		return err
 	}
-	var suite *eval.Suite
-	var queries []eval.Query
-	if e.queries != "" {
-		queries, err = eval.ParseQueries(data)
-	} else if suite, err = eval.ParseSuite(data); err == nil {
-		queries = suite.Queries()
-	}
+	suite, queries, err := e.readPrompts()
 	if err != nil {
-		return fmt.Errorf("%s: %w", file, err)
+		return err
 	}
 	// The skill competes with those that the flags name, or else with its neighbours.
 	own := skills.Options{Roots: []skills.Root{skills.Dir(e.skill.Dir)}}
 	if e.roots == nil && e.plugins == nil {
-		own.Roots, own.Limits.Depth = append(own.Roots, skills.Dir(filepath.Dir(e.skill.Dir))), 1
+		own.Roots = append(own.Roots, skills.Dir(filepath.Dir(e.skill.Dir)))
+		own.Limits.Depth = 1
 	}
-	if e.opts.Others, err = e.registry(ctx, own); err != nil {
+	e.opts.Others, err = e.registry(ctx, own)
+	if err != nil {
 		return err
 	}
 	if e.agent == "" {
 		return e.rank(queries)
 	}
-	for n := 1; e.out == ""; n++ {
-		e.out = filepath.Join(e.skill.Dir+"-workspace", fmt.Sprint("iteration-", n))
-		if _, err := os.Lstat(e.out); err == nil {
-			e.out = ""
+	if e.against != "" {
+		earlier, remove, err := eval.OpenEarlier(ctx, e.skill, e.against)
+		if err != nil {
+			return err
 		}
+		defer remove()
+		e.opts.Against = earlier
+		e.opts.Others = e.opts.Others.Filter(func(info skills.Info) bool { return info.Dir != earlier.Dir })
 	}
-	if entries, _ := os.ReadDir(e.out); len(entries) > 0 { // it need not exist
-		return fmt.Errorf("%s already holds results", e.out)
+	if err := e.chooseOutput(); err != nil {
+		return err
 	}
 	e.opts.Progress = func(done, total int) {
-		e.started = true
 		if done*20/total != (done-1)*20/total {
 			say(e.cmd, "%d of %d runs", done, total)
 		}
 	}
-	defer say(e.cmd, "results are in %s", e.out)
-	if suite != nil {
+	say(e.cmd, "results go to %s", e.out)
+	switch {
+	case suite != nil:
 		return e.suite(suite)
+	case e.optimize:
+		return e.descriptions(queries)
+	default:
+		return e.triggers(queries)
 	}
-	return e.triggers(queries)
+}
+
+// readPrompts reads --queries, which gives no suite, or else the skill's evals.json.
+func (e *evaluation) readPrompts() (*eval.Suite, []eval.Query, error) {
+	file := cmp.Or(e.queries, filepath.Join(e.skill.Dir, "evals", "evals.json"))
+	data, err := os.ReadFile(file)
+	if err != nil {
+		return nil, nil, err
+	}
+	if e.queries != "" {
+		queries, err := eval.ParseQueries(data)
+		if err != nil {
+			return nil, nil, fmt.Errorf("%s: %w", file, err)
+		}
+		return nil, queries, nil
+	}
+	suite, err := eval.ParseSuite(data)
+	if err != nil {
+		return nil, nil, fmt.Errorf("%s: %w", file, err)
+	}
+	return suite, suite.Queries(), nil
 }
 
 func brief(s string) string { return text.Clip(text.Line(s), 80) }
@@ -139,44 +181,60 @@ func (e *evaluation) suite(suite *eval.Suite) error {
 	if len(results) == 0 {
 		return err
 	}
-	return errors.Join(err, e.print(e.cmd, results, func(w io.Writer) {
-		t := table(w)
-		defer t.Flush()
-		fmt.Fprintln(t, "EVAL\tSKILL\tRUN\tPASSED\tPROMPT")
-		for _, r := range results {
-			with := map[bool]string{true: "with", false: "without"}[r.WithSkill]
-			fmt.Fprintf(t, "%d\t%s\t%d\t%d of %d\t%s\n", r.Case.ID, with, r.Run, r.Summary.Passed, r.Summary.Total, brief(r.Case.Prompt))
+	comparison := eval.Compare(results)
+	printErr := e.print(e.cmd, results, func(w io.Writer) {
+		printAnswers(w, results)
+		printComparison(w, comparison)
+	})
+	return errors.Join(err, printErr, e.minPass.check(comparison.Skill.PassRate))
+}
+
+func (e *evaluation) descriptions(queries []eval.Query) error {
+	o, err := eval.Optimize(e.cmd.Context(), model(e.agent), e.skill, queries, e.opts)
+	if o.Attempts == nil {
+		return err
+	}
+	writeErr := atomicfile.WriteJSON(filepath.Join(e.out, "optimization.json"), o)
+	printErr := e.print(e.cmd, o, func(w io.Writer) {
+		for _, a := range o.Attempts {
+			fmt.Fprintf(w, "train %d of %d, held out %d of %d: %s\n",
+				a.Train.Summary.Passed, a.Train.Summary.Total, a.Test.Summary.Passed, a.Test.Summary.Total, brief(a.Train.Description))
 		}
-	}))
+		fmt.Fprintln(w, "\nBest on the held-out queries:", o.Best)
+	})
+	return errors.Join(err, writeErr, printErr)
+}
+
+// triggersFile is triggers.json. It has the last two fields only under --against.
+type triggersFile struct {
+	eval.TriggerReport
+	Earlier    *eval.TriggerReport `json:"earlier,omitempty"`
+	Comparison *eval.Comparison    `json:"comparison,omitempty"`
 }
 
 func (e *evaluation) triggers(queries []eval.Query) error {
-	if e.optimize {
-		o, err := eval.Optimize(e.cmd.Context(), model(e.agent), e.skill, queries, e.opts)
-		err = errors.Join(err, e.report(eval.Report{Optimization: o, Err: err}))
-		if o.Attempts == nil {
-			return err
-		}
-		return errors.Join(err, atomicfile.WriteJSON(filepath.Join(e.out, "optimization.json"), o), e.print(e.cmd, o, func(w io.Writer) {
-			for _, a := range o.Attempts {
-				fmt.Fprintf(w, "train %d of %d, held out %d of %d: %s\n",
-					a.Train.Summary.Passed, a.Train.Summary.Total, a.Test.Summary.Passed, a.Test.Summary.Total, brief(a.Train.Description))
-			}
-			fmt.Fprintln(w, "\nBest on the held-out queries:", o.Best)
-		}))
-	}
-	report, err := eval.Triggers(e.cmd.Context(), model(e.agent), e.skill.Info, queries, e.opts)
-	err = errors.Join(err, e.report(eval.Report{Triggers: report, Err: err}))
+	ctx := e.cmd.Context()
+	report, err := eval.Triggers(ctx, model(e.agent), e.skill.Info, queries, e.opts)
 	if report.Results == nil {
 		return err
 	}
-	return errors.Join(err, atomicfile.WriteJSON(filepath.Join(e.out, "triggers.json"), report), e.print(e.cmd, report, func(w io.Writer) {
-		t := table(w)
-		fmt.Fprintln(t, "PASS\tWANTED\tCHOSEN\tQUERY")
-		for _, r := range report.Results {
-			fmt.Fprintf(t, "%t\t%t\t%d of %d\t%s\n", r.Pass, r.ShouldTrigger, r.Triggers, r.Runs, brief(r.Query.Query))
+	file := triggersFile{TriggerReport: report}
+	if e.opts.Against != nil {
+		// It stands in for this version, which must not be listed beside it.
+		info := e.opts.Against.Info
+		info.Dir = e.skill.Dir
+		earlier, earlierErr := eval.Triggers(ctx, model(e.agent), info, queries, e.opts)
+		err = errors.Join(err, earlierErr)
+		comparison := eval.CompareTriggers(report, earlier)
+		file.Earlier = &earlier
+		file.Comparison = &comparison
+	}
+	writeErr := atomicfile.WriteJSON(filepath.Join(e.out, "triggers.json"), file)
+	printErr := e.print(e.cmd, file, func(w io.Writer) {
+		printTriggers(w, report)
+		if file.Comparison != nil {
+			printComparison(w, *file.Comparison)
 		}
-		t.Flush()
-		fmt.Fprintf(w, "%d of %d passed\n", report.Summary.Passed, report.Summary.Total)
-	}))
+	})
+	return errors.Join(err, writeErr, printErr, e.minPass.check(report.Summary.PassRate))
 }

@@ -1,0 +1,156 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/skills/skills/eval"
+	"github.com/skills/skills/internal/core/volume"
+)
+
+// A rateFlag is the least pass rate that will do, from 0 to 1.
+type rateFlag float64
+
+func (r *rateFlag) String() string { return fmt.Sprint(float64(*r)) }
+func (r *rateFlag) Type() string   { return "rate" }
+
+func (r *rateFlag) Set(s string) error {
+	if number, isPercent := strings.CutSuffix(s, "%"); isPercent {
+		s = number + "e-2" // a division could land just above the rate that was meant
+	}
+	rate, err := strconv.ParseFloat(s, 64)
+	inRange := rate >= 0 && rate <= 1
+	if err != nil || !inRange {
+		return errors.New("a rate is from 0 to 1, such as 0.8, or a percentage, such as 80%")
+	}
+	*r = rateFlag(rate)
+	return nil
+}
+
+func (r *rateFlag) check(rate float64) error {
+	if rate < float64(*r) {
+		return fmt.Errorf("the pass rate of %.4g%% is under --min-pass %.4g%%", 100*rate, 100*float64(*r))
+	}
+	return nil
+}
+
+// harnessFolder matches a folder of skills such as .agents/skills or .config/opencode/skills.
+var harnessFolder = regexp.MustCompile(`/\.[^/]+/([^/]+/)?skills/`)
+
+// resultsHome returns the folder that gets .skill-evals. It is the working folder, unless that is among skills.
+func resultsHome(working, skill string) string {
+	if at := harnessFolder.FindStringIndex(filepath.ToSlash(working) + "/"); at != nil {
+		return working[:at[0]+1]
+	}
+	parent := filepath.Dir(skill)
+	if !volume.Within(filepath.ToSlash(parent), filepath.ToSlash(working)) {
+		return working
+	}
+	_, err := os.Stat(filepath.Join(parent, ".git"))
+	isRepository := err == nil
+	if filepath.Base(parent) == "skills" && !isRepository {
+		return filepath.Dir(parent)
+	}
+	if volume.Within(filepath.ToSlash(skill), filepath.ToSlash(working)) {
+		return parent
+	}
+	return working
+}
+
+// chooseOutput settles e.out as a folder that holds nothing yet.
+func (e *evaluation) chooseOutput() error {
+	if e.out != "" {
+		if entries, _ := os.ReadDir(e.out); len(entries) > 0 { // it need not exist
+			return fmt.Errorf("%s already holds results", e.out)
+		}
+		return nil
+	}
+	working, err := os.Getwd()
+	if err != nil {
+		return err
+	}
+	working, err = filepath.EvalSymlinks(working) // as the skill's folder is
+	if err != nil {
+		return err
+	}
+	iterations := filepath.Join(resultsHome(working, e.skill.Dir), ".skill-evals", filepath.Base(e.skill.Dir))
+	if err := os.MkdirAll(iterations, 0o755); err != nil {
+		return err
+	}
+	for n := 1; ; n++ {
+		e.out = filepath.Join(iterations, fmt.Sprint("iteration-", n))
+		if err := os.Mkdir(e.out, 0o755); !errors.Is(err, os.ErrExist) {
+			return err
+		}
+	}
+}
+
+func printAnswers(w io.Writer, results []eval.Result) {
+	labels := map[eval.Side]string{eval.Current: "with", eval.NoSkill: "without", eval.Earlier: "earlier"}
+	t := table(w)
+	defer t.Flush()
+	fmt.Fprintln(t, "EVAL\tSKILL\tRUN\tPASSED\tPROMPT")
+	for _, r := range results {
+		fmt.Fprintf(t, "%d\t%s\t%d\t%d of %d\t%s\n", r.Case.ID, labels[r.Side()], r.Run, r.Summary.Passed, r.Summary.Total, brief(r.Case.Prompt))
+	}
+}
+
+// printTriggers puts the failed queries last, where the eye lands.
+func printTriggers(w io.Writer, report eval.TriggerReport) {
+	t := table(w)
+	fmt.Fprintln(t, "RESULT\tWANTED\tCHOSEN\tQUERY")
+	rows := func(label string, pass bool) {
+		for _, r := range report.Results {
+			if r.Pass == pass {
+				fmt.Fprintf(t, "%s\t%t\t%d of %d\t%s\n", label, r.ShouldTrigger, r.Triggers, r.Runs, brief(r.Query.Query))
+			}
+		}
+	}
+	rows("ok", true)
+	rows("FAIL", false)
+	t.Flush()
+	fmt.Fprintf(w, "\n%d of %d passed (%.0f%%)\n", report.Summary.Passed, report.Summary.Total, 100*report.Summary.PassRate)
+}
+
+func printComparison(w io.Writer, c eval.Comparison) {
+	t := table(w)
+	defer t.Flush()
+	if len(c.Flagged) > 0 {
+		fmt.Fprintln(t, "\nThese checks did not tell the two sides apart:")
+	}
+	for _, check := range c.Flagged {
+		verdict := "always failed"
+		if check.Passed {
+			verdict = "always passed"
+		}
+		fmt.Fprintf(t, "  eval %d\t%s\t%s\n", check.CaseID, verdict, brief(check.Text))
+	}
+	fmt.Fprintln(t)
+	for _, rate := range []eval.Rate{c.Skill, c.Baseline} {
+		if rate.Runs > 0 {
+			fmt.Fprintf(t, "%s\t%.0f%%\n", rate.Side, 100*rate.PassRate)
+		}
+	}
+	d := c.Difference
+	if d == nil {
+		fmt.Fprintln(t, "difference\tunknown: no case finished on both sides")
+		return
+	}
+	verdict := "this may be chance"
+	switch {
+	case d.Low > 0:
+		verdict = "better"
+	case d.High < 0:
+		verdict = "worse"
+	}
+	fmt.Fprintf(t, "difference\t%+d points (95%% interval %+d to %+d, cases: %d): %s\n", points(d.Mean), points(d.Low), points(d.High), d.Cases, verdict)
+}
+
+func points(share float64) int { return int(math.Round(100 * share)) }
