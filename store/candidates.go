@@ -205,7 +205,6 @@ func (s *selection) read(o offered) candidate {
 	c := candidate{name: o.name, dir: o.info.Dir}
 	rel, inside := relTo(s.checkout, c.dir)
 	if !inside {
-		c.name = filepath.Base(c.dir) // its header is not the source's to show
 		c.err = fmt.Errorf("a link to the skill %s: %w", c.name, skills.ErrOutside)
 		return c
 	}

@@ -76,11 +76,13 @@ func isWithheld(fence, link, target string) bool {
 	return rel != "." && withhold.InSkill(rel)
 }
 
-func isSkillOrPlugin(dir string) bool {
+func isSkillOrPlugin(dir string) bool { return isSkill(dir) || roots.HasManifest(dir) }
+
+func isSkill(dir string) bool {
 	for _, name := range []string{walk.FileName, strings.ToLower(walk.FileName)} {
 		if _, err := os.Lstat(volume.Join(dir, name)); err == nil {
 			return true
 		}
 	}
-	return roots.HasManifest(dir)
+	return false
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/skills/skills/internal/core/catalog"
 	"github.com/skills/skills/internal/core/text"
 	"github.com/skills/skills/internal/core/volume"
+	"github.com/skills/skills/internal/core/walk"
 	"github.com/skills/skills/internal/support/fetch"
 	"github.com/skills/skills/internal/support/local"
 )
@@ -21,6 +22,7 @@ import (
 // update asks for each of them in turn.
 type offer struct {
 	dir      string // without links
+	top      string // of the source
 	skills   []offered
 	byName   map[string][]offered // by every name that selects one, folded
 	problems []skills.Diagnostic
@@ -59,7 +61,7 @@ func (f *fetcher) offer(ctx context.Context, c fetch.Checkout, folder string) (*
 	if err != nil {
 		return nil, err
 	}
-	o, err := loadOffer(ctx, dir)
+	o, err := loadOffer(ctx, dir, c.Dir)
 	if volume.Missing(err) || err == nil && len(o.skills)+len(o.problems) == 0 {
 		return nil, fmt.Errorf("%w: it has no SKILL.md in or below %s", skills.ErrNotFound, cmp.Or(folder, "its top"))
 	}
@@ -68,9 +70,12 @@ func (f *fetcher) offer(ctx context.Context, c fetch.Checkout, folder string) (*
 	}
 	for i := range o.skills {
 		skill := &o.skills[i]
+		rel, inside := relTo(c, skill.info.Dir)
+		if !inside { // its header is not the source's to show
+			skill.info.Name = filepath.Base(skill.info.Dir)
+		}
 		own := ownName(skill.info)
 		skill.name = lock.folderFor(own)
-		rel, _ := relTo(c, skill.info.Dir)
 		if _, listed := c.Digests[rel]; listed {
 			skill.name = rel // as its index names it
 		}
@@ -87,8 +92,8 @@ func (f *fetcher) offer(ctx context.Context, c fetch.Checkout, folder string) (*
 }
 
 // loadOffer finds every skill in dir: first those that a harness would load, then the strays.
-func loadOffer(ctx context.Context, dir string) (*offer, error) {
-	o := &offer{byName: map[string][]offered{}}
+func loadOffer(ctx context.Context, dir, top string) (*offer, error) {
+	o := &offer{top: top, byName: map[string][]offered{}}
 	tree, err := local.Load(ctx, dir)
 	onlyStrays := errors.Is(err, skills.ErrNotFound) && !errors.Is(err, local.ErrOnlyCommands)
 	if onlyStrays {
@@ -110,6 +115,10 @@ func loadOffer(ctx context.Context, dir string) (*offer, error) {
 		holders[skill.info.Dir] = ownName(skill.info)
 	}
 	for _, stray := range strays {
+		if o.withholds(filepath.Join(stray, walk.FileName), isSkillOrPlugin) {
+			o.problems = append(o.problems, withheldSkill(stray))
+			continue
+		}
 		one, err := local.Load(ctx, stray)
 		if err != nil {
 			o.problems = append(o.problems, skills.Diagnostic{Path: stray, Message: err.Error()})
@@ -117,6 +126,7 @@ func loadOffer(ctx context.Context, dir string) (*offer, error) {
 		}
 		o.add(one, whyStray(stray, holders))
 	}
+	o.unquoteProblems()
 	o.markBorrowed(tree.Dir)
 	return o, nil
 }
@@ -125,6 +135,10 @@ func (o *offer) add(tree *local.Tree, aside string) {
 	o.problems = append(o.problems, tree.Problems...)
 	winners := len(tree.Listed()) // they come first
 	for i, info := range tree.Skills {
+		if o.withholds(info.Location, isSkill) {
+			o.problems = append(o.problems, withheldSkill(info.Dir))
+			continue
+		}
 		o.skills = append(o.skills, offered{info: info, registry: tree.Registry, aside: aside, shadowed: i >= winners})
 	}
 }
