@@ -26,6 +26,7 @@ func TestAnUpdateWithNothingNewFetchesNothing(t *testing.T) {
 			fetches := func() bool {
 				trace := filepath.Join(t.TempDir(), "trace")
 				t.Setenv("GIT_TRACE", trace)
+				Equal(t, Must(s.Status(t.Context(), store.StatusOptions{}))[0].Problem, "")
 				Equal(t, Must(s.Update(t.Context(), nil, none)).Changes[0].Name, "tea")
 				return strings.Contains(string(Must(os.ReadFile(trace))), "git fetch")
 			}

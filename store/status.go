@@ -74,11 +74,15 @@ func (r *run) status(ctx context.Context, name string, opts StatusOptions) (Stat
 	if err != nil {
 		return status, err
 	}
-	var upstream candidate
 	var fetchLocked func() content
 	if !opts.Offline {
-		upstream = r.refetch(ctx, name, atRef, &Report{})
 		fetchLocked = func() content { return r.lockedFiles(ctx, now) }
+	}
+	// The skills CLI's copy can be judged only beside its source.
+	isCurrent := !opts.Offline && !locked.isByCLI() && r.isCurrent(ctx, name)
+	var upstream candidate
+	if !opts.Offline && !isCurrent {
+		upstream = r.refetch(ctx, name, atRef, &Report{})
 	}
 	status.Missing = now.files == nil
 	if !status.Missing {
@@ -89,7 +93,7 @@ func (r *run) status(ctx context.Context, name string, opts StatusOptions) (Stat
 		status.Upstream = UpstreamWithdrawn
 	case opts.Offline || upstream.err != nil:
 		return status, upstream.err
-	case locked.pins(upstream):
+	case isCurrent || locked.pins(upstream):
 		status.Upstream = UpstreamSame
 	default:
 		status.Upstream = UpstreamChanged
