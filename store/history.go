@@ -269,26 +269,3 @@ func (s *Store) Rollback(ctx context.Context, name string, number int) (v Versio
 	}
 	return v, nil
 }
-
-// Remove takes a skill out of the folder and the lock file. [Store.Rollback]
-// brings it back. Without force it fails with [ErrConflict] for one that the
-// store did not write, or that was edited since.
-func (s *Store) Remove(ctx context.Context, name string, force bool) error {
-	name = s.folderNamed(name)
-	if err := s.checkFolder(name); err != nil {
-		return wrap("remove", name, err)
-	}
-	return wrap("remove", name, s.writing(ctx, func() error {
-		now, err := s.look(name)
-		switch {
-		case err != nil:
-			return err
-		case now.files == nil && now.lock == nil:
-			return fmt.Errorf("%w in %s", skills.ErrNotFound, s.dir)
-		case !force && !now.untouched():
-			return ErrConflict
-		}
-		_, err = s.commit(now, folder{}, Version{Origin: OriginPerson, ApprovedBy: s.opts.User, Reason: "removed"}, "")
-		return err
-	}))
-}
