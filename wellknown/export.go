@@ -15,6 +15,7 @@ import (
 
 	"github.com/skills/skills"
 	"github.com/skills/skills/internal/core/parallel"
+	"github.com/skills/skills/internal/core/text"
 	"github.com/skills/skills/internal/support/atomicfile"
 	"github.com/skills/skills/internal/support/publish"
 )
@@ -60,7 +61,7 @@ func Export(ctx context.Context, r *skills.Registry, dir string, opts Options) (
 	}
 	written = slices.DeleteFunc(written, func(e Entry) bool { return e.Name == "" })
 	if len(written) == 0 {
-		return nil, errors.Join(failed.err(nil), ErrNoSkills)
+		return nil, errors.Join(failed.err(nil), ErrNoSkills, stillPublished(dir, before))
 	}
 
 	kept := slices.DeleteFunc(slices.Clone(before), func(e Entry) bool { return !failed.keep[e.Name] })
@@ -70,6 +71,19 @@ func Export(ctx context.Context, r *skills.Registry, dir string, opts Options) (
 		return nil, errors.Join(failed.err(nil), err)
 	}
 	return written, errors.Join(failed.err(kept), removeStale(dir, before, after, opts.Prune))
+}
+
+// stillPublished tells the owner of a site whose export was refused what it goes on
+// serving. An empty export is more often a wrong folder than a wish, so it takes nothing down.
+func stillPublished(dir string, before []Entry) error {
+	if len(before) == 0 {
+		return nil
+	}
+	var names []string
+	for _, e := range before {
+		names = append(names, e.Name)
+	}
+	return fmt.Errorf("still published: %s. To take the site's skills down, delete the folder %s", text.Line(text.Some(names, 20)), dir)
 }
 
 // readIndex returns what a site has published, which is nothing only if it has no index.

@@ -140,6 +140,9 @@ func TestExportRefusesAndChangesNothing(t *testing.T) {
 			_, err := wellknown.Export(t.Context(), second, site, wellknown.Options{})
 			Contains(t, fmt.Sprint(err), c.want)
 			Equal(t, errors.Is(err, wellknown.ErrNoSkills), c.site == nil)
+			if c.site == nil {
+				Contains(t, fmt.Sprint(err), "still published: kite", "delete the folder "+site)
+			}
 			Equal(t, contents(t, site), before)
 		})
 	}
