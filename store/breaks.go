@@ -41,7 +41,8 @@ func (s *selection) nameGaps(c candidate) {
 		case f.mode.IsDir() && s.checkout.Commit != "": // git has no other empty folder
 			s.skip(filepath.Join(c.dir, p), isSubmodule)
 		case len(f.data) < maxLFSPointer && bytes.HasPrefix(f.data, []byte(lfsPointer)):
-			s.skip(filepath.Join(c.dir, p), "it is a git LFS pointer, and not the file that it stands for")
+			gap := Gap{Kind: "git LFS pointers, which are not the files that they stand for", Group: c.name, Subject: p}
+			s.skipAs(gap, filepath.Join(c.dir, p), "it is a git LFS pointer, and not the file that it stands for")
 		}
 	}
 }
@@ -108,7 +109,8 @@ func (s *selection) nameReferences(c candidate, dirs map[string]string) {
 			}
 			if why != "" {
 				named[ref] = true
-				s.skip(filepath.Join(c.dir, p), "it refers to "+ref+", "+why)
+				gap := Gap{Kind: "references, each of " + why, Group: c.name, Subject: ref}
+				s.skipAs(gap, filepath.Join(c.dir, p), "it refers to "+ref+", "+why)
 			}
 		}
 	}

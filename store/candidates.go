@@ -67,6 +67,16 @@ func (s *selection) skip(p, why string) {
 	s.report.Skipped = append(s.report.Skipped, text.Line(rel+": "+strings.ReplaceAll(why, s.checkout.Dir, ".")))
 }
 
+// skipAs is skip for a line that a summary may group with others.
+func (s *selection) skipAs(gap Gap, p, why string) {
+	s.skip(p, why)
+	if s.report.Gaps == nil {
+		s.report.Gaps = map[string]Gap{}
+	}
+	line := s.report.Skipped[len(s.report.Skipped)-1]
+	s.report.Gaps[line] = gap
+}
+
 // candidates returns the skills that src names.
 func (f *fetcher) candidates(ctx context.Context, src fetch.Source, report *Report) ([]candidate, error) {
 	s, err := f.selectFrom(ctx, src, report)
@@ -121,7 +131,8 @@ func (s *selection) choose(o *offer) []offered {
 	if all {
 		wanted = o.skills
 		for _, command := range o.commands {
-			s.skip(command.Location, "it is a command, which works only within its plugin")
+			gap := Gap{Kind: "commands, which work only within their plugins", Subject: command.Name}
+			s.skipAs(gap, command.Location, "it is a command, which works only within its plugin")
 		}
 	}
 	var chosen []offered
@@ -139,7 +150,8 @@ func (s *selection) choose(o *offer) []offered {
 		case taken[skill.name]:
 			s.skip(skill.info.Location, "an earlier skill is called "+skill.name+" too")
 		case all && skill.aside != "":
-			s.skip(skill.info.Location, skill.aside+"; add @"+skill.name+" to install it")
+			gap := Gap{Kind: "skills that are installed only with --skill NAME", Group: skill.aside, Subject: skill.name}
+			s.skipAs(gap, skill.info.Location, skill.aside+"; add @"+skill.name+" to install it")
 		default:
 			taken[skill.name] = true
 			chosen = append(chosen, skill)

@@ -144,6 +144,8 @@ type Listing struct {
 	Skills []Available `json:"skills"`
 	// Skipped is as in a [Report].
 	Skipped []string `json:"skipped,omitempty"`
+	// Gaps is as in a [Report].
+	Gaps map[string]Gap `json:"-"`
 }
 
 // List returns the skills that [Store.Install] would try to take from a source. It checks and writes nothing.
@@ -154,7 +156,7 @@ func (s *Store) List(ctx context.Context, from string) (Listing, error) {
 	}
 	defer r.close()
 	_, found, err := r.choose(ctx, from)
-	listing := Listing{Skipped: distinct(r.report.Skipped)}
+	listing := Listing{Skipped: distinct(r.report.Skipped), Gaps: r.report.Gaps}
 	for _, c := range found {
 		skill := Available{Name: c.name}
 		if c.err != nil {

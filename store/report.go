@@ -53,12 +53,21 @@ type Report struct {
 	Changes []Change `json:"changes"`
 	// Skipped says what in the source could not be loaded, or was passed over.
 	Skipped []string `json:"skipped,omitempty"`
+	// Gaps sorts the lines of Skipped that a large source has by the hundred. It is keyed by line.
+	Gaps map[string]Gap `json:"-"`
 	// New has the skills that an update found at its sources, and did not install.
 	New []NewSkill `json:"new,omitempty"`
 	// Withdrawn names the skills that an update no longer found at their sources.
 	Withdrawn []string `json:"withdrawn,omitempty"`
 	// DryRun means that the outcomes are those that a real run would have.
 	DryRun bool `json:"dryRun,omitempty"`
+}
+
+// A Gap is a line of [Report.Skipped] in parts, for a summary.
+type Gap struct {
+	Kind    string // a heading for all such lines, in the plural
+	Group   string // the skill that has the gap, or why skills are set aside, or ""
+	Subject string // the reference, file or name
 }
 
 // stop gives c the outcome of a skill that is left as it is.

@@ -18,9 +18,7 @@ import (
 // installed prints what an install or update came to. Each skill's outcome is a
 // result. Why some were left is a message, and comes last, where it is seen.
 func (a *app) installed(cmd *cobra.Command, report store.Report, failure error) error {
-	for _, note := range report.Skipped {
-		say(cmd, "skipped %s", note)
-	}
+	saySkipped(cmd, report.Skipped, report.Gaps)
 	for _, c := range report.Changes {
 		for _, d := range c.Findings {
 			if lint.IsSecurity(d) || d.Code == "name-mismatch" { // it will load under another name
@@ -111,9 +109,7 @@ func writeReport(w io.Writer, report store.Report) {
 // listSource prints the skills of a source.
 func (a *app) listSource(cmd *cobra.Command, s *store.Store, from string) error {
 	listing, err := s.List(cmd.Context(), from)
-	for _, note := range listing.Skipped {
-		say(cmd, "skipped %s", note)
-	}
+	saySkipped(cmd, listing.Skipped, listing.Gaps)
 	if err != nil {
 		return err
 	}
