@@ -154,7 +154,10 @@ func (a *app) update() *cobra.Command {
 			cmd.PrintErr("Update? [y/N] ")
 			answer := make(chan string, 1)
 			go func() {
-				line, _ := bufio.NewReader(cmd.InOrStdin()).ReadString('\n') // no input is no
+				line, err := bufio.NewReader(cmd.InOrStdin()).ReadString('\n')
+				if err != nil { // no input is no, and nobody has ended the prompt's line
+					cmd.PrintErrln()
+				}
 				answer <- strings.ToLower(strings.TrimSpace(line))
 			}()
 			select {

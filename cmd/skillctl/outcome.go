@@ -38,10 +38,12 @@ func (a *app) installed(cmd *cobra.Command, report store.Report, failure error) 
 	}
 	left := 0
 	for _, c := range report.Changes {
+		if c.Outcome == store.HeldBack || c.Outcome == store.Failed {
+			left++
+		}
 		if c.Err == nil {
 			continue
 		}
-		left++
 		say(cmd, "%s %s: %s", c.Outcome, text.Line(c.Name), c.Reason)
 		if c.Command != "" {
 			say(cmd, "  to go ahead: %s", c.Command)
