@@ -28,7 +28,7 @@ import (
 // The errors to test for with [errors.Is], beside [skills.ErrNotFound] and [skills.ErrTooLarge].
 var (
 	// ErrConflict is a folder that the store did not write, or that was edited since.
-	ErrConflict = errors.New("it would replace files that the store did not put there")
+	ErrConflict = errors.New("it would replace or remove files that the store did not put there")
 	// ErrRisky is a skill with security findings.
 	ErrRisky = errors.New("it has security findings")
 	// ErrStale is a change to a skill that is no longer what the change started from.

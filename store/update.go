@@ -99,7 +99,7 @@ func (r *run) withdraw(ctx context.Context, c candidate, amongAll bool) {
 	p.change.Command = r.commandFor(p)
 	r.plans = append(r.plans, p)
 	if amongAll && exists(filepath.Join(r.dir, c.name)) {
-		r.report.Skipped = append(r.report.Skipped, text.Line(c.name+" stays as it is, until it is removed: "+errWithdrawn.Error()))
+		r.report.Skipped = append(r.report.Skipped, text.Line(c.name+": "+errWithdrawn.Error()+", and it stays until it is removed"))
 	} else {
 		p.change.stop(r.op, c.err)
 	}
