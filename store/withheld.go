@@ -54,7 +54,10 @@ func (o *offer) withholds(file string, isHolder func(dir string) bool) bool {
 }
 
 func withheldSkill(dir string) skills.Diagnostic {
-	return skills.Diagnostic{Path: dir, Message: "its " + walk.FileName + " is withheld, being in or linked to a hidden or credential file or folder"}
+	return skills.Diagnostic{
+		Path:    filepath.Join(dir, walk.FileName),
+		Message: "it is withheld: it lies in a hidden or credential folder, or is a link to what is withheld",
+	}
 }
 
 // unquoteProblems drops what loading said of a withheld SKILL.md, or of one outside the source, since that may quote it.
