@@ -322,7 +322,7 @@ func TestUpdateKeepsWhatItsSourceDropped(t *testing.T) {
 	OK(t, os.RemoveAll(dir+"/src/a"))
 	Write(t, dir, Files{"src/b/new.md": "New"})
 	report := Must(s.Update(t.Context(), nil, none))
-	Contains(t, strings.Join(report.Skipped, "\n"), "a stays as it is")
+	Contains(t, strings.Join(report.Skipped, "\n"), "a: its source has withdrawn it, and it stays")
 	Equal(t, []string{snapshot(s.Dir())["a/SKILL.md"], snapshot(s.Dir())["b/new.md"]}, []string{Skill("a"), "New"})
 	is(t, second(s.Update(t.Context(), []string{"a"}, none)), skills.ErrNotFound)
 	is(t, s.Remove(t.Context(), "A", false), store.ErrRefused)

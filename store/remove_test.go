@@ -17,7 +17,7 @@ func TestRemovingACopyByTheSkillsCLI(t *testing.T) {
 	}{
 		"untouched":          {},
 		"edited":             {change: Files{".agents/skills/kite/SKILL.md": Skill("kite") + "Mine."}, refusal: "changed SKILL.md"},
-		"its source changed": {change: Files{"src/kite/metadata.json": "[]"}, refusal: "its source has changed too"},
+		"its source changed": {change: Files{"src/kite/metadata.json": "[]", "src/kite/SKILL.md": Skill("kite") + "Two."}, refusal: "its source has changed too"},
 		"its source is gone": {gone: true, refusal: "its source cannot be read"},
 	} {
 		t.Run(name, func(t *testing.T) {

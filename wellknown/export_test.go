@@ -141,7 +141,7 @@ func TestExportRefusesAndChangesNothing(t *testing.T) {
 			Contains(t, fmt.Sprint(err), c.want)
 			Equal(t, errors.Is(err, wellknown.ErrNoSkills), c.site == nil)
 			if c.site == nil {
-				Contains(t, fmt.Sprint(err), "still published: kite", "delete the folder "+site)
+				Contains(t, fmt.Sprint(err), "still published: green-tea, kite", "delete the folder "+site)
 			}
 			Equal(t, contents(t, site), before)
 		})
