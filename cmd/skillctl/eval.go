@@ -117,6 +117,7 @@ func (e *evaluation) run(dir string) (err error) {
 		return err
 	}
 	e.opts.Progress = func(done, total int) {
+		e.started = true
 		if done*20/total != (done-1)*20/total {
 			say(e.cmd, "%d of %d runs", done, total)
 		}
@@ -191,6 +192,7 @@ func (e *evaluation) suite(suite *eval.Suite) error {
 
 func (e *evaluation) descriptions(queries []eval.Query) error {
 	o, err := eval.Optimize(e.cmd.Context(), model(e.agent), e.skill, queries, e.opts)
+	err = errors.Join(err, e.report(eval.Report{Optimization: o, Err: err}))
 	if o.Attempts == nil {
 		return err
 	}
@@ -215,6 +217,7 @@ type triggersFile struct {
 func (e *evaluation) triggers(queries []eval.Query) error {
 	ctx := e.cmd.Context()
 	report, err := eval.Triggers(ctx, model(e.agent), e.skill.Info, queries, e.opts)
+	err = errors.Join(err, e.report(eval.Report{Triggers: report, Err: err}))
 	if report.Results == nil {
 		return err
 	}
