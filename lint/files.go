@@ -5,8 +5,6 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
-	"net/url"
-	"os"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -18,27 +16,28 @@ import (
 	"github.com/skills/skills/internal/core/outline"
 	"github.com/skills/skills/internal/core/text"
 	"github.com/skills/skills/internal/core/walk"
-	"github.com/skills/skills/internal/core/withhold"
+	"github.com/skills/skills/source"
 )
 
 // A member is a text file of a skill.
 type member struct {
 	rel       string
 	markdown  bool
-	mentions  map[string]bool // the words in it that could be paths
-	hops      int             // from SKILL.md, which is 1; 0 if nothing leads to it
-	needsList int             // its lines, if it is long and has no table of contents
+	text      string
+	hops      int // from SKILL.md, which is 1; 0 if nothing leads to it
+	needsList int // its lines, if it is long and has no table of contents
 }
 
 // files checks every file of the skill other than SKILL.md, and how they refer to each other.
 func (s *skill) files(ctx context.Context, served fs.FS, target bundle.Target) {
-	top := &member{rel: walk.FileName, hops: 1}
+	top := &member{rel: walk.FileName, text: s.text, hops: 1}
 	members := []*member{top}
-	s.links(s.info.Dir, s.info.Dir, target)
+	d := newFolder(s.info.Dir, target)
+	s.instructions(d)
 	all := sweep{skill: s.skill, dir: s.info.Dir, served: served}
 	all.visit = func(rel string, data []byte) {
 		f := all.file(rel)
-		if m := f.member(rel, data, s.info.Dir, target); m != nil {
+		if m := f.member(rel, data, d); m != nil {
 			members = append(members, m)
 		}
 		s.findings = append(s.findings, f.findings...)
@@ -46,10 +45,9 @@ func (s *skill) files(ctx context.Context, served fs.FS, target bundle.Target) {
 	found := all.run(ctx, s.path)
 	s.linked = all.linked
 	s.findings = append(s.findings, found...)
-	if len(members) == 1 {
+	if !slices.ContainsFunc(members[1:], isReference) {
 		return
 	}
-	top.mentions = mentions(s.text)
 	trace(members)
 	for _, m := range members[1:] {
 		f := &file{skill: s.skill, path: filepath.Join(s.info.Dir, m.rel)}
@@ -61,6 +59,12 @@ func (s *skill) files(ctx context.Context, served fs.FS, target bundle.Target) {
 		case m.hops > 2:
 			f.report(0, "deep-reference", "SKILL.md leads to this file only through another")
 		}
+		if walk.IsSkillFile(path.Base(m.rel)) {
+			f.report(0, "nested-skill", "this skill is inside the folder of "+f.skill)
+			if m.hops > 0 { // it still serves as a reference
+				f.grade(note)
+			}
+		}
 		if m.needsList > 0 {
 			f.report(0, "no-contents", fmt.Sprintf("the file has %d lines and no table of contents", m.needsList))
 		}
@@ -69,24 +73,37 @@ func (s *skill) files(ctx context.Context, served fs.FS, target bundle.Target) {
 }
 
 // member checks one file against authoring practice, and returns it if it is text of the author's own.
-func (f *file) member(rel string, data []byte, dir string, target bundle.Target) *member {
+func (f *file) member(rel string, data []byte, d *folder) *member {
 	kind, binary := media.Type(rel, data)
 	inDependency := slices.ContainsFunc(strings.Split(path.Dir(rel), "/"), walk.IsDependency)
 	if binary || inDependency || len(data) > maxSkillFile {
 		return nil
 	}
 	f.text = text.Borrow(data)
-	m := &member{rel: rel, markdown: kind == media.Markdown, mentions: mentions(f.text)}
-	if walk.IsSkillFile(path.Base(rel)) && !forOthers(rel) {
-		f.report(0, "nested-skill", "this skill is inside the folder of "+f.skill)
+	m := &member{rel: rel, markdown: kind == media.Markdown, text: f.text}
+	switch {
+	case rel == "evals/evals.json":
+		f.evals(d, data)
+	case strings.EqualFold(rel, source.SidecarFile):
+		f.sidecar()
+	case strings.HasPrefix(rel, "scripts/") && !m.markdown && !forOthers(rel):
+		f.hostPaths(d.target)
 	}
 	if isReference(m) {
-		f.links(filepath.Dir(f.path), dir, target)
+		f.instructions(d)
 		if lines := strings.Count(f.text, "\n"); lines > 100 && !hasContents(f.text) && len(outline.Sections(f.text)) > 3 {
 			m.needsList = lines
 		}
 	}
 	return m
+}
+
+// instructions checks Markdown that a model will follow.
+func (f *file) instructions(d *folder) {
+	f.links(d)
+	f.namedFiles(d)
+	f.hostPaths(d.target)
+	f.unfilled(blanks...)
 }
 
 var notForTheModel = regexp.MustCompile(`(?i)(^|/)(\.|(assets|templates?|evals?|tests?|fixtures)/)|^(readme|changelog|license|contributing|notice|security|agents|claude)[^/]*$`)
@@ -129,14 +146,25 @@ func trace(members []*member) {
 		}
 		at[m.rel] = m
 	}
-	for queue := members[:1:1]; len(queue) > 0; queue = queue[1:] {
+	unreached := 0 // references; the search ends with the last of them
+	for _, m := range members[1:] {
+		if isReference(m) {
+			unreached++
+		}
+	}
+	for queue := members[:1:1]; len(queue) > 0 && unreached > 0; queue = queue[1:] {
 		from := queue[0]
 		reach := func(m *member) {
-			if m.hops == 0 {
-				m.hops, queue = from.hops+1, append(queue, m)
+			if m.hops > 0 {
+				return
+			}
+			m.hops = from.hops + 1
+			queue = append(queue, m)
+			if isReference(m) {
+				unreached--
 			}
 		}
-		for word := range from.mentions {
+		for word := range mentions(from.text) {
 			if m := cmp.Or(at[path.Join(path.Dir(from.rel), word)], at[path.Clean(word)]); m != nil {
 				reach(m)
 				continue
@@ -154,36 +182,6 @@ func trace(members []*member) {
 				reach(m)
 			}
 			named[name] = named[name][:0] // each list is walked once
-		}
-	}
-}
-
-// links reports relative links that lead nowhere. One may start from the file's folder or the skill's.
-func (f *file) links(here, top string, target bundle.Target) {
-	for _, link := range outline.Links(f.text) {
-		to := link.To
-		for _, base := range [...]string{"{baseDir}/", "${CLAUDE_SKILL_DIR}/"} {
-			to = strings.TrimPrefix(to, base)
-		}
-		u, err := url.Parse(to)
-		// A bare word, or something in braces, is a blank for the model to fill in.
-		if err != nil || u.Scheme != "" || u.Host != "" || u.Path == "" || u.Path[0] == '/' || u.Path[0] == '~' ||
-			!strings.ContainsAny(u.Path, "./") || strings.ContainsAny(u.Path, "{}$<>*[") || strings.Contains(u.Path, "...") || strings.HasPrefix(u.Path, "path/to") {
-			continue
-		}
-		found := filepath.Join(here, u.Path)
-		if _, err = os.Stat(found); err != nil {
-			found = filepath.Join(top, u.Path)
-			_, err = os.Stat(found)
-		}
-		rel, _ := filepath.Rel(top, found)
-		switch rel = filepath.ToSlash(rel); {
-		case err != nil:
-			f.report(f.lineAt(link.Offset), "broken-link", "the link to "+link.To+" leads nowhere")
-		case filepath.IsLocal(rel) && withhold.InSkill(rel):
-			f.report(f.lineAt(link.Offset), "broken-link", "the link to "+link.To+" leads to a hidden file, which is never served")
-		case target.Uploaded() && (!filepath.IsLocal(rel) || strings.HasPrefix(rel, "evals/")):
-			f.report(f.lineAt(link.Offset), "target", string(target)+": "+link.To+" is outside the skill's upload")
 		}
 	}
 }

@@ -94,7 +94,7 @@ func TestTargets(t *testing.T) {
 	})
 	for target, want := range map[bundle.Target][]string{
 		bundle.ClaudeCode:   {"does not read agents/openai.yaml", "!ARGUMENTS", "!angle"},
-		bundle.Codex:        {"does not read disable-model-invocation", "leaves $ARGUMENTS", "angle brackets", "!openai.yaml"},
+		bundle.Codex:        {"does not read disable-model-invocation", "leaves $ARGUMENTS", "!angle", "!openai.yaml"},
 		bundle.ClaudeAI:     {"only the user can invoke", "not a field", "angle brackets", "outside the skill", `!"claude"`},
 		bundle.AnthropicAPI: {`"anthropic" or "claude"`},
 		bundle.OpenAIAPI:    {"only the user can invoke", "!angle"},

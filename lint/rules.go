@@ -11,8 +11,8 @@ import (
 
 // A Rule is one kind of finding.
 type Rule struct {
-	Code     string          `json:"code"` // stable
-	Severity skills.Severity `json:"severity"`
+	Code     string          `json:"code"`     // stable
+	Severity skills.Severity `json:"severity"` // the usual one; a finding has its own
 	// Security marks what a stranger's skill could do harm with. Such a finding stops an install.
 	Security bool   `json:"security,omitempty"`
 	Fix      string `json:"fix"`
@@ -35,13 +35,20 @@ var rules = []Rule{
 	{"unknown-field", failure, false, "Move it under metadata, as text."},
 	{"restricted-yaml", failure, false, "Write each key once, and lists and maps as indented blocks."},
 	{"broken-link", failure, false, "Correct the path, or add the file."},
+	{"missing-file", failure, false, "Correct the path, or add the file. If it is the user's, say that it is in their project."},
+	{"wrong-case", failure, false, "Spell the path as the file is spelt."},
+	{"bad-evals", failure, false, "Correct what the message names."},
 	{"missing-prerequisite", failure, false, "Add that skill. If it is a program, write requires: {bins: [NAME]}."},
 	{"circular-prerequisite", failure, false, "Move what they share into a skill of its own."},
 	{"hidden-unicode", failure, true, "Remove the characters: a model reads them, and a reviewer does not."},
 	{"secret", failure, true, "Revoke it, and have the skill read it from an environment variable."},
 	{"not-scanned", failure, true, "Make it a readable file, or a plain zip or tar.gz, within the limits; or remove it."},
-	{"target", failure, false, "Change the skill, or let skillctl pack --target make the form that it takes."},
+	{"target", failure, false, "Change what the message names."},
 	{"download-and-run", warning, true, "Install from a package manager, or pin the download and check its digest."},
+	{"dead-anchor", warning, false, "Link to a heading that the file has, or remove the part after #."},
+	{"misspelt-key", warning, false, "Spell the key as harnesses do."},
+	{"host-path", warning, false, "Write the path from the skill's folder, or from the user's project or home."},
+	{"unfilled-template", warning, false, "Replace it with your own text."},
 	{"long-body", note, false, "Move detail into files under references/, and link to them."},
 	{"deep-reference", note, false, "Link to it from SKILL.md: a model may only skim what is further away."},
 	{"unmentioned-file", note, false, "Say in SKILL.md when to read it, or remove it."},
@@ -73,7 +80,9 @@ type file struct {
 	text        string
 	findings    []skills.Diagnostic
 
-	lineEnds []int // the offset after each line of text, once asked for
+	lineEnds []int                 // the offset after each line of text, once asked for
+	code     func(offset int) bool // see inCode
+	teaches  *bool                 // see teachesSkills
 }
 
 func (f *file) report(line int, code, message string) {
@@ -82,6 +91,12 @@ func (f *file) report(line int, code, message string) {
 		Skill: scan.Redact(f.skill), Path: f.path, Line: max(line, 1), Severity: r.Severity, Code: code, Message: scan.Redact(text.Line(message)), Fix: r.Fix,
 	})
 }
+
+// advise replaces the rule's advice in the last finding.
+func (f *file) advise(fix string) { f.findings[len(f.findings)-1].Fix = fix }
+
+// grade replaces the rule's severity in the last finding.
+func (f *file) grade(severity skills.Severity) { f.findings[len(f.findings)-1].Severity = severity }
 
 func (f *file) lineAt(offset int) int {
 	if f.lineEnds == nil {

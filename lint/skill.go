@@ -44,6 +44,7 @@ func checkSkill(ctx context.Context, tree *local.Tree, info skills.Info, target 
 	s.text = doc.Text()
 	s.security(doc.Bytes(), false)
 	s.header(opened)
+	s.keys(opened)
 	s.specification(doc.Line, filepath.Base(info.Dir), doc.Name(), doc.Value("description"), opened.Compatibility)
 	s.description(opened)
 	s.prerequisites(opened)
@@ -75,6 +76,7 @@ func (s *skill) bodyLine(opened *skills.Skill, offset int) int {
 func (s *skill) forgetText() {
 	s.text = ""
 	s.lineEnds = nil
+	s.code = nil
 }
 
 // unloaded reports why the skill cannot be opened, and still scans its folder.
@@ -100,10 +102,12 @@ func (s *skill) header(opened *skills.Skill) {
 	doc := opened.Document()
 	refusal := doc.CheckStrict()
 	explained := false
+	repair := repairAdvice(doc, refusal != nil || doc.HasBOM())
 	invalid := func(line int, message, fix string) {
 		s.report(line, "invalid-header", message)
-		finding := &s.findings[len(s.findings)-1]
-		finding.Fix = cmp.Or(fix, finding.Fix)
+		if fix = cmp.Or(fix, repair); fix != "" {
+			s.advise(fix)
+		}
 		explained = true
 	}
 	for _, d := range opened.Diagnostics() {
@@ -128,6 +132,20 @@ func (s *skill) header(opened *skills.Skill) {
 	if _, isText := opened.Header["metadata"].(string); isText && !explained {
 		invalid(doc.Line("metadata"), "metadata is text, and other loaders need a map", "Write each of its keys on an indented line.")
 	}
+}
+
+// repairAdvice returns what to do about a damaged header that [Fix] would refuse, or else "".
+func repairAdvice(doc *skills.Document, damaged bool) string {
+	if !damaged {
+		return ""
+	}
+	if _, err := Fix(doc.Bytes(), "skill"); err == nil {
+		return ""
+	}
+	if !utf8.ValidString(doc.Text()) {
+		return "Save the file as UTF-8."
+	}
+	return "Rewrite the header as YAML between two --- lines."
 }
 
 var (
@@ -189,6 +207,11 @@ func (s *skill) target(opened *skills.Skill, target bundle.Target) {
 	report := func(line int, format string, args ...any) {
 		s.report(line, "target", string(target)+": "+fmt.Sprintf(format, args...))
 	}
+	// Packing is advised only for what it mends.
+	packable := func(line int, format string, args ...any) {
+		report(line, format, args...)
+		s.advise("Change the skill, or run skillctl pack --target " + string(target) + ".")
+	}
 	b, err := bundle.New(opened, bundle.Options{Target: target})
 	var refused *bundle.TargetError
 	switch {
@@ -206,28 +229,25 @@ func (s *skill) target(opened *skills.Skill, target bundle.Target) {
 			report(s.descriptionLine, "the description and when_to_use have %d characters, and are cut at 1,536", n)
 		}
 		if byHeader, bySidecar := doc.ManualOnly(); bySidecar && !byHeader {
-			report(1, "it does not read agents/openai.yaml, so the model can invoke this manual-only skill")
+			packable(1, "it does not read agents/openai.yaml, so the model can invoke this manual-only skill")
 		}
 		return
 	case bundle.Codex:
 		if err == nil && b.AddedSidecar {
-			report(doc.Line("disable-model-invocation"), "it does not read disable-model-invocation, so the model can invoke this skill")
-		}
-		if strings.ContainsAny(opened.Description, "<>") {
-			report(s.descriptionLine, "the description has angle brackets")
+			packable(doc.Line("disable-model-invocation"), "it does not read disable-model-invocation, so the model can invoke this skill")
 		}
 	default:
 		// Finding a key's line reads the whole header, so only the first few are named.
 		const maxNamed = 20
 		unknown := slices.DeleteFunc(slices.Sorted(maps.Keys(opened.Header)), spec.IsField)
 		for _, key := range unknown[:min(len(unknown), maxNamed)] {
-			report(doc.Line(key), "%s is not a field of the specification", key)
+			packable(doc.Line(key), "%s is not a field of the specification", key)
 		}
 		if len(unknown) > maxNamed {
-			report(1, "%d more keys are not fields of the specification", len(unknown)-maxNamed)
+			packable(1, "%d more keys are not fields of the specification", len(unknown)-maxNamed)
 		}
 		if name := doc.Name(); spec.NameProblem(name) == "" && spec.Slug(name) != name {
-			report(doc.Line("name"), "the name is not ASCII")
+			packable(doc.Line("name"), "the name is not ASCII")
 		}
 	}
 	if at := claudeOnly.FindStringIndex(opened.Body); at != nil {

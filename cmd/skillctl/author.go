@@ -19,32 +19,8 @@ import (
 	"github.com/skills/skills/internal/support/atomicfile"
 	"github.com/skills/skills/internal/support/local"
 	"github.com/skills/skills/internal/support/spec"
+	"github.com/skills/skills/internal/support/starter"
 )
-
-const newBody = `
-# %[1]s
-
-Say what to do, step by step, and only what a capable model would not know.
-
-1. First step.
-2. Second step.
-
-Put long detail in files under references/, and say here when to read each.
-`
-
-const newEvals = `{
-  "skill_name": "%[1]s",
-  "evals": [
-    {
-      "id": 1,
-      "prompt": "A request for %[1]s, as a user would word it.",
-      "expected_output": "What a good answer looks like.",
-      "files": [],
-      "assertions": ["One thing that can be checked in the answer."]
-    }
-  ]
-}
-`
 
 func (a *app) newSkill() *cobra.Command {
 	var description string
@@ -58,12 +34,12 @@ func (a *app) newSkill() *cobra.Command {
 			if utf8.RuneCountInString(description) > spec.MaxDescription {
 				return errors.New("the description is over 1,024 characters")
 			}
-			description = cmp.Or(description, "Does the "+name+" task. Use when the user asks for "+name+".")
+			description = cmp.Or(description, starter.Description)
 			head := header.Set("name", name).Source + header.Set("description", description).Source
 			files := treefs.New()
 			err := errors.Join(
-				files.AddData("SKILL.md", []byte("---\n"+head+"---\n"+fmt.Sprintf(newBody, name)), false),
-				files.AddData("evals/evals.json", fmt.Appendf(nil, newEvals, name), false),
+				files.AddData("SKILL.md", []byte("---\n"+head+"---\n"+fmt.Sprintf(starter.Body, name)), false),
+				files.AddData("evals/evals.json", fmt.Appendf(nil, starter.Evals, name), false),
 				os.MkdirAll(filepath.Dir(dir), 0o755))
 			if err = cmp.Or(err, os.Mkdir(dir, 0o755)); err == nil {
 				err = os.CopyFS(dir, files)

@@ -1,0 +1,36 @@
+package lint
+
+import (
+	"encoding/json"
+	"strings"
+
+	"github.com/skills/skills/eval"
+	"github.com/skills/skills/internal/core/jsonfile"
+	"github.com/skills/skills/internal/support/starter"
+)
+
+// evals reports an evals.json that cannot be run.
+func (f *file) evals(d *folder, data []byte) {
+	suite, err := eval.ParseSuite(data)
+	if err != nil {
+		f.report(0, "bad-evals", "the evals cannot be read: "+err.Error())
+		if jsonfile.Decode(data, new(json.RawMessage)) == nil { // it may be written for another tool
+			f.grade(warning)
+		}
+		return
+	}
+	for _, c := range suite.Cases {
+		for _, name := range c.Files {
+			if _, exact := d.find(name, d.dir); !exact {
+				f.report(0, "bad-evals", "an eval needs the file "+name+", which the skill does not have")
+				f.grade(warning)
+			}
+		}
+	}
+	for _, blank := range []string{starter.Prompt, starter.Answer, starter.Check} {
+		if at := strings.Index(f.text, blank); at >= 0 {
+			f.report(f.lineAt(at), "unfilled-template", "the template's eval is still here")
+			return
+		}
+	}
+}

@@ -1,0 +1,175 @@
+package lint_test
+
+import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/skills/skills"
+	"github.com/skills/skills/bundle"
+	"github.com/skills/skills/internal/support/starter"
+	. "github.com/skills/skills/internal/testkit"
+	"github.com/skills/skills/lint"
+)
+
+// A fault is what is added to a sound skill, and the finding that it must give.
+type fault struct {
+	name, body, key string
+	files           Files
+	want, says      string // severity and code; part of the message
+}
+
+func sidecarOf(yaml string) Files { return Files{"agents/openai.yaml": yaml} }
+
+var faults = []fault{
+	{name: "link", body: "See [it](references/gone.md).", want: "error broken-link"},
+	{name: "span", body: "Run `scripts/gone.py` first.", want: "warning missing-file", says: "scripts/gone.py"},
+	{name: "reference", body: "Read `references/gone.md`.", want: "warning missing-file"},
+	{name: "command", body: "```sh\npython3 ./scripts/gone.py in.pdf\n```", want: "warning missing-file"},
+	{name: "from the skill's folder", body: "Run `${CLAUDE_SKILL_DIR}/bin/gone.sh`.", want: "error missing-file", says: "file bin/gone.sh"},
+	{name: "anchor", body: "See [it](#nowhere).", want: "warning dead-anchor"},
+	{name: "anchor in another file", body: "See [it](forms.md#gone).", files: Files{"forms.md": "# Here"}, want: "warning dead-anchor"},
+	{name: "case of a link", body: "See [it](FORMS.md).", files: Files{"forms.md": ""}, want: "error wrong-case", says: "forms.md"},
+	{name: "case in prose", body: "See FORMS.md.", files: Files{"forms.md": ""}, want: "warning wrong-case"},
+	{name: "case of a script", body: "Run `scripts/Fill.py`.", files: Files{"scripts/fill.py": ""}, want: "warning wrong-case"},
+	{name: "manual-only key", key: "disable-model-invokation: true", want: "error misspelt-key", says: "can invoke"},
+	{name: "other key", key: "efofrt: low", want: "warning misspelt-key", says: "effort"},
+	{name: "sidecar key", files: sidecarOf("policy:\n  allow_implict_invocation: false"), want: "error misspelt-key"},
+	{name: "sidecar section", files: sidecarOf("polcy:\n  allow_implicit_invocation: false"), want: "error misspelt-key"},
+	{name: "evals", files: Files{"evals/evals.json": "{evals"}, want: "error bad-evals"},
+	{name: "product's path", body: "Open /mnt/skills/public/a.", want: "warning host-path"},
+	{name: "home", body: "```\ncd /Users/ann/work\n```", want: "warning host-path"},
+	{name: "Windows home", body: "Open `C:\\Users\\ann\\work`.", want: "warning host-path", says: `C:\Users\ann`},
+	{name: "our template", body: fmt.Sprintf(starter.Body, "a"), want: "warning unfilled-template"},
+	{name: "skill-creator's template", body: "[TODO: say more]", want: "warning unfilled-template"},
+}
+
+// plant adds the fault to the skill in dir, and returns the errors and warnings that are new.
+func (f fault) plant(t *testing.T, dir string) (kinds, messages []string) {
+	before := Must(lint.Check(t.Context(), dir, lint.Options{})).Findings
+	text := string(Must(os.ReadFile(filepath.Join(dir, "SKILL.md"))))
+	if f.key != "" {
+		text = strings.Replace(text, "\n---", "\n"+f.key+"\n---", 1)
+	}
+	files := Files{"SKILL.md": text + "\n\n" + f.body + "\n"}
+	maps.Copy(files, f.files)
+	Write(t, dir, files)
+	for _, d := range Must(lint.Check(t.Context(), dir, lint.Options{})).Findings {
+		isOld := slices.ContainsFunc(before, func(old skills.Diagnostic) bool { return old.Message == d.Message })
+		if d.Severity != skills.SeverityInfo && !isOld {
+			kinds = append(kinds, fmt.Sprint(d.Severity, " ", d.Code))
+			messages = append(messages, d.Message)
+		}
+	}
+	return kinds, messages
+}
+
+func TestFaults(t *testing.T) {
+	for _, f := range faults {
+		t.Run(f.name, func(t *testing.T) {
+			kinds, messages := f.plant(t, Tree(t, Files{"a/SKILL.md": good("a", "")})+"/a")
+			Equal(t, kinds, []string{f.want})
+			Contains(t, fmt.Sprint(messages), f.says)
+		})
+	}
+}
+
+func TestLookalikesAreNoFaults(t *testing.T) {
+	for _, f := range []fault{
+		{name: "project", body: "Edit `src/main.go` and [it](src/app.ts).\nRun `scripts/ci.sh` in your project."},
+		{name: "created", body: "Save it to `references/notes.md`.\n\nRead `references/notes.md`."},
+		{name: "redirected", body: "```\necho hi > scripts/hi.sh\nbash scripts/hi.sh\n```"},
+		{name: "example", body: "Name it well, e.g. `scripts/rotate.py`."},
+		{name: "pattern", body: "Read `references/<topic>.md`, `references/*.md` or `references/a.{md,txt}`."},
+		{name: "neighbour", body: "See the b skill's `references/b.md`."},
+		{name: "anchors", body: "# Q & A\n<a id=\"x\"></a>\n\n[1](#q--a) [2](#x) [3](#) [4](#L3)"},
+		{name: "paths", body: "Get https://example.com/home/ann/a into /Users/you/a or /home/$USER/a."},
+		{name: "quoted blank", body: "Write `[TODO: x]` there."},
+		{name: "keys", key: "mode: a\ncontent: b\nagents: c\nversion: 1"},
+		{name: "sidecar", files: sidecarOf("interface:\n  display_name: A\npolicy:\n  allow_implicit_invocation: false")},
+	} {
+		t.Run(f.name, func(t *testing.T) {
+			tree := Tree(t, Files{"a/SKILL.md": good("a", ""), "b/references/b.md": ""})
+			_, messages := f.plant(t, tree+"/a")
+			Equal(t, messages, nil)
+		})
+	}
+}
+
+func TestFaultsInRealSkills(t *testing.T) {
+	trees := Data(t, "corpus/trees")
+	paths := slices.Concat(Must(filepath.Glob(trees+"/*/skills/*/SKILL.md")),
+		Must(filepath.Glob(trees+"/*/*/skills/*/SKILL.md")), Must(filepath.Glob(trees+"/*/*/*/skills/*/SKILL.md")))
+	found := 0
+	for i, pick := range rand.New(rand.NewPCG(1, 2)).Perm(len(paths))[:40] {
+		from := filepath.Dir(paths[pick])
+		dir := filepath.Join(t.TempDir(), filepath.Base(from))
+		OK(t, os.CopyFS(dir, os.DirFS(from)))
+		f := faults[i%len(faults)]
+		if kinds, _ := f.plant(t, dir); slices.Contains(kinds, f.want) {
+			found++
+		} else {
+			t.Logf("missed %q in %s", f.name, from)
+		}
+	}
+	t.Logf("found %d of 40", found)
+	if found < 38 {
+		t.Error("want at least 38")
+	}
+}
+
+// Advice that names a command is followed, and must end the finding. Other advice must name none.
+func TestAdviceWorks(t *testing.T) {
+	for name, c := range map[string]struct {
+		skill, sidecar, advice string
+		target                 bundle.Target
+	}{
+		"colon":          {skill: good("a", "", "note: a: b"), advice: "lint --fix"},
+		"BOM":            {skill: "\ufeff" + good("a", ""), advice: "lint --fix"},
+		"GBK":            {skill: good("a", "", "note: \xb7\xe7\xf3\xdd"), advice: "UTF-8"},
+		"other key":      {skill: good("a", "", "version: 1"), target: bundle.ClaudeAI, advice: "pack --target claude.ai"},
+		"not ASCII":      {skill: good("café", ""), target: bundle.OpenAIAPI, advice: "pack --target openai-api"},
+		"manual":         {skill: good("a", "", "disable-model-invocation: true"), target: bundle.Codex, advice: "pack --target codex"},
+		"sidecar":        {skill: good("a", ""), sidecar: "policy: {allow_implicit_invocation: false}", target: bundle.ClaudeCode, advice: "pack --target claude-code"},
+		"link outside":   {skill: good("a", "[b](../b/SKILL.md)"), target: bundle.ClaudeAI, advice: "Copy the file"},
+		"angle brackets": {skill: "---\nname: a\ndescription: Use when <b>.\n---\n", target: bundle.ClaudeAI, advice: "Change what"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			check := func(dir string) []skills.Diagnostic {
+				opts := lint.Options{Target: c.target, Disable: []string{"name-mismatch"}}
+				return Must(lint.Check(t.Context(), dir, opts)).Findings
+			}
+			tree := Tree(t, Files{"a/SKILL.md": c.skill, "b/SKILL.md": good("b", "")})
+			if c.sidecar != "" {
+				Write(t, tree+"/a", sidecarOf(c.sidecar))
+			}
+			findings := check(tree + "/a")
+			if len(findings) == 0 {
+				t.Fatal("no finding")
+			}
+			advice := findings[0].Fix
+			Contains(t, advice, c.advice)
+			mended := Files{}
+			switch {
+			case strings.Contains(advice, "--fix"):
+				mended["SKILL.md"] = string(Must(lint.Fix([]byte(c.skill), "a")))
+			case strings.Contains(advice, "skillctl pack"):
+				skill, _, err := skills.Parse(os.DirFS(tree), "a")
+				OK(t, err)
+				b := Must(bundle.New(skill, bundle.Options{Target: c.target}))
+				for _, f := range b.Files {
+					mended[f.Path] = string(Must(b.ReadFile(f.Path)))
+				}
+			default:
+				Contains(t, advice, "!skillctl")
+				return
+			}
+			Equal(t, check(Tree(t, mended)), nil)
+		})
+	}
+}

@@ -1,0 +1,229 @@
+package lint
+
+import (
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/skills/skills/internal/core/outline"
+	"github.com/skills/skills/internal/core/walk"
+	"github.com/skills/skills/internal/core/withhold"
+)
+
+// A path that is not a link may be the skill's own file, a file of the user's
+// project, an example, or something that the skill will write. Only the first must
+// exist. A path is taken for the skill's own if it starts with the skill's folder or
+// one of its subfolders, and nothing around any mention of it says otherwise.
+// That is a guess, so it gives a warning unless the path starts with the skill's folder.
+
+// usualDirs are the folders in which skills keep files of any kind.
+var usualDirs = strings.Fields("scripts assets reference resources templates examples")
+
+// A namedPath is one mention of a file.
+type namedPath struct {
+	rel        string
+	start, end int  // in the text
+	anchored   bool // it follows one of skillDirs
+}
+
+func isPathByte(c byte) bool {
+	return isLetter(c) || '0' <= c && c <= '9' || strings.IndexByte("._-/", c) >= 0
+}
+
+func isLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }
+
+// namedPaths returns the words of s that end in an extension, and are no part of a link, URL or pattern.
+func namedPaths(s string) []namedPath {
+	var found []namedPath
+	for end := 0; ; {
+		dot := strings.IndexByte(s[end:], '.')
+		if dot < 0 {
+			return found
+		}
+		start := end + dot
+		end = start + 1
+		if end == len(s) || !isLetter(s[end]) {
+			continue
+		}
+		for start > 0 && isPathByte(s[start-1]) {
+			start--
+		}
+		for end < len(s) && isPathByte(s[end]) {
+			end++
+		}
+		if p, ok := readPath(s, start, end); ok {
+			found = append(found, p)
+		}
+	}
+}
+
+// readPath returns the word s[start:end] as a path, if it is a whole relative one.
+func readPath(s string, start, end int) (namedPath, bool) {
+	p := namedPath{rel: strings.TrimRight(s[start:end], "."), start: start, end: end}
+	for _, base := range skillDirs {
+		lead := strings.LastIndexAny(base, "$}") + 1 // the part that is not in the word
+		if strings.HasSuffix(s[:start], base[:lead]) && strings.HasPrefix(p.rel, base[lead:]) {
+			p.rel = p.rel[len(base)-lead:]
+			p.start -= lead
+			p.anchored = true
+			break
+		}
+	}
+	p.rel = strings.TrimPrefix(p.rel, "./")
+	before, after := s[:p.start], s[end:]
+	startsWord := before == "" || strings.IndexByte(" \t\n`\"'(", before[len(before)-1]) >= 0
+	isPattern := after != "" && strings.IndexByte("{<[$", after[0]) >= 0
+	isLink := strings.HasSuffix(before, "](") || strings.HasPrefix(after, "`](")
+	if !startsWord || isPattern || isLink {
+		return p, false
+	}
+	return p, path.Ext(p.rel) != "" && isRelativePath(p.rel)
+}
+
+// namedFiles reports the skill's own files that the text names, and that are absent or spelt in another case.
+func (f *file) namedFiles(d *folder) {
+	var order []string
+	byPath := map[string][]namedPath{}
+	for _, p := range namedPaths(f.text) {
+		if !f.mayBeOwn(d, p) {
+			continue
+		}
+		if byPath[p.rel] == nil {
+			order = append(order, p.rel)
+		}
+		byPath[p.rel] = append(byPath[p.rel], p)
+	}
+	for _, rel := range order {
+		found, exact := d.find(rel, filepath.Dir(f.path), d.dir)
+		if !exact && !slices.ContainsFunc(byPath[rel], f.isExcused) {
+			f.unfound(d, byPath[rel], found)
+		}
+	}
+}
+
+// mayBeOwn reports whether a path starts as one of the skill's own would.
+func (f *file) mayBeOwn(d *folder, p namedPath) bool {
+	first, _, inFolder := strings.Cut(p.rel, "/")
+	switch {
+	case p.anchored:
+		return !withhold.InSkill(p.rel) // the user supplies a file such as .env
+	case !inFolder:
+		return d.has(first) && !walk.IsSkillFile(first) && !forOthers(first)
+	case first == "references":
+		return true
+	case first == "scripts" && walk.IsSkillFile(filepath.Base(f.path)):
+		return true
+	}
+	// A folder of notes may share its name with one of the project's, such as android.
+	isNotes := walk.IsMarkdown(p.rel) && !slices.Contains(projectDirs, first)
+	isUsual := slices.Contains(usualDirs, first)
+	return (isNotes || isUsual) && d.has(first) && !withhold.InSkill(p.rel)
+}
+
+// unfound reports the first mention that sends the model to a file. respelt is the file in another case, or "".
+func (f *file) unfound(d *folder, mentions []namedPath, respelt string) {
+	for _, p := range mentions {
+		switch {
+		case respelt != "" && (walk.IsMarkdown(p.rel) || f.inCode(p.start)):
+			f.report(f.lineAt(p.start), "wrong-case", d.wrongCase(p.rel, respelt))
+		case !f.isInstruction(p):
+			continue
+		case !p.anchored && (f.isSample() || f.teachesSkills() || f.isElsewhere(d, p)):
+			return
+		default:
+			f.report(f.lineAt(p.start), "missing-file", "the skill has no file "+p.rel)
+		}
+		if !p.anchored {
+			f.grade(warning)
+		}
+		return
+	}
+}
+
+// around returns the text of a line on each side of text[start:end], as far as a reader would relate it.
+func (f *file) around(start, end int) (before, after string) {
+	const reach = 160
+	before = f.text[max(0, start-reach):start]
+	after, _, _ = strings.Cut(f.text[end:min(len(f.text), end+reach)], "\n")
+	return before[strings.LastIndexByte(before, '\n')+1:], after
+}
+
+var (
+	// The cues reach to the end of their sentence.
+	exampleCue = regexp.MustCompile(`(?i)(\be\.g\.|\b(for example|for instance|examples?\W*:|such as|like|good\W*:|bad\W*:|avoid|never|instead of)|[✓✗✅❌])([^.]|\.\S)*$`)
+	writingCue = regexp.MustCompile("(?i)\\b(creat|writ|sav|generat|produc|scaffold)(e|es|ed|ing|ten)\\b[^.,`]*`?$|\\b(output|add|emit)s?\\b[^.,`]{0,20}`?$|(>|\\s-o|--out\\S*|\\btee|\\btouch|\\b(cp|mv) \\S+) +$")
+	projectCue = regexp.MustCompile(`(?i)\b(your|user's|their|target) (own )?(project|repo|app|codebase)|\b(project|repo|repository|sdk)('s| root)|\bin (the|this) (project|repo)|\bif (it exists|present)|\b(is|are|be) (created|generated|written)`)
+	blankName  = regexp.MustCompile(`(?i)(^|/)(foo|bar|x+|y|name|file|filename|(my|your)[-_][^/]*)\.\w+$|YYYY|XXX|NNN`)
+	runner     = regexp.MustCompile(`(^\s*(\$ )?|\b(python[\d.]*|node|bash|sh|zsh|pwsh|ruby|perl|deno|bun|tsx|run|source|cat|Rscript|-File) +["']?)$`)
+)
+
+// isExcused reports whether a mention is an example, a file still to be written, or one of the user's.
+func (f *file) isExcused(p namedPath) bool {
+	before, after := f.around(p.start, p.end)
+	if blankName.MatchString(p.rel) || writingCue.MatchString(before) {
+		return true
+	}
+	return !p.anchored && (exampleCue.MatchString(before) || projectCue.MatchString(before+" "+after))
+}
+
+// isInstruction reports whether a mention is a code span of its own, or what a command runs.
+func (f *file) isInstruction(p namedPath) bool {
+	if !f.inCode(p.start) {
+		return p.anchored
+	}
+	before, _ := f.around(p.start, p.end)
+	startsSpan := strings.HasSuffix(before, "`")
+	return p.anchored || startsSpan || runner.MatchString(before)
+}
+
+// inCode reports whether an offset is in a code span or block.
+func (f *file) inCode(offset int) bool {
+	if f.code == nil {
+		f.code = outline.Code(f.text)
+	}
+	return f.code(offset)
+}
+
+// isSample reports whether the file's name says that it shows what something else looks like.
+func (f *file) isSample() bool {
+	name := strings.ToLower(filepath.Base(f.path))
+	return strings.Contains(name, "example") || strings.Contains(name, "template")
+}
+
+// teachesSkills reports whether the text is about writing skills or plugins, so that its paths are those of others.
+func (f *file) teachesSkills() bool {
+	if f.teaches == nil {
+		subjects := strings.Count(f.text, "SKILL.md") - strings.Count(f.text, "/SKILL.md") - strings.Count(f.text, "SKILL.md]")
+		subjects += strings.Count(f.text, "plugin.json") + strings.Count(f.text, "\ndescription:")
+		teaches := subjects > 3
+		f.teaches = &teaches
+	}
+	return *f.teaches
+}
+
+// isElsewhere reports whether a path leads to a file from a folder above the text,
+// such as its plugin's, or from a skill beside this one that the line names.
+func (f *file) isElsewhere(d *folder, p namedPath) bool {
+	const levels = 4 // from plugins/NAME/skills/NAME to the repository
+	var bases []string
+	dir := filepath.Dir(f.path)
+	for range levels + strings.Count(d.rel(f.path), "/") {
+		dir = filepath.Dir(dir)
+		bases = append(bases, dir)
+	}
+	before, after := f.around(p.start, p.end)
+	parent := filepath.Dir(d.dir)
+	endsName := func(r rune) bool { return strings.ContainsRune(" `*'\"()[],:./", r) }
+	for word := range strings.FieldsFuncSeq(before+" "+after, endsName) {
+		for _, name := range d.spellings(parent, word) {
+			bases = append(bases, filepath.Join(parent, name))
+		}
+	}
+	return slices.ContainsFunc(bases, func(base string) bool {
+		_, err := os.Stat(filepath.Join(base, p.rel))
+		return err == nil
+	})
+}
