@@ -2,6 +2,7 @@ package lint
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -56,18 +57,21 @@ func Validate(dir string) ([]skills.Diagnostic, error) {
 		return nil, &fs.PathError{Op: "read", Path: f.path, Err: err}
 	}
 	f.text = text.Decode(data)
-	h := header.Parse(f.text)
-	fields, err := h.Mapping(f.text)
-	if len(f.text) != len(data) {
+	var fields *yaml.Node
+	switch {
+	case len(f.text) != len(data):
 		err = errors.New("the file starts with a byte order mark")
-	} else if !utf8.Valid(data) {
+	case !utf8.Valid(data):
 		err = errors.New("the file is not UTF-8")
+	default:
+		fields, err = f.referenceFields()
 	}
 	if err != nil {
 		f.report(1, "invalid-header", err.Error())
+		f.findings[0].Fix = "Correct what the message names. skillctl lint --fix mends most headers."
 		return f.findings, nil
 	}
-	f.plainYAML(fields)
+	h := header.Parse(f.text)
 	values := map[string]*yaml.Node{}
 	for pair := range slices.Chunk(fields.Content, 2) {
 		values[pair[0].Value] = pair[1]
@@ -78,7 +82,7 @@ func Validate(dir string) ([]skills.Diagnostic, error) {
 	// The reference reads every scalar as text.
 	get := func(key string, required bool) string {
 		switch n := values[key]; {
-		case n != nil && n.Kind != yaml.ScalarNode:
+		case n != nil && !isReferenceText(n):
 			f.report(n.Line, "invalid-header", key+" must be text")
 		case required && (n == nil || strings.TrimSpace(n.Value) == ""):
 			f.report(h.Line(key), "invalid-header", key+" is required")
@@ -91,22 +95,54 @@ func Validate(dir string) ([]skills.Diagnostic, error) {
 	return f.findings, nil
 }
 
-// plainYAML reports what the reference's strict dialect of YAML lacks.
-func (f *file) plainYAML(n *yaml.Node) {
-	keys := map[string]bool{}
-	for i, c := range n.Content {
+// ValidateTree is [Validate] for each skill that [Check] would find in dir, and
+// for each SKILL.md there that does not load. It returns how many it checked.
+// It fails if dir cannot be read.
+func ValidateTree(ctx context.Context, dir string) (checked int, findings []skills.Diagnostic, err error) {
+	folders, findings, err := skillFolders(ctx, dir)
+	if err != nil {
+		return 0, nil, fmt.Errorf("lint: %w", err)
+	}
+	for _, folder := range folders {
+		if err := ctx.Err(); err != nil {
+			return 0, nil, err
+		}
+		found, err := Validate(folder)
+		if err != nil {
+			f := &file{path: folder}
+			f.report(0, "not-loaded", err.Error())
+			found = f.findings
+		}
+		findings = append(findings, found...)
+	}
+	return len(folders), findings, nil
+}
+
+// skillFolders returns the folders to validate, and a finding for each place that could not be searched.
+func skillFolders(ctx context.Context, dir string) (folders []string, findings []skills.Diagnostic, err error) {
+	tree, err := local.Load(ctx, dir)
+	if errors.Is(err, skills.ErrNotFound) {
+		return []string{dir}, nil, nil // Validate says what it lacks
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, info := range tree.Skills {
+		folders = append(folders, info.Dir)
+	}
+	for _, d := range tree.Problems {
 		switch {
-		case c.Style&yaml.FlowStyle != 0:
-			f.report(c.Line, "restricted-yaml", "a list or map is written in brackets")
-		case c.Anchor != "" || c.Kind == yaml.AliasNode || c.Style&yaml.TaggedStyle != 0:
-			f.report(c.Line, "restricted-yaml", "a value has an anchor, alias or tag")
-		case n.Kind == yaml.MappingNode && i%2 == 0 && keys[c.Value]:
-			f.report(c.Line, "restricted-yaml", c.Value+" is given twice")
-		default:
-			keys[c.Value] = keys[c.Value] || i%2 == 0
-			f.plainYAML(c)
+		case walk.IsSkillFile(filepath.Base(d.Path)):
+			folders = append(folders, filepath.Dir(d.Path))
+		case d.Severity == skills.SeverityError && d.Code != skills.CodeBadSidecar:
+			findings = append(findings, problem(ctx, d)...)
 		}
 	}
+	if slices.Contains(folders, tree.Dir) {
+		return []string{dir}, nil, nil // a link to a skill is judged by its own name
+	}
+	slices.Sort(folders)
+	return slices.Compact(folders), findings, nil
 }
 
 // specification checks the fields that the specification limits. line gives the line of a key.
