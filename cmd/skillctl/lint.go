@@ -2,12 +2,10 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -17,97 +15,158 @@ import (
 	"github.com/skills/skills/lint"
 )
 
-// checker returns a command that prints what check finds in each of its arguments.
-func (a *app) checker(use, short string, check func(cmd *cobra.Command, dir string) (n int, findings []skills.Diagnostic, err error)) *cobra.Command {
-	var format string
+func (a *app) validate() *cobra.Command {
+	var out findingsOutput
 	cmd := &cobra.Command{
-		Use: use + " DIR...", Short: short, Args: cobra.MinimumNArgs(1),
+		Use: "validate DIR...", Short: "Check a skill, or a tree of them, against the specification alone", Args: cobra.MinimumNArgs(1),
+		PreRunE: func(*cobra.Command, []string) error { return out.checkFlags() },
 		RunE: func(cmd *cobra.Command, dirs []string) error {
-			a.json = a.json || format == "json"
-			if !slices.Contains([]string{"text", "json", "github"}, format) {
-				return fmt.Errorf("unknown format %q: use text, json or github", format)
-			}
-			all, total := []skills.Diagnostic{}, 0
+			var all verdict
 			for _, dir := range dirs {
-				n, findings, err := check(cmd, dir)
+				checked, findings, err := lint.ValidateTree(cmd.Context(), dir)
 				if err != nil {
-					findings = []skills.Diagnostic{{Path: dir, Severity: skills.SeverityError, Code: "not-loaded", Message: err.Error(), Fix: "Check the path and the flags."}}
+					findings = append(findings, notChecked(dir, err))
 				}
-				all = append(all, findings...)
-				total += n
+				all.checked += checked
+				all.findings = append(all.findings, findings...)
 			}
-			here, _ := filepath.Abs(".")
-			here, _ = filepath.EvalSymlinks(here) // on a failure, paths stay absolute
-			for i, d := range all {
-				if rel, err := filepath.Rel(here, d.Path); err == nil && filepath.IsLocal(rel) {
-					all[i].Path = rel
-				}
-			}
-			err := a.print(cmd, all, func(w io.Writer) {
-				for _, d := range all {
-					if format == "github" {
-						fmt.Fprintln(w, annotation(d))
-					} else {
-						fmt.Fprintln(w, d)
-					}
-				}
-			})
-			failed := countErrors(all)
-			summary := fmt.Sprintf("%d checked: %d errors, %d warnings", total, failed, len(all)-failed)
-			if err == nil && failed > 0 {
-				return fmt.Errorf("%s", summary)
-			}
-			say(cmd, "%s", summary)
-			return err
+			return out.print(a, cmd, all)
 		},
 	}
-	cmd.Flags().StringVar(&format, "format", "text", "text, json, or github for annotations in a workflow")
+	out.addFlags(cmd)
 	return cmd
 }
 
-// annotation returns d as a GitHub Actions workflow command.
-func annotation(d skills.Diagnostic) string {
-	data := strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
-	file := strings.NewReplacer(":", "%3A", ",", "%2C").Replace(data.Replace(filepath.ToSlash(d.Path)))
-	return fmt.Sprintf("::%s file=%s,line=%d,title=%s::%s", d.Severity, file, max(d.Line, 1), d.Code, data.Replace(d.Message+". "+d.Fix))
+// notChecked is the finding for an argument that could not be checked at all.
+func notChecked(dir string, err error) skills.Diagnostic {
+	return skills.Diagnostic{Path: dir, Severity: skills.SeverityError, Code: "not-loaded", Message: err.Error(), Fix: "Check the path and the flags."}
 }
 
-func (a *app) validate() *cobra.Command {
-	return a.checker("validate", "Check skills against the specification alone", func(_ *cobra.Command, dir string) (int, []skills.Diagnostic, error) {
-		findings, err := lint.Validate(dir)
-		return 1, findings, err
-	})
+// A linter holds the flags that say what lint looks for.
+type linter struct {
+	opts                    lint.Options
+	fix, noConfig           bool
+	config                  string
+	baseline, writeBaseline string
 }
 
 func (a *app) lint() *cobra.Command {
-	var opts lint.Options
-	var fix bool
-	cmd := a.checker("lint", "Check a skill, or a tree of them, against authoring practice", func(cmd *cobra.Command, dir string) (int, []skills.Diagnostic, error) {
-		if fix {
-			if err := fixHeaders(cmd, dir); err != nil {
-				return 0, nil, err
+	var l linter
+	var out findingsOutput
+	cmd := &cobra.Command{
+		Use: "lint DIR...", Short: "Check a skill, or a tree of them, against authoring practice", Args: cobra.MinimumNArgs(1),
+		PreRunE: func(*cobra.Command, []string) error { return out.checkFlags() },
+		RunE: func(cmd *cobra.Command, dirs []string) error {
+			all, err := l.run(cmd, dirs)
+			if err != nil {
+				return err
 			}
-		}
-		report, err := lint.Check(cmd.Context(), dir, opts)
-		return len(report.Skills), report.Findings, err
-	})
+			return out.print(a, cmd, all)
+		},
+	}
 	cmd.Long = cmd.Short + ".\n\nRules:"
 	for _, r := range lint.Rules() {
-		cmd.Long += fmt.Sprintf("\n  %-24s %s", r.Code, r.Severity)
+		cmd.Long += fmt.Sprintf("\n  %-24s %s", r.Code, levelName(r.Severity))
 	}
-	cmd.Flags().BoolVar(&fix, "fix", false, "first rewrite damaged headers as valid YAML with the same meaning")
-	cmd.Flags().StringSliceVar(&opts.Disable, "disable", nil, "leave out the rules with these `CODES`")
-	cmd.Flags().StringVar((*string)(&opts.Target), "target", "", "also say what would break in "+targetUsage)
+	out.addFlags(cmd)
+	flags := cmd.Flags()
+	flags.BoolVar(&out.notes, "notes", false, "show notes too, which are otherwise only counted")
+	flags.StringVar(&out.failOn, "fail-on", "error", "fail for a finding of this `LEVEL` or worse: error or warning")
+	flags.BoolVar(&l.fix, "fix", false, "first rewrite damaged headers as valid YAML with the same meaning")
+	flags.StringSliceVar(&l.opts.Disable, "disable", nil, "leave out the rules with these `CODES`")
+	flags.StringVar((*string)(&l.opts.Target), "target", "", "also say what would break in "+targetUsage)
+	flags.StringVar(&l.config, "config", "", "read `FILE` instead of the nearest "+lint.ConfigName)
+	flags.BoolVar(&l.noConfig, "no-config", false, "heed no config file and no silencing comment, as for a stranger's skill")
+	flags.StringVar(&l.baseline, "baseline", "", "leave out the known findings in `FILE`")
+	flags.StringVar(&l.writeBaseline, "write-baseline", "", "record the errors and warnings in `FILE` as known")
+	cmd.MarkFlagsMutuallyExclusive("config", "no-config")
+	cmd.MarkFlagsMutuallyExclusive("baseline", "write-baseline")
 	return cmd
 }
 
-func fixHeaders(cmd *cobra.Command, dir string) error {
+func (l *linter) run(cmd *cobra.Command, dirs []string) (verdict, error) {
+	var all verdict
+	var failures []skills.Diagnostic // kept apart, so that no setting hides a mistyped path
+	for _, dir := range dirs {
+		config, err := l.configFor(dir)
+		if err != nil {
+			return verdict{}, err
+		}
+		if err := l.check(cmd, dir, config, &all); err != nil {
+			failures = append(failures, notChecked(dir, err))
+		}
+	}
+	if l.writeBaseline != "" {
+		if len(failures) > 0 {
+			return verdict{}, fmt.Errorf("the baseline was not written: %s", failures[0].Message)
+		}
+		if err := lint.WriteBaseline(l.writeBaseline, all.findings); err != nil {
+			return verdict{}, err
+		}
+		say(cmd, "wrote %s", l.writeBaseline)
+	}
+	if path := cmp.Or(l.baseline, l.writeBaseline); path != "" {
+		baseline, err := lint.ReadBaseline(path)
+		if err != nil {
+			return verdict{}, err
+		}
+		fresh := baseline.Apply(all.findings)
+		all.known = len(all.findings) - len(fresh)
+		all.findings = fresh
+	}
+	all.findings = append(all.findings, failures...)
+	return all, nil
+}
+
+func (l *linter) configFor(dir string) (lint.Config, error) {
+	switch {
+	case l.noConfig:
+		return lint.Config{}, nil
+	case l.config != "":
+		return lint.ReadConfig(l.config)
+	}
+	return lint.FindConfig(dir)
+}
+
+// check adds what it finds in dir to all.
+func (l *linter) check(cmd *cobra.Command, dir string, config lint.Config, all *verdict) error {
+	if l.fix {
+		if err := fixHeaders(cmd, dir, config); err != nil {
+			return err
+		}
+	}
+	report, err := lint.Check(cmd.Context(), dir, l.opts)
+	if err != nil {
+		return err
+	}
+	for _, info := range report.Skills {
+		if !config.Excludes(info.Location) {
+			all.checked++
+		}
+	}
+	findings := config.Apply(report.Findings)
+	if n := len(report.Findings) - len(findings); n > 0 {
+		say(cmd, "%s leaves out %s", config.Path(), counted(n, "finding"))
+	}
+	if !l.noConfig {
+		unsilenced := lint.ApplyComments(findings)
+		all.silenced += len(findings) - len(unsilenced)
+		findings = unsilenced
+	}
+	all.findings = append(all.findings, findings...)
+	return nil
+}
+
+func fixHeaders(cmd *cobra.Command, dir string, config lint.Config) error {
 	tree, err := local.Load(cmd.Context(), dir)
 	if err != nil {
 		return err
 	}
 	for _, info := range tree.Skills {
 		if tree.Withholds(info) { // the check that follows says so
+			continue
+		}
+		if config.Excludes(info.Location) {
 			continue
 		}
 		if err := fixHeader(cmd, info); err != nil {

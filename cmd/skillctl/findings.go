@@ -1,0 +1,180 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/skills/skills"
+	"github.com/skills/skills/internal/core/text"
+	"github.com/skills/skills/internal/core/walk"
+)
+
+// A verdict is what lint or validate found in all of its arguments.
+type verdict struct {
+	checked  int
+	findings []skills.Diagnostic
+	silenced int // by comments
+	known    int // to the baseline
+}
+
+// findingsOutput holds the flags that say how a verdict is shown, and when it is a failure.
+type findingsOutput struct {
+	format, failOn string
+	notes          bool
+}
+
+func (o *findingsOutput) addFlags(cmd *cobra.Command) {
+	o.failOn = "error"
+	cmd.Flags().StringVar(&o.format, "format", "text", "text, json, sarif, or github for annotations in a workflow")
+}
+
+func (o *findingsOutput) checkFlags() error {
+	if !slices.Contains([]string{"text", "json", "sarif", "github"}, o.format) {
+		return fmt.Errorf("unknown format %q: use text, json, sarif or github", o.format)
+	}
+	if o.failOn != "error" && o.failOn != "warning" {
+		return fmt.Errorf("unknown level %q for --fail-on: use error or warning", o.failOn)
+	}
+	return nil
+}
+
+// print writes the findings and a summary, which is the error if the check failed.
+func (o *findingsOutput) print(a *app, cmd *cobra.Command, v verdict) error {
+	here, _ := filepath.Abs(".")
+	here, _ = filepath.EvalSymlinks(here) // on a failure, paths stay absolute
+	shown := []skills.Diagnostic{}
+	totals := map[skills.Severity]int{}
+	for _, d := range v.findings {
+		totals[d.Severity]++
+		if d.Severity == skills.SeverityInfo && !o.notes {
+			continue
+		}
+		if rel, err := filepath.Rel(here, d.Path); err == nil && filepath.IsLocal(rel) {
+			d.Path = rel
+		}
+		shown = append(shown, d)
+	}
+	if err := o.write(a, cmd, shown); err != nil {
+		return err
+	}
+
+	summary := o.summary(v, totals)
+	failsOnWarning := o.failOn == "warning" && totals[skills.SeverityWarning] > 0
+	if totals[skills.SeverityError] > 0 || failsOnWarning {
+		return errors.New(summary)
+	}
+	say(cmd, "%s", summary)
+	return nil
+}
+
+func (o *findingsOutput) write(a *app, cmd *cobra.Command, findings []skills.Diagnostic) error {
+	switch o.format {
+	case "sarif":
+		a.json = true
+		return a.print(cmd, sarifOf(findings), nil)
+	case "github":
+		return a.print(cmd, findings, func(w io.Writer) { writeAnnotations(w, findings) })
+	case "json":
+		a.json = true
+	}
+	return a.print(cmd, findings, func(w io.Writer) {
+		writeBySkill(w, findings)
+		writeRuleTotals(w, findings)
+	})
+}
+
+func (o *findingsOutput) summary(v verdict, totals map[skills.Severity]int) string {
+	s := fmt.Sprintf("%d checked: %s, %s", v.checked, counted(totals[skills.SeverityError], "error"), counted(totals[skills.SeverityWarning], "warning"))
+	if notes := totals[skills.SeverityInfo]; notes > 0 {
+		s += ", " + counted(notes, "note")
+		if !o.notes {
+			s += " (see --notes)"
+		}
+	}
+	if v.silenced > 0 {
+		s += fmt.Sprintf("; %d silenced by comments", v.silenced)
+	}
+	if v.known > 0 {
+		s += fmt.Sprintf("; %d in the baseline", v.known)
+	}
+	return s
+}
+
+func counted(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// levelName returns a severity as a config file and SARIF both spell it.
+func levelName(severity skills.Severity) string {
+	if severity == skills.SeverityInfo {
+		return "note"
+	}
+	return string(severity)
+}
+
+// writeBySkill leaves each path at the start of its line, where editors look for it.
+func writeBySkill(w io.Writer, findings []skills.Diagnostic) {
+	var headings []string
+	groups := map[string][]skills.Diagnostic{}
+	for _, d := range findings {
+		heading := skillHeading(d)
+		if groups[heading] == nil {
+			headings = append(headings, heading)
+		}
+		groups[heading] = append(groups[heading], d)
+	}
+	for _, heading := range headings {
+		fmt.Fprintf(w, "== %s\n", text.Line(heading))
+		for _, d := range groups[heading] {
+			d.Severity = skills.Severity(levelName(d.Severity))
+			fmt.Fprintln(w, d)
+		}
+		fmt.Fprintln(w)
+	}
+}
+
+func skillHeading(d skills.Diagnostic) string {
+	if d.Skill != "" {
+		return d.Skill
+	}
+	if walk.IsSkillFile(filepath.Base(d.Path)) {
+		return filepath.Dir(d.Path)
+	}
+	return "other files"
+}
+
+func writeRuleTotals(w io.Writer, findings []skills.Diagnostic) {
+	totals := map[string]int{}
+	for _, d := range findings {
+		totals[d.Code]++
+	}
+	commonestFirst := func(a, b string) int { return cmp.Or(totals[b]-totals[a], cmp.Compare(a, b)) }
+	for _, code := range slices.SortedFunc(maps.Keys(totals), commonestFirst) {
+		fmt.Fprintf(w, "%5d %s\n", totals[code], code)
+	}
+}
+
+// writeAnnotations writes each finding as a GitHub Actions workflow command.
+func writeAnnotations(w io.Writer, findings []skills.Diagnostic) {
+	data := strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
+	property := strings.NewReplacer(":", "%3A", ",", "%2C")
+	for _, d := range findings {
+		command := string(d.Severity)
+		if d.Severity == skills.SeverityInfo {
+			command = "notice"
+		}
+		file := property.Replace(data.Replace(filepath.ToSlash(d.Path)))
+		fmt.Fprintf(w, "::%s file=%s,line=%d,title=%s::%s\n", command, file, max(d.Line, 1), d.Code, data.Replace(d.Message+". "+d.Fix))
+	}
+}
