@@ -11,6 +11,7 @@ import (
 
 	"github.com/skills/skills/internal/core/parallel"
 	"github.com/skills/skills/internal/core/text"
+	"github.com/skills/skills/internal/support/atomicfile"
 	"github.com/skills/skills/internal/support/download"
 )
 
@@ -148,4 +149,13 @@ func (s *Store) forgetIfStranded(name string) error {
 		return nil
 	}
 	return err
+}
+
+// clearArrivals removes what never arrived, and the records that its writer left half written.
+func (s *Store) clearArrivals() error {
+	if stranded, _ := os.ReadDir(s.path(arrivingName)); len(stranded) > 0 {
+		atomicfile.Sweep(s.path("history"))
+		atomicfile.Sweep(s.path("versions"))
+	}
+	return removeAll(s.path(arrivingName))
 }

@@ -5,6 +5,7 @@ import (
 	"os"
 	"testing"
 
+	"github.com/skills/skills"
 	. "github.com/skills/skills/internal/testkit"
 	"github.com/skills/skills/store"
 )
@@ -22,6 +23,10 @@ func TestFirstInstallsCutShort(t *testing.T) {
 			s, dir := project(t, files)
 			stop := store.FailAt(n/2, n%2 == 1)
 			_, err := s.Install(t.Context(), dir+"/source", none)
+			for _, name := range names { // while the disk still fails
+				log, _ := s.Log(t.Context(), name)
+				Equal(t, log != nil, snapshot(s.Dir()+"/"+name) != nil)
+			}
 			reached = stop()
 			Equal(t, err != nil, reached)
 
@@ -46,5 +51,27 @@ func TestFirstInstallsCutShort(t *testing.T) {
 				Equal(t, len(Must(s.Log(t.Context(), name))), 1)
 			}
 		})
+	}
+}
+
+// A killed install leaves the records of a skill that never arrived, some of them half written.
+func TestAfterAKilledFirstInstall(t *testing.T) {
+	s, dir := project(t, Files{"source/tea/SKILL.md": Skill("tea")})
+	Must(s.Install(t.Context(), dir+"/source", none))
+	records := s.Dir() + "/.store"
+	OK(t, os.Mkdir(records+"/arriving", 0o700))
+	OK(t, os.Rename(s.Dir()+"/tea", records+"/arriving/tea"))
+	_, err := s.Log(t.Context(), "tea")
+	is(t, err, skills.ErrNotFound)
+
+	halves := []string{records + "/history/.tmp-A", records + "/versions/.tmp-B"}
+	for _, path := range halves {
+		OK(t, os.WriteFile(path, []byte("half"), 0o600))
+	}
+	OK(t, os.MkdirAll(records+"/arriving/jam", 0o700))
+	Must(s.Install(t.Context(), dir+"/source", none))
+	for _, path := range halves {
+		_, err := os.Stat(path)
+		is(t, err, os.ErrNotExist)
 	}
 }

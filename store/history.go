@@ -213,6 +213,9 @@ func (s *Store) Log(ctx context.Context, name string) (versions []Version, err e
 
 // liveHistory is history with a change that is live, but that could not be recorded yet.
 func (s *Store) liveHistory(name string) (history, error) {
+	if neverArrived := exists(s.path(arrivingName, name)); neverArrived {
+		return history{Format: format}, nil
+	}
 	u, err := s.unsettled()
 	if err != nil {
 		return history{}, err

@@ -76,7 +76,7 @@ func (s *Store) finish() error {
 	if err := s.settleBatch(); err != nil {
 		return err
 	}
-	return removeAll(s.path(arrivingName))
+	return s.clearArrivals()
 }
 
 // settle records the change in the journal if its folders were swapped, and

@@ -9,16 +9,20 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/skills/skills/internal/core/jsonfile"
 )
+
+// tempPrefix starts the name of a file that is still being written.
+const tempPrefix = ".tmp-"
 
 // Write replaces the file at path, or at the end of its links, with what write
 // writes. An existing file keeps its permissions.
 func Write(path string, write func(io.Writer) error) error {
 	target, _ := filepath.EvalSymlinks(path) // "" for a new file
 	path = cmp.Or(target, path)
-	temp := filepath.Join(filepath.Dir(path), ".tmp-"+rand.Text())
+	temp := filepath.Join(filepath.Dir(path), tempPrefix+rand.Text())
 	f, err := os.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return writeError(path, err)
@@ -55,4 +59,14 @@ func WriteJSON(path string, v any) error {
 		return err
 	}
 	return WriteBytes(path, data)
+}
+
+// Sweep removes what killed writers left in dir, as far as it can. Nothing may be writing there.
+func Sweep(dir string) {
+	entries, _ := os.ReadDir(dir)
+	for _, e := range entries {
+		if strings.HasPrefix(e.Name(), tempPrefix) {
+			_ = os.Remove(filepath.Join(dir, e.Name())) // it only takes up room
+		}
+	}
 }

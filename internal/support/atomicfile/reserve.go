@@ -17,7 +17,7 @@ func Reserve(path string, size int) (release func(), err error) {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return nil, err
 	}
-	f, err := os.OpenFile(filepath.Join(dir, ".tmp-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	f, err := os.OpenFile(filepath.Join(dir, tempPrefix+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return nil, writeError(path, err)
 	}
@@ -38,7 +38,7 @@ func Reserve(path string, size int) (release func(), err error) {
 // writeError names the file that was meant, and not the temporary one.
 func writeError(path string, err error) error {
 	var cause *fs.PathError
-	if errors.As(err, &cause) && strings.HasPrefix(filepath.Base(cause.Path), ".tmp-") {
+	if errors.As(err, &cause) && strings.HasPrefix(filepath.Base(cause.Path), tempPrefix) {
 		return &fs.PathError{Op: "write", Path: path, Err: cause.Err}
 	}
 	return err
