@@ -51,7 +51,7 @@ func (d *folder) rel(name string) string {
 // find returns the file that rel names from one of bases, as it is spelt on disk,
 // or "". exact is false if only a name in another case leads to one.
 func (d *folder) find(rel string, bases ...string) (found string, exact bool) {
-	for _, base := range bases {
+	for _, base := range slices.Compact(bases) {
 		written := filepath.Join(base, rel)
 		spelt := d.respell(written)
 		if _, err := os.Stat(spelt); err != nil {
@@ -74,6 +74,11 @@ func (d *folder) respell(name string) string {
 	}
 	at := d.dir
 	for _, part := range parts {
+		// Listing a whole collection for each of its skills would take quadratic time.
+		if part == ".." || at == filepath.Dir(d.dir) {
+			at = filepath.Join(at, part)
+			continue
+		}
 		if names := d.spellings(at, part); len(names) > 0 && !slices.Contains(names, part) {
 			part = names[0]
 		}

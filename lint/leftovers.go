@@ -49,7 +49,7 @@ func (f *file) hostPaths(target bundle.Target) {
 func (f *file) hostPathAt(at int) string {
 	before, rest := f.around(at, at)
 	m := hostPath.FindStringSubmatch(rest)
-	if m == nil || anyUser.MatchString(m[1]) || exampleCue.MatchString(before) {
+	if m == nil || anyUser.MatchString(m[1]) || exampleCue.in(before) {
 		return ""
 	}
 	isShown := f.isSample() || discouraged.MatchString(before+rest)

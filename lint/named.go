@@ -151,22 +151,45 @@ func (f *file) around(start, end int) (before, after string) {
 	return before[strings.LastIndexByte(before, '\n')+1:], after
 }
 
+// A cue is wording, in any case, that changes what a path means. Its pattern is
+// slow, so it is tried only on a text with one of the words that every match has.
+type cue struct {
+	words   []string
+	pattern *regexp.Regexp
+}
+
+func newCue(words, pattern string) cue {
+	return cue{words: strings.Fields(words), pattern: regexp.MustCompile(pattern)}
+}
+
+func (c cue) in(s string) bool {
+	s = strings.ToLower(s)
+	return containsAny(s, c.words...) && c.pattern.MatchString(s)
+}
+
+func containsAny(s string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(s, part) })
+}
+
 var (
 	// The cues reach to the end of their sentence.
-	exampleCue = regexp.MustCompile(`(?i)(\be\.g\.|\b(for example|for instance|examples?\W*:|such as|like|good\W*:|bad\W*:|avoid|never|instead of)|[✓✗✅❌])([^.]|\.\S)*$`)
-	writingCue = regexp.MustCompile("(?i)\\b(creat|writ|sav|generat|produc|scaffold)(e|es|ed|ing|ten)\\b[^.,`]*`?$|\\b(output|add|emit)s?\\b[^.,`]{0,20}`?$|(>|\\s-o|--out\\S*|\\btee|\\btouch|\\b(cp|mv) \\S+) +$")
-	projectCue = regexp.MustCompile(`(?i)\b(your|user's|their|target) (own )?(project|repo|app|codebase)|\b(project|repo|repository|sdk)('s| root)|\bin (the|this) (project|repo)|\bif (it exists|present)|\b(is|are|be) (created|generated|written)`)
-	blankName  = regexp.MustCompile(`(?i)(^|/)(foo|bar|x+|y|name|file|filename|(my|your)[-_][^/]*)\.\w+$|YYYY|XXX|NNN`)
-	runner     = regexp.MustCompile(`(^\s*(\$ )?|\b(python[\d.]*|node|bash|sh|zsh|pwsh|ruby|perl|deno|bun|tsx|run|source|cat|Rscript|-File) +["']?)$`)
+	exampleCue = newCue("e.g. example instance such like good bad avoid never instead ✓ ✗ ✅ ❌",
+		`(\be\.g\.|\b(for example|for instance|examples?\W*:|such as|like|good\W*:|bad\W*:|avoid|never|instead of)|[✓✗✅❌])([^.]|\.\S)*$`)
+	writingCue = newCue("creat writ sav generat produc scaffold output add emit > -o tee touch cp mv",
+		"\\b(creat|writ|sav|generat|produc|scaffold)(e|es|ed|ing|ten)\\b[^.,`]*`?$|\\b(output|add|emit)s?\\b[^.,`]{0,20}`?$|(>|\\s-o|--out\\S*|\\btee|\\btouch|\\b(cp|mv) \\S+) +$")
+	projectCue = newCue("project repo your user's their target sdk exists present created generated written",
+		`\b(your|user's|their|target) (own )?(project|repo|app|codebase)|\b(project|repo|repository|sdk)('s| root)|\bin (the|this) (project|repo)|\bif (it exists|present)|\b(is|are|be) (created|generated|written)`)
+	blankName = regexp.MustCompile(`(?i)^((foo|bar|x+|y|name|file|filename)\.|(my|your)[-_]|YYYY|XXX|NNN)`)
+	runner    = regexp.MustCompile(`(^\s*(\$ )?|\b(python[\d.]*|node|bash|sh|zsh|pwsh|ruby|perl|deno|bun|tsx|run|source|cat|Rscript|-File) +["']?)$`)
 )
 
 // isExcused reports whether a mention is an example, a file still to be written, or one of the user's.
 func (f *file) isExcused(p namedPath) bool {
 	before, after := f.around(p.start, p.end)
-	if blankName.MatchString(p.rel) || writingCue.MatchString(before) {
+	if blankName.MatchString(path.Base(p.rel)) || writingCue.in(before) {
 		return true
 	}
-	return !p.anchored && (exampleCue.MatchString(before) || projectCue.MatchString(before+" "+after))
+	return !p.anchored && (exampleCue.in(before) || projectCue.in(before+" "+after))
 }
 
 // isInstruction reports whether a mention is a code span of its own, or what a command runs.
@@ -204,6 +227,9 @@ func (f *file) teachesSkills() bool {
 	return *f.teaches
 }
 
+// skillName matches a word that could name another skill: marked up, before "skill", or with a hyphen.
+var skillName = regexp.MustCompile("[`*]([a-z0-9-]+)[`*]|([a-z0-9-]+) skill|([a-z0-9]+-[a-z0-9-]+)[ ']")
+
 // isElsewhere reports whether a path leads to a file from a folder above the text,
 // such as its plugin's, or from a skill beside this one that the line names.
 func (f *file) isElsewhere(d *folder, p namedPath) bool {
@@ -216,11 +242,8 @@ func (f *file) isElsewhere(d *folder, p namedPath) bool {
 	}
 	before, after := f.around(p.start, p.end)
 	parent := filepath.Dir(d.dir)
-	endsName := func(r rune) bool { return strings.ContainsRune(" `*'\"()[],:./", r) }
-	for word := range strings.FieldsFuncSeq(before+" "+after, endsName) {
-		for _, name := range d.spellings(parent, word) {
-			bases = append(bases, filepath.Join(parent, name))
-		}
+	for _, m := range skillName.FindAllStringSubmatch(before+" "+after, -1) {
+		bases = append(bases, filepath.Join(parent, m[1]+m[2]+m[3]))
 	}
 	return slices.ContainsFunc(bases, func(base string) bool {
 		_, err := os.Stat(filepath.Join(base, p.rel))

@@ -102,7 +102,7 @@ func (s *skill) header(opened *skills.Skill) {
 	doc := opened.Document()
 	refusal := doc.CheckStrict()
 	explained := false
-	repair := repairAdvice(doc, refusal != nil || doc.HasBOM())
+	repair := repairAdvice(opened)
 	invalid := func(line int, message, fix string) {
 		s.report(line, "invalid-header", message)
 		if fix = cmp.Or(fix, repair); fix != "" {
@@ -135,17 +135,12 @@ func (s *skill) header(opened *skills.Skill) {
 }
 
 // repairAdvice returns what to do about a damaged header that [Fix] would refuse, or else "".
-func repairAdvice(doc *skills.Document, damaged bool) string {
-	if !damaged {
+func repairAdvice(opened *skills.Skill) string {
+	head := strings.TrimSuffix(opened.Document().Text(), opened.Body)
+	if utf8.ValidString(head) {
 		return ""
 	}
-	if _, err := Fix(doc.Bytes(), "skill"); err == nil {
-		return ""
-	}
-	if !utf8.ValidString(doc.Text()) {
-		return "Save the file as UTF-8."
-	}
-	return "Rewrite the header as YAML between two --- lines."
+	return "Save the file as UTF-8."
 }
 
 var (
@@ -156,7 +151,7 @@ var (
 func (s *skill) description(opened *skills.Skill) {
 	s.descriptionLine = opened.Document().Line("description")
 	d := text.Line(opened.Description)
-	if strings.Contains(d, "ou") || strings.Contains(d, "I") || strings.Contains(d, "We") {
+	if mayBePersonal(d) {
 		// Each unclosed quotation mark is searched to the end, so the search is kept short.
 		start := text.Clip(d, 2*spec.MaxDescription)
 		if m := firstPerson.FindStringSubmatch(quoted.ReplaceAllString(start, "")); m != nil {
@@ -172,6 +167,16 @@ func (s *skill) description(opened *skills.Skill) {
 	if terms := rank.Terms(d); len(terms) >= 4 {
 		s.terms = terms
 	}
+}
+
+// mayBePersonal rules out most descriptions far faster than firstPerson does.
+func mayBePersonal(d string) bool {
+	for _, pronoun := range []string{"I ", "I'", "We ", "We'", "You ", "You'"} {
+		if strings.HasPrefix(d, pronoun) || containsAny(d, ". "+pronoun, "! "+pronoun) {
+			return true
+		}
+	}
+	return containsAny(d, "elp you", "elps you", "et you", "ets you", "llows you")
 }
 
 var foreignWords = strings.Fields("de la le les el los para und der die für et pour con um uma di")
