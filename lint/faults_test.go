@@ -39,7 +39,7 @@ var faults = []fault{
 	{name: "case of a script", body: "Run `scripts/Fill.py`.", files: Files{"scripts/fill.py": ""}, want: "warning wrong-case"},
 	{name: "manual-only key", key: "disable-model-invokation: true", want: "error misspelt-key", says: "can invoke"},
 	{name: "other key", key: "efofrt: low", want: "warning misspelt-key", says: "effort"},
-	{name: "sidecar key", files: sidecarOf("policy:\n  allow_implict_invocation: false"), want: "error misspelt-key"},
+	{name: "sidecar key", files: sidecarOf("policy:\n  allow_implicit_invokation: false"), want: "error misspelt-key"},
 	{name: "sidecar section", files: sidecarOf("polcy:\n  allow_implicit_invocation: false"), want: "error misspelt-key"},
 	{name: "evals", files: Files{"evals/evals.json": "{evals"}, want: "error bad-evals"},
 	{name: "product's path", body: "Open /mnt/skills/public/a.", want: "warning host-path"},
