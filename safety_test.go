@@ -56,6 +56,8 @@ func TestCredentialFilesAreWithheld(t *testing.T) {
 		"credentials.bak.json", "app/.npmrc.2024-01-01", "server.key.1", "secrets.prod.yaml", "secrets-staging.yml", "token2.json",
 		"old_credentials.json", "credentials (work).json", "credentials - Copy (2).json.bak", "Copy of id_rsa", "app/.netrc.~1~",
 		"app/.aws copy/config", "app/.docker/config (1).json", "app/.claude/settings.local 2.json", "app/.dev.vars", "tls/server.pem.old2",
+		// Named after the service or the account.
+		"gmail_token.json", "token_drive.pickle", "aws-credentials.json", "google_oauth_token.json", "my_secrets.yaml", "youtube_cookies.txt",
 	}
 	served := []string{
 		".env.example", ".env.template", "app/.env.sample", "assets/.github/ci.yml", "assets/.gitignore", "assets/.gitkeep", "assets/_rels/.rels",
@@ -63,6 +65,7 @@ func TestCredentialFilesAreWithheld(t *testing.T) {
 		// Documents and code with similar names.
 		"credentials.md", "secrets.py", "token-refresh.md", "tokens.json", "i18n.key.md", "credentials.example.json", "credentials.schema.json",
 		"credentials.example (1).json", "design-token.json", "secrets-manager.yaml", "credentials (1).md", "deploy/id_rsa.pub.bak", "app/.claude/settings.json",
+		"gmail_token.example.json", "google-tokens.json", "aws-secrets-manager.yaml",
 	}
 	files := at(nil, "kite")
 	for _, name := range withheld {

@@ -12,8 +12,8 @@ import (
 //
 //   - Marks at the end of a name do not count, nor does "Copy of" at its start:
 //     server.key.1, .npmrc.2024-01-01.
-//   - A listed name may have marks on either side of its stem: token 2.json,
-//     credentials - Copy.json, old_secrets.yaml.
+//   - A listed name may have marks or ownerWords on either side of its stem:
+//     token 2.json, credentials - Copy.json, gmail_token.json.
 //   - A listed name may have any label before its ending, after a dot or in
 //     brackets, unless that says it is a sample or a schema: secrets.eu.yaml.
 //
@@ -26,6 +26,16 @@ var markWords = setOf(
 	"copy", "conflicted", "copia", "cópia", "copie", "kopie", "копия", "副本", "コピー",
 	// Stages.
 	"local", "dev", "development", "staging", "prod", "production",
+)
+
+// ownerWords say whose secret a file holds. They count beside a listed name's stem
+// as marks do: gmail_token.json. Not any word will do, since design-token.json is no secret.
+var ownerWords = setOf(
+	"my", "user", "admin", "account", "work", "personal", "private", "service", "client", "bot", "app",
+	"auth", "oauth", "oauth2", "access", "refresh", "bearer", "session", "login", "api", "db", "database", "smtp",
+	"google", "gmail", "drive", "gdrive", "calendar", "gcal", "sheets", "gsheets", "youtube", "firebase", "gcp", "aws", "azure",
+	"microsoft", "ms", "graph", "outlook", "github", "gitlab", "slack", "discord", "telegram", "notion", "jira", "dropbox",
+	"twitter", "linkedin", "facebook", "instagram", "reddit", "spotify", "strava", "zoom", "stripe", "openai", "anthropic",
 )
 
 // original returns, in lower case, the name of the file that name is a copy or
@@ -82,7 +92,7 @@ func describesSecrets(label string) bool {
 
 func onlyMarks(s string) bool {
 	for word := range strings.FieldsFuncSeq(s, separatesMarks) {
-		if !isMark(word) {
+		if !isMark(word) && !ownerWords[word] {
 			return false
 		}
 	}
