@@ -13,6 +13,7 @@ import (
 
 	"github.com/skills/skills"
 	"github.com/skills/skills/internal/core/text"
+	"github.com/skills/skills/internal/core/walk"
 	"github.com/skills/skills/internal/support/local"
 	"github.com/skills/skills/internal/support/proc"
 )
@@ -22,7 +23,7 @@ import (
 // A ref is copied to a temporary folder, and the repository and its work tree do not change.
 // Unless there is an error, call remove once the skill is no longer used.
 func OpenEarlier(ctx context.Context, skill *skills.Skill, version string) (earlier *skills.Skill, remove func(), err error) {
-	if _, err := os.Stat(version); err == nil {
+	if namesFolder(version) {
 		earlier, err := local.Open(ctx, version)
 		if err != nil {
 			return nil, nil, fmt.Errorf("eval: the earlier version: %w", err)
@@ -40,6 +41,16 @@ func OpenEarlier(ctx context.Context, skill *skills.Skill, version string) (earl
 		return nil, nil, fmt.Errorf("eval: the earlier version %q: %w", version, err)
 	}
 	return earlier, remove, nil
+}
+
+// namesFolder reports whether path is a folder, or the SKILL.md that stands for one.
+// Another file, such as a program called main, must not hide the ref of its name.
+func namesFolder(path string) bool {
+	info, err := os.Stat(path)
+	if err != nil {
+		return false
+	}
+	return info.IsDir() || walk.IsSkillFile(filepath.Base(path))
 }
 
 // openRef opens the skill in dir as it was at ref.

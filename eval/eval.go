@@ -39,7 +39,11 @@ func Command(name string, args ...string) Model {
 		stdout, stderr := proc.NewOutput(1<<20), proc.NewOutput(2<<10)
 		cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(prompt), stdout, stderr
 		if err := proc.Run(cmd); err != nil {
-			return "", fmt.Errorf("the agent failed: %w: %s", cmp.Or(ctx.Err(), err), text.Line(stderr.String()))
+			err = fmt.Errorf("the agent failed: %w", cmp.Or(ctx.Err(), err))
+			if said := text.Line(stderr.String()); said != "" {
+				err = fmt.Errorf("%w: %s", err, said)
+			}
+			return "", err
 		}
 		return stdout.String(), nil
 	})
@@ -65,7 +69,9 @@ type Options struct {
 func (o Options) ask(ctx context.Context, m Model, prompt string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, cmp.Or(o.Timeout, 10*time.Minute))
 	defer cancel()
-	return m.Complete(ctx, prompt)
+	answer, err := m.Complete(ctx, prompt)
+	// Some programs on Windows start their output with a byte order mark.
+	return strings.TrimPrefix(answer, "\uFEFF"), err
 }
 
 func (o Options) workers() int { return cmp.Or(max(o.Workers, 0), 4) }

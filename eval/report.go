@@ -22,6 +22,9 @@ type Report struct {
 	Triggers     TriggerReport // from [Triggers]
 	Optimization Optimization  // from [Optimize]
 	Err          error         // what the evaluation returned, if a call failed or it was interrupted
+
+	// EarlierTriggers, if not nil, is an earlier version's report on the same queries. Triggers is compared with it.
+	EarlierTriggers *TriggerReport
 }
 
 // WriteReport writes r as one HTML page, which has no script and makes no request.
@@ -85,7 +88,7 @@ func countOf(n int, noun string) string {
 }
 
 func triggerBar(label string, s Summary) rateBar {
-	return rateBar{Label: label, Detail: fmt.Sprint(s.Passed, " of ", s.Total), Rate: s.PassRate}
+	return rateBar{Label: label, Detail: fmt.Sprint(s.Passed, " of ", s.Total), Rate: s.PassRate, Missing: s.Total == 0}
 }
 
 func failedFirst(results []TriggerResult) []TriggerResult {

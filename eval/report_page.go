@@ -25,7 +25,10 @@ type reportPage struct {
 	Comparison Comparison
 	Rates      []rateBar
 	Cases      []caseView
-	Best       int // the index of the best description's attempt
+	// TriggerRates and TriggerDifference compare two descriptions.
+	TriggerRates      []rateBar
+	TriggerDifference *Difference
+	Best              int // the index of the best description's attempt
 }
 
 // A rateBar is one bar of a chart.
@@ -71,6 +74,12 @@ func newReportPage(r Report) reportPage {
 	page.Best = slices.IndexFunc(r.Optimization.Attempts, func(a Attempt) bool {
 		return a.Train.Description == r.Optimization.Best
 	})
+	if r.EarlierTriggers != nil {
+		earlier := triggerBar(sideHeading(Earlier), r.EarlierTriggers.Summary)
+		earlier.Baseline = true
+		page.TriggerRates = []rateBar{triggerBar(sideHeading(Current), r.Triggers.Summary), earlier}
+		page.TriggerDifference = CompareTriggers(r.Triggers, *r.EarlierTriggers).Difference
+	}
 	if len(r.Results) == 0 {
 		return page
 	}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -64,8 +65,20 @@ func model(line string) eval.Model {
 
 func (e *evaluation) checkFlags() error {
 	flags := e.cmd.Flags()
+	// An unset variable in a CI job must not turn it into another evaluation.
+	for _, name := range []string{"agent", "grader", "queries"} {
+		blank := strings.TrimSpace(flags.Lookup(name).Value.String()) == ""
+		if flags.Changed(name) && blank {
+			return fmt.Errorf("--%s is empty", name)
+		}
+	}
+	gradesAnswers := e.agent != "" && e.queries == ""
 	judges := flags.Changed("against") || flags.Changed("min-pass")
 	switch {
+	case e.opts.Runs < 0 || e.opts.Workers < 0 || e.opts.Timeout < 0:
+		return errors.New("--runs, --workers and --timeout cannot be negative")
+	case e.grader != "" && !gradesAnswers:
+		return errors.New("--grader judges answers, so it needs --agent and does not go with --queries")
 	case e.optimize && (e.agent == "" || e.queries == ""):
 		return errors.New("--optimize needs --agent and --queries")
 	case judges && e.agent == "":
@@ -187,6 +200,9 @@ func (e *evaluation) suite(suite *eval.Suite) error {
 		printAnswers(w, results)
 		printComparison(w, comparison)
 	})
+	if comparison.Skill.Runs == 0 { // there is no rate, and err says why
+		return errors.Join(err, printErr)
+	}
 	return errors.Join(err, printErr, e.minPass.check(comparison.Skill.PassRate))
 }
 
@@ -217,9 +233,8 @@ type triggersFile struct {
 func (e *evaluation) triggers(queries []eval.Query) error {
 	ctx := e.cmd.Context()
 	report, err := eval.Triggers(ctx, model(e.agent), e.skill.Info, queries, e.opts)
-	err = errors.Join(err, e.report(eval.Report{Triggers: report, Err: err}))
 	if report.Results == nil {
-		return err
+		return errors.Join(err, e.report(eval.Report{Err: err}))
 	}
 	file := triggersFile{TriggerReport: report}
 	if e.opts.Against != nil {
@@ -227,11 +242,14 @@ func (e *evaluation) triggers(queries []eval.Query) error {
 		info := e.opts.Against.Info
 		info.Dir = e.skill.Dir
 		earlier, earlierErr := eval.Triggers(ctx, model(e.agent), info, queries, e.opts)
-		err = errors.Join(err, earlierErr)
+		if earlierErr != nil {
+			err = errors.Join(err, fmt.Errorf("the earlier version: %w", earlierErr))
+		}
 		comparison := eval.CompareTriggers(report, earlier)
 		file.Earlier = &earlier
 		file.Comparison = &comparison
 	}
+	err = errors.Join(err, e.report(eval.Report{Triggers: report, EarlierTriggers: file.Earlier, Err: err}))
 	writeErr := atomicfile.WriteJSON(filepath.Join(e.out, "triggers.json"), file)
 	printErr := e.print(e.cmd, file, func(w io.Writer) {
 		printTriggers(w, report)

@@ -2,7 +2,6 @@ package main
 
 import (
 	"io"
-	"os"
 	"path/filepath"
 
 	"github.com/skills/skills/eval"
@@ -15,9 +14,6 @@ import (
 func (e *evaluation) report(r eval.Report) error {
 	if !e.started {
 		return nil
-	}
-	if err := os.MkdirAll(e.out, 0o755); err != nil {
-		return err
 	}
 	r.Skill = e.skill.Name
 	path := filepath.Join(e.out, "report.html")

@@ -67,7 +67,15 @@ func resultsHome(working, skill string) string {
 // chooseOutput settles e.out as a folder that holds nothing yet.
 func (e *evaluation) chooseOutput() error {
 	if e.out != "" {
-		if entries, _ := os.ReadDir(e.out); len(entries) > 0 { // it need not exist
+		// Learn now that the results cannot be kept, and not after the calls are paid for.
+		if err := os.MkdirAll(e.out, 0o755); err != nil {
+			return fmt.Errorf("%s cannot hold results: %w", e.out, err)
+		}
+		entries, err := os.ReadDir(e.out)
+		if err != nil {
+			return err
+		}
+		if len(entries) > 0 {
 			return fmt.Errorf("%s already holds results", e.out)
 		}
 		return nil
