@@ -58,11 +58,23 @@ func connect(t testing.TB, server seaweed.Server, prefix string) (*blob.Bucket, 
 	return bucket, w
 }
 
+// write tries again after a failure: a new SeaweedFS answers a write with a 500 now
+// and then, and the client's own retries are off so that requests can be counted.
+func write(ctx context.Context, bucket *blob.Bucket, key string, data []byte) (err error) {
+	for attempt := range 6 {
+		time.Sleep(time.Duration(attempt) * 200 * time.Millisecond)
+		if err = bucket.WriteAll(ctx, key, data, nil); err == nil {
+			return nil
+		}
+	}
+	return err
+}
+
 func upload(t testing.TB, bucket *blob.Bucket, files Files) {
 	var group errgroup.Group
 	group.SetLimit(8)
 	for key, data := range files {
-		group.Go(func() error { return bucket.WriteAll(t.Context(), key, []byte(data), nil) })
+		group.Go(func() error { return write(t.Context(), bucket, key, []byte(data)) })
 	}
 	OK(t, group.Wait())
 }
@@ -98,7 +110,7 @@ func testContract(t *testing.T, server seaweed.Server) {
 	put := func(ctx context.Context, key string, files map[string]source.File) error {
 		err := remove(ctx, key)
 		for name, file := range files {
-			err = errors.Join(err, bucket.WriteAll(ctx, key+"/"+name, file.Data, nil))
+			err = errors.Join(err, write(ctx, bucket, key+"/"+name, file.Data))
 		}
 		return err
 	}
