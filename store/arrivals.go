@@ -12,7 +12,6 @@ import (
 	"github.com/skills/skills/internal/core/parallel"
 	"github.com/skills/skills/internal/core/text"
 	"github.com/skills/skills/internal/support/atomicfile"
-	"github.com/skills/skills/internal/support/download"
 )
 
 // An arrival is a skill with no folder and no history. It replaces nothing, so
@@ -115,15 +114,9 @@ func (r *run) prepare(lock *lockFile, p *plan) error {
 	if err != nil {
 		return err
 	}
-	first := Version{
-		Time:       time.Now().UTC(),
-		Origin:     OriginSource,
-		Author:     download.Redact(p.entry.Source),
-		ApprovedBy: r.opts.User,
-		Reason:     r.op,
-		Digest:     digest,
-		Lock:       p.lockOver(lock.skills[p.name]),
-	}
+	first := r.versionOf(p, lock.skills[p.name])
+	first.Time = time.Now().UTC()
+	first.Digest = digest
 	return r.writeHistory(p.name, h.after(journal{Version: first}, folder{}, nil))
 }
 

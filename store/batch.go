@@ -3,6 +3,7 @@ package store
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"fmt"
 
 	"github.com/skills/skills/internal/core/text"
@@ -93,15 +94,20 @@ func (r *run) installOne(ctx context.Context, lock *lockFile, p *plan) error {
 			return ErrStale
 		}
 	}
-	v := Version{
+	v := r.versionOf(p, now.lock)
+	v.Added = p.kept
+	next := folder{files: p.next, modes: p.modes}
+	p.change.Applied, err = r.swap(now, next, journal{Version: v, Batched: true, Locked: now.lock})
+	return r.conclude(p.change.Applied, err)
+}
+
+// versionOf says where a plan's files come from. locked is the skill's entry in the lock file before it.
+func (r *run) versionOf(p *plan, locked json.RawMessage) Version {
+	return Version{
 		Origin:     OriginSource,
 		Author:     download.Redact(p.entry.Source),
 		ApprovedBy: r.opts.User,
 		Reason:     r.op,
-		Lock:       p.lockOver(now.lock),
-		Added:      p.kept,
+		Lock:       p.lockOver(locked),
 	}
-	next := folder{files: p.next, modes: p.modes}
-	p.change.Applied, err = r.swap(now, next, journal{Version: v, Batched: true, Locked: now.lock})
-	return r.conclude(p.change.Applied, err)
 }
