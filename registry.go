@@ -55,11 +55,15 @@ type Limits struct {
 }
 
 const (
-	defaultFileBytes, mostFileBytes = 16 << 20, 1 << 30
-	defaultDepth                    = 8
-	defaultEntries                  = 1_000_000
+	defaultFileBytes = 16 << 20
+	mostFileBytes    = 1 << 30
+	defaultDepth     = 8
+	defaultEntries   = 1_000_000
 
-	defaultPage, leastPage, mostPage = 10_000, 100, 1 << 26 // tokens
+	// A page is measured in tokens.
+	defaultPage = 10_000
+	leastPage   = 100
+	mostPage    = 1 << 26
 )
 
 // withDefaults returns l with each zero replaced, or an error for a limit that is out of range.

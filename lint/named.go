@@ -147,8 +147,10 @@ func (f *file) unfound(d *folder, mentions []namedPath, respelt string) {
 func (f *file) around(start, end int) (before, after string) {
 	const reach = 160
 	before = f.text[max(0, start-reach):start]
-	after, _, _ = strings.Cut(f.text[end:min(len(f.text), end+reach)], "\n")
-	return before[strings.LastIndexByte(before, '\n')+1:], after
+	before = before[strings.LastIndexByte(before, '\n')+1:]
+	after = f.text[end:min(len(f.text), end+reach)]
+	after, _, _ = strings.Cut(after, "\n")
+	return before, after
 }
 
 // A cue is wording, in any case, that changes what a path means. Its pattern is

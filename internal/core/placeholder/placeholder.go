@@ -155,8 +155,10 @@ func (v Values) variable(s string, i int) (match, bool) {
 	name := word(rest)
 	end := i + len("$") + len(name)
 	if braced {
+		const reach = 128 // so that many unclosed braces take linear time
+		near := rest[:min(len(rest), reach)]
 		var closed bool
-		name, _, closed = strings.Cut(rest[:min(len(rest), 128)], "}")
+		name, _, closed = strings.Cut(near, "}")
 		if !closed {
 			return match{}, false
 		}
@@ -191,7 +193,10 @@ func index(s string, from int, sub string) int {
 // word returns the name that s starts with.
 func word(s string) string {
 	for i := range len(s) {
-		if c := s[i]; c != '_' && (c < '0' || c > '9') && (c|0x20 < 'a' || c|0x20 > 'z') {
+		c := s[i]
+		isLetter := 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z'
+		isDigit := '0' <= c && c <= '9'
+		if !isLetter && !isDigit && c != '_' {
 			return s[:i]
 		}
 	}

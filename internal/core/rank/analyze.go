@@ -9,8 +9,11 @@ import (
 )
 
 const (
-	nameWeight, descriptionWeight          = 4, 5
-	headingWeight, proseWeight, codeWeight = 3, 1, 0.5
+	nameWeight        = 4
+	descriptionWeight = 5
+	headingWeight     = 3
+	proseWeight       = 1
+	codeWeight        = 0.5
 
 	k1, b = 5, 0.75
 	// typicalLength stands in for the mean body length, so that a skill's

@@ -140,7 +140,7 @@ func runsOutput(s string, from, to int) bool {
 			flowing = false
 		case quote != 0 && c == quote:
 			quote = 0
-		case quote == 0 && (c == '"' || c == '\'') && (s[i-1] == ' ' || s[i-1] == '='):
+		case quote == 0 && opensQuote(s, i):
 			quote = c
 		}
 		dangling = dangling && c <= ' '
@@ -156,4 +156,10 @@ func isEscaped(line string) bool {
 
 func isEscapedLineEnd(s string) bool {
 	return strings.HasPrefix(s, "`\n") || strings.HasPrefix(s, "`\r\n")
+}
+
+// opensQuote reports whether s[i] is a quote at the start of a word or a value, and so no apostrophe.
+func opensQuote(s string, i int) bool {
+	isQuote := s[i] == '"' || s[i] == '\''
+	return isQuote && (s[i-1] == ' ' || s[i-1] == '=')
 }

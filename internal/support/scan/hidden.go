@@ -35,7 +35,8 @@ func findHidden(name, s string) []match {
 			total++
 		}
 		overrides := r == 0x202D || r == 0x202E
-		return isTag(r) || overrides || run == longRun || isSpacer(r) && total == many
+		tooManySpacers := isSpacer(r) && total == many
+		return isTag(r) || overrides || run == longRun || tooManySpacers
 	})
 	if len(matches) == 0 || !isBinary(name, s) {
 		return matches
