@@ -280,19 +280,6 @@ func caution(ctx context.Context, now state, files content) (string, error) {
 	return strings.Join(reasons, "; "), nil
 }
 
-// byAgent reports whether the folder is as it is on record, and an agent wrote
-// every version since it was last absent.
-func (now state) byAgent() bool {
-	for _, v := range slices.Backward(now.history.Versions) {
-		if v.Digest == "" {
-			break
-		} else if v.Origin != OriginAgent {
-			return false
-		}
-	}
-	return now.history.last().Digest == now.digest
-}
-
 // sidecars returns Codex's file, in every spelling that some system would open.
 func sidecars(files content) content {
 	found := maps.Clone(files)
