@@ -3,8 +3,6 @@ package alike_test
 import (
 	"testing"
 
-	"github.com/google/go-cmp/cmp/cmpopts"
-
 	"github.com/skills/skills/internal/support/alike"
 	. "github.com/skills/skills/internal/testkit"
 )
@@ -40,6 +38,6 @@ func TestSimilar(t *testing.T) {
 		{"stop words", "what is it", 5, nil},
 		{"empty", "", 5, nil},
 	} {
-		t.Run(c.name, func(t *testing.T) { Equal(t, x.Similar(c.query, c.limit), c.want, cmpopts.EquateEmpty()) })
+		t.Run(c.name, func(t *testing.T) { Equal(t, x.Similar(c.query, c.limit), c.want) })
 	}
 }
