@@ -6,19 +6,35 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
 	"testing/fstest"
 
 	"github.com/skills/skills"
+	"github.com/skills/skills/internal/core/walk"
 	"github.com/skills/skills/internal/core/withhold"
 	"github.com/skills/skills/internal/support/download"
 	"github.com/skills/skills/lint"
+	skillsource "github.com/skills/skills/source"
 )
+
+// parse reads the header of the skill with these files, as if it were in the folder called name.
+func (c content) parse(name string) (*skills.Skill, error) {
+	dir := path.Base(name)
+	file := cmp.Or(skillFile(c), walk.FileName)
+	fsys := fstest.MapFS{}
+	for _, name := range []string{file, skillsource.SidecarFile} {
+		if f, found := c[name]; found {
+			fsys[dir+"/"+name] = &fstest.MapFile{Data: f.data}
+		}
+	}
+	skill, _, err := skills.Parse(fsys, dir)
+	return skill, err
+}
 
 // description returns that of the skill with these files, or "" if it does not load.
 func (c content) description(name string) string {
-	file := skillFile(c)
-	skill, _, err := skills.Parse(fstest.MapFS{name + "/" + file: {Data: c[file].data}}, name)
+	skill, err := c.parse(name)
 	if err != nil {
 		return ""
 	}

@@ -80,7 +80,7 @@ func (m *manager) run(ctx context.Context, c *conversation.Conversation, raw jso
 	if err != nil {
 		return explainRefusal(err)
 	}
-	proposal, applied, err := m.store.propose(ctx, e, m.opts.AutoApply)
+	proposal, applied, err := m.store.propose(ctx, request{Edit: e, change: e.applyTo, autoApply: m.opts.AutoApply})
 	if err != nil {
 		return explainRefusal(err)
 	}
