@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/skills/skills"
 	"github.com/skills/skills/internal/core/walk"
 	"github.com/skills/skills/internal/support/flight"
 	"github.com/skills/skills/internal/support/publish"
@@ -18,6 +19,7 @@ type file struct {
 	mediaType string
 	size      int
 	load      flight.LoadFunc
+	skill     *skills.Info // nil for the index
 }
 
 // find returns the file at a path below Prefix: as it is now, or as it was just before.
@@ -40,7 +42,7 @@ func (h *Handler) find(ctx context.Context, at string) (file, error) {
 	if err != nil {
 		return file{}, err
 	}
-	f := file{etag: `"` + blob.Digest + `"`, mediaType: "application/gzip", size: blob.Size}
+	f := file{etag: `"` + blob.Digest + `"`, mediaType: "application/gzip", size: blob.Size, skill: &slot.Info}
 	if path.Base(at) == walk.FileName {
 		f.mediaType = "text/markdown; charset=utf-8"
 	}

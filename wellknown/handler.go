@@ -63,6 +63,9 @@ type Options struct {
 	ManualOnly bool
 	// Prune has [Export] remove the earlier versions of the skills that it publishes.
 	Prune bool
+	// OnLoad, if not nil, is called when a [Handler] has sent a skill to its last byte: not
+	// for the index, a HEAD, a 304 or a failure. It must be quick and safe for concurrent use.
+	OnLoad func(skills.Info)
 }
 
 // A Handler serves a registry's skills, in their portable form, below [Prefix],
@@ -79,6 +82,7 @@ type Options struct {
 type Handler struct {
 	catalog *publish.Catalog[Entry]
 	sending *flight.Shared
+	onLoad  func(skills.Info)
 
 	index      atomic.Pointer[index]
 	renewing   parallel.Lock
@@ -90,6 +94,7 @@ func NewHandler(r *skills.Registry, opts Options) *Handler {
 	return &Handler{
 		catalog:  publish.New(r, publish.Options{Logger: opts.Logger, ManualOnly: opts.ManualOnly}, derive),
 		sending:  flight.NewShared(largeResponses),
+		onLoad:   opts.OnLoad,
 		renewing: parallel.NewLock(),
 	}
 }
@@ -134,9 +139,15 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		fail(w, r, err)
 		return
 	}
-	err = h.hold(r.Context(), f, func(data []byte) { send(w, r, f, data) })
+	sent := &delivery{ResponseWriter: flight.DropStalled(w)}
+	err = h.hold(r.Context(), f, func(data []byte) { send(sent, r, f, data) })
 	if err != nil {
 		fail(w, r, err)
+		return
+	}
+	isLoad := f.skill != nil && sent.reachedEnd(f.size)
+	if isLoad && h.onLoad != nil {
+		h.onLoad(*f.skill)
 	}
 }
 
@@ -147,7 +158,7 @@ func send(w http.ResponseWriter, r *http.Request, f file, data []byte) {
 	head.Set("X-Content-Type-Options", "nosniff") // a skill is never a page
 	head.Set("ETag", f.etag)
 	head.Set("Cache-Control", "no-cache") // a withdrawn skill must not live on in a cache
-	http.ServeContent(flight.DropStalled(w), r, "", time.Time{}, bytes.NewReader(data))
+	http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(data))
 }
 
 // fail answers without the text of err, which may tell of the host.
