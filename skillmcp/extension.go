@@ -35,6 +35,7 @@ const (
 type extension struct {
 	catalog *publish.Catalog[entry]
 	answers *flight.Budget
+	loads   *loads
 }
 
 // An entry is a skill as skills/list and skills/get give it, ready to send.
@@ -319,6 +320,9 @@ func (x extension) read(ctx context.Context, req *mcp.ReadResourceRequest) (*mcp
 		content.Text = string(e.Blobs[i].Data)
 	} else {
 		content.Blob = e.Blobs[i].Data
+	}
+	if file == walk.FileName {
+		x.loads.add(ctx, req.Session, slot.Info)
 	}
 	return &mcp.ReadResourceResult{Cacheable: cacheable, Contents: []*mcp.ResourceContents{content}}, nil
 }

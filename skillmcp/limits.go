@@ -47,7 +47,7 @@ func reserve(ctx context.Context, budget *flight.Budget, session *mcp.ServerSess
 	if err != nil {
 		return errBusy
 	}
-	if ctx.Value(statelessKey{}) == nil {
+	if !isStateless(ctx) {
 		context.AfterFunc(ctx, release)
 		return nil
 	}
@@ -59,6 +59,8 @@ func reserve(ctx context.Context, budget *flight.Budget, session *mcp.ServerSess
 }
 
 type statelessKey struct{}
+
+func isStateless(ctx context.Context) bool { return ctx.Value(statelessKey{}) != nil }
 
 // markStateless notes in ctx if req came over HTTP without a session of its own.
 // The handler of a custom method is not given the request.

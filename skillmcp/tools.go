@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"unicode/utf8"
@@ -20,32 +21,78 @@ import (
 	"github.com/skills/skills/internal/support/toolargs"
 )
 
-// tools serves skills_list and skill_view.
+// tools serves skills_list, skill_view and the host's own.
 type tools struct {
 	gate    *gate
 	answers *flight.Budget
+	loads   *loads
 	turns   *flight.Pool
 }
 
-func addTools(server *mcp.Server, g *gate, answers *flight.Budget) {
-	t := &tools{gate: g, answers: answers, turns: flight.NewPool(maxToolCalls)}
-	for _, tool := range t.fresh(g.registry).Tools() {
-		server.AddTool(&mcp.Tool{
-			Name: tool.Name, Description: tool.Description, InputSchema: tool.InputSchema,
-			Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true},
-		}, t.handle)
+// checkTools fails for tools that cannot be offered. The SDK would panic, or let one replace another.
+func (opts Options) checkTools() error {
+	if opts.Propose != nil && opts.NoTools {
+		return errors.New("skillmcp: Propose needs skill_view, which NoTools leaves out")
+	}
+	taken := map[string]bool{conversation.ListTool: true, conversation.ViewTool: true, manageTool: opts.Propose != nil}
+	for _, tool := range opts.Tools {
+		if taken[tool.Name] {
+			return fmt.Errorf("skillmcp: two tools are named %q; rename the one in Options.Tools", tool.Name)
+		}
+		taken[tool.Name] = true
+		var schema map[string]any
+		_ = json.Unmarshal(tool.InputSchema, &schema) // then it has no type
+		if tool.Run == nil || schema["type"] != "object" {
+			return fmt.Errorf("skillmcp: the tool %q needs a Run, and an InputSchema of type object", tool.Name)
+		}
+	}
+	return nil
+}
+
+func addTools(server *mcp.Server, g *gate, x extension, opts Options) {
+	t := &tools{gate: g, answers: x.answers, loads: x.loads, turns: flight.NewPool(maxToolCalls)}
+	add := func(tool conversation.Tool, hints *mcp.ToolAnnotations, run runFunc) {
+		described := &mcp.Tool{Name: tool.Name, Description: tool.Description, InputSchema: tool.InputSchema, Annotations: hints}
+		server.AddTool(described, func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			return t.handle(ctx, req, run)
+		})
+	}
+	if !opts.NoTools {
+		for _, tool := range conversation.New(g.registry, conversation.Options{}).Tools() {
+			add(tool, &mcp.ToolAnnotations{ReadOnlyHint: true}, t.runBuiltin)
+		}
+	}
+	if opts.Propose != nil {
+		p := proposer{store: opts.Propose, gate: g, catalog: x.catalog}
+		add(p.described(), onlyAdds(), p.run)
+	}
+	for _, tool := range opts.Tools {
+		add(tool, opts.Annotations[tool.Name], t.runnerOf(tool))
 	}
 }
 
-// fresh returns a conversation for one call, since the server cannot know what is
-// still in a client's context. That is cheap as long as r is one of the gate's two views.
-func (t *tools) fresh(r *skills.Registry) *conversation.Conversation {
-	return conversation.New(r, conversation.Options{Approve: t.gate.approve})
+// A runFunc runs a tool over one of the gate's two views, for which a conversation is cheap.
+// Each call gets a new one, since the server cannot know what is still in a client's context.
+type runFunc func(ctx context.Context, view *skills.Registry, req *mcp.CallToolRequest) (conversation.Result, error)
+
+func (t *tools) runBuiltin(ctx context.Context, view *skills.Registry, req *mcp.CallToolRequest) (conversation.Result, error) {
+	c := conversation.New(view, conversation.Options{Approve: t.gate.approve})
+	return c.Call(ctx, req.Params.Name, req.Params.Arguments)
 }
 
-func (t *tools) handle(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+// runnerOf runs a tool of the host's, in a conversation that knows what the session has loaded.
+func (t *tools) runnerOf(tool conversation.Tool) runFunc {
+	return func(ctx context.Context, view *skills.Registry, req *mcp.CallToolRequest) (conversation.Result, error) {
+		state := conversation.New(view, conversation.Options{}).State()
+		state.Loaded = t.loads.of(req.Session)
+		c := conversation.New(view, conversation.Options{State: state, Approve: t.gate.approve, Tools: []conversation.Tool{tool}})
+		return c.Call(ctx, tool.Name, req.Params.Arguments)
+	}
+}
+
+func (t *tools) handle(ctx context.Context, req *mcp.CallToolRequest, run runFunc) (*mcp.CallToolResult, error) {
 	view := t.gate.registry
-	if req.Params.Name == conversation.ListTool {
+	if req.Params.Name != conversation.ViewTool { // which says why a skill is refused
 		if err := t.gate.renewListable(ctx); err != nil {
 			return nil, errUnavailable
 		}
@@ -57,12 +104,13 @@ func (t *tools) handle(ctx context.Context, req *mcp.CallToolRequest) (*mcp.Call
 		return nil, errBusy
 	}
 	defer release()
-	result, err := t.call(ctx, view, req.Params)
+	result, err := t.call(ctx, view, req, run)
 	if publish.IsUnavailable(err) {
 		return nil, errUnavailable
 	}
-	if err != nil {
-		return nil, err
+	if err != nil { // its text may tell of this machine
+		t.gate.logger.ErrorContext(ctx, "a tool failed", "tool", req.Params.Name, "cause", scan.Redact(err.Error()))
+		result = conversation.Result{Text: "The tool failed on the server, whose log says why. Tell the user.", IsError: true}
 	}
 	content := []mcp.Content{&mcp.TextContent{Text: result.Text}}
 	size := textSize([]byte(result.Text))
@@ -72,6 +120,9 @@ func (t *tools) handle(ctx context.Context, req *mcp.CallToolRequest) (*mcp.Call
 	}
 	if err := reserve(ctx, t.answers, req.Session, size); err != nil {
 		return nil, err
+	}
+	for _, l := range result.Loads {
+		t.loads.add(ctx, req.Session, l.Skill.Info)
 	}
 	return &mcp.CallToolResult{Content: content, IsError: result.IsError}, nil
 }
@@ -95,14 +146,12 @@ func attachment(file *skills.Resource) mcp.Content {
 }
 
 // call runs a tool, and puts a refusal in the place of an answer that has a secret.
-func (t *tools) call(ctx context.Context, view *skills.Registry, call *mcp.CallToolParamsRaw) (conversation.Result, error) {
-	result, err := parallel.Await(ctx, func() (conversation.Result, error) {
-		return t.fresh(view).Call(ctx, call.Name, call.Arguments)
-	})
+func (t *tools) call(ctx context.Context, view *skills.Registry, req *mcp.CallToolRequest, run runFunc) (conversation.Result, error) {
+	result, err := parallel.Await(ctx, func() (conversation.Result, error) { return run(ctx, view, req) })
 	if err != nil {
 		return conversation.Result{}, err
 	}
-	err = t.checkAnswer(ctx, call, result)
+	err = t.checkAnswer(ctx, req.Params, result)
 	if publish.IsUnavailable(err) {
 		return conversation.Result{}, err
 	}

@@ -24,6 +24,8 @@ import (
 // tokenVariable holds the bearer token, which as a flag would show in the list of processes.
 const tokenVariable = "SKILLS_TOKEN"
 
+const instructions = "This server has skills: instructions for particular tasks. Before such a task, search with skills_list and load what fits with skill_view."
+
 // logging makes the command log to standard error, the registry's diagnostics included.
 func (a *app) logging(cmd *cobra.Command, _ []string) {
 	a.logger = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
@@ -35,25 +37,33 @@ func (a *app) logging(cmd *cobra.Command, _ []string) {
 func (a *app) serve() *cobra.Command {
 	var opts serve.Options
 	var share sharing
+	var learning serverLearning
 	cmd := &cobra.Command{
 		Use: "serve", Short: "Serve skills over MCP on stdio, or with --http over MCP and well-known discovery", Args: cobra.NoArgs,
 		Long: "Serve skills over MCP on stdio. With --http, serve MCP at /mcp and the index at " + wellknown.Prefix + "index.json.\n" +
 			"With --http it takes only the project's skills, unless --root, --plugin, --site, --mcp or --user asks for others.\n" +
-			"An address other than loopback needs a bearer token in $" + tokenVariable + ", or --public.",
+			"An address other than loopback needs a bearer token in $" + tokenVariable + ", or --public.\n" +
+			"It writes nothing without --propose, which under --http always needs the token.",
 		PreRun: a.logging,
-		RunE:   func(cmd *cobra.Command, _ []string) error { return a.runServer(cmd, opts, share) },
+		RunE:   func(cmd *cobra.Command, _ []string) error { return a.runServer(cmd, opts, share, learning) },
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&opts.Address, "http", "", "listen on `ADDR`, such as :8080, which is loopback, or 0.0.0.0:8080")
 	flags.BoolVar(&opts.Public, "public", false, "let other machines in without a token")
 	flags.StringArrayVar(&opts.Hosts, "host", nil, "also accept this `NAME` in Host and Origin, as behind a proxy; repeatable")
 	share.addFlags(cmd)
+	learning.addFlags(cmd)
 	return cmd
 }
 
-func (a *app) runServer(cmd *cobra.Command, opts serve.Options, share sharing) error {
+func (a *app) runServer(cmd *cobra.Command, opts serve.Options, share sharing, learning serverLearning) error {
 	if i := slices.IndexFunc(opts.Hosts, func(h string) bool { return strings.Contains(h, "/") }); i >= 0 {
 		return fmt.Errorf("--host takes a name such as example.com, not %s", opts.Hosts[i])
+	}
+	opts.Token = os.Getenv(tokenVariable)
+	opts.Logger = a.logger
+	if err := learning.check(opts); err != nil {
+		return err
 	}
 	// The client on stdio is the user's own, so it gets the standard roots.
 	onStdio := opts.Address == ""
@@ -64,11 +74,18 @@ func (a *app) runServer(cmd *cobra.Command, opts serve.Options, share sharing) e
 	}
 	r = a.ownOnly(r, user, true)
 
+	offer := skillmcp.Options{Logger: a.logger, ManualOnly: share.manual}
+	if err := a.addLearning(&offer, learning); err != nil {
+		return err
+	}
+	if learning.propose {
+		opts.Limit = serve.Edits
+	}
 	server := mcp.NewServer(&mcp.Implementation{Name: "skillctl", Version: "1"}, &mcp.ServerOptions{
-		Instructions: "This server has skills: instructions for particular tasks. Before such a task, search with skills_list and load what fits with skill_view.",
+		Instructions: instructions + learning.instructions(),
 		Capabilities: &mcp.ServerCapabilities{},
 	})
-	notify, err := skillmcp.Attach(server, r, skillmcp.Options{Logger: a.logger, ManualOnly: share.manual})
+	notify, err := skillmcp.Attach(server, r, offer)
 	if err != nil {
 		return err
 	}
@@ -78,14 +95,12 @@ func (a *app) runServer(cmd *cobra.Command, opts serve.Options, share sharing) e
 	defer cancel()
 	wg.Go(func() { _ = r.Watch(ctx, notify) }) // nil once ctx ends
 	if onStdio {
-		return serve.Stdio(ctx, server, cmd.InOrStdin(), cmd.OutOrStdout())
+		return serve.Stdio(ctx, server, cmd.InOrStdin(), cmd.OutOrStdout(), opts.Limit)
 	}
 
 	mux := http.NewServeMux()
-	mux.Handle(wellknown.Prefix, wellknown.NewHandler(r, wellknown.Options{Logger: a.logger, ManualOnly: share.manual}))
-	mux.Handle("/mcp", serve.MCP(server))
-	opts.Token = os.Getenv(tokenVariable)
-	opts.Logger = a.logger
+	mux.Handle(wellknown.Prefix, wellknown.NewHandler(r, wellknown.Options{Logger: a.logger, ManualOnly: share.manual, OnLoad: offer.OnLoad}))
+	mux.Handle("/mcp", serve.MCP(server, opts.Limit))
 	return serve.Run(ctx, mux, opts)
 }
 

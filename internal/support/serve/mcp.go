@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/skills/skills/internal/support/flight"
@@ -40,9 +41,11 @@ func splitBatch(data []byte) ([]json.RawMessage, error) {
 
 // MCP serves server over HTTP, without sessions. It bounds the requests that are
 // held, and drops a client that stops reading. The answers are for server to bound.
-func MCP(server *mcp.Server) http.Handler {
+func MCP(server *mcp.Server, limit Limit) http.Handler {
+	maxBody := int64(limit.bytes())
 	next := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{
 		Stateless: true, JSONResponse: true, PropagateRequestCancellation: true,
+		MaxRequestBodyBytes:        maxBody,
 		DisableLocalhostProtection: true, // Guard checks every path, and knows --host
 	})
 	budget := flight.NewBudget(largeBodies)
@@ -60,7 +63,7 @@ func MCP(server *mcp.Server) http.Handler {
 
 		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
 		if errors.As(err, new(*http.MaxBytesError)) {
-			http.Error(w, errTooLong.Error(), http.StatusRequestEntityTooLarge)
+			refuseLarge(w, body, limit)
 			return
 		}
 		if err != nil {
@@ -82,4 +85,13 @@ func MCP(server *mcp.Server) http.Handler {
 		r.Body = io.NopCloser(bytes.NewReader(body))
 		next.ServeHTTP(flight.DropStalled(w), r)
 	})
+}
+
+// refuseLarge answers a request that begins with start, and is past the limit. The SDK's
+// client shows the reason, and keeps its connection, only if that comes as a JSON-RPC error.
+func refuseLarge(w http.ResponseWriter, start []byte, limit Limit) {
+	id := parseID(firstID(start))
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(http.StatusRequestEntityTooLarge)
+	_, _ = w.Write(refusal(id, jsonrpc.CodeInvalidRequest, limit.exceeded())) // the client may have gone
 }

@@ -56,6 +56,7 @@ func summary(line []byte) string {
 
 func TestStdioOutlivesABadLine(t *testing.T) {
 	const notice = `{"jsonrpc":"2.0","method":"notifications/initialized"}`
+	huge := `{"id":1,"text":"` + strings.Repeat("x", 3<<20) + `","id":2}`
 	for _, c := range []struct{ name, line, want string }{
 		{"not JSON", "oops", "null:-32700"},
 		{"blank", "", "null:-32700"},
@@ -64,6 +65,10 @@ func TestStdioOutlivesABadLine(t *testing.T) {
 		{"binary", "\xff\x00", "null:-32700"},
 		{"deep", strings.Repeat("[", 500_000), "null:-32700"},
 		{"oversized", strings.Repeat("x", 5<<20), "null:-32600"},
+		{"oversized, id first", `{"jsonrpc":"2.0","id":7,"method":"ping","params":` + huge + `}`, "7:-32600"},
+		{"oversized, id last", `{"method":"ping","params":` + huge + `,"jsonrpc":"2.0","id":"a"}` + "\r", `"a":-32600`},
+		{"oversized, id before the version", `{"method":"ping","params":` + huge + `, "id": 7, "jsonrpc": "2.0"}`, "7:-32600"},
+		{"oversized, only inner ids", `{"method":"ping","params":` + huge + `}`, "null:-32600"},
 		{"a number", "7", "null:-32600"},
 		{"old version", `{"jsonrpc":"1.0","id":1,"method":"ping"}`, "1:-32600"},
 		{"no method", `{"jsonrpc":"2.0","id":1}`, "1:-32600"},
@@ -77,7 +82,7 @@ func TestStdioOutlivesABadLine(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			var out bytes.Buffer
-			OK(t, serve.Stdio(t.Context(), newServer(), strings.NewReader(hello+c.line+"\n"+ping(99)), &out))
+			OK(t, serve.Stdio(t.Context(), newServer(), strings.NewReader(hello+c.line+"\n"+ping(99)), &out, serve.Reads))
 			var got []string
 			for line := range bytes.Lines(out.Bytes()) {
 				got = append(got, summary(line))
@@ -92,7 +97,7 @@ func TestStdioOutlivesABadLine(t *testing.T) {
 
 func TestStdioAnswersAllBeforeItEnds(t *testing.T) {
 	var out bytes.Buffer
-	OK(t, serve.Stdio(t.Context(), newServer(), strings.NewReader(hello+strings.Join(pings(500), "\n")+"\n"), &out))
+	OK(t, serve.Stdio(t.Context(), newServer(), strings.NewReader(hello+strings.Join(pings(500), "\n")+"\n"), &out, serve.Reads))
 	Equal(t, strings.Count(out.String(), `"result"`), 501)
 }
 
@@ -110,7 +115,7 @@ func TestStdioBoundsUnansweredRequests(t *testing.T) {
 			}
 		})
 		go func() {
-			_ = serve.Stdio(t.Context(), server, strings.NewReader(hello+strings.Join(pings(500), "\n")), io.Discard)
+			_ = serve.Stdio(t.Context(), server, strings.NewReader(hello+strings.Join(pings(500), "\n")), io.Discard, serve.Reads)
 		}()
 		synctest.Wait()
 		Equal(t, calls.Load(), 16)
@@ -118,7 +123,7 @@ func TestStdioBoundsUnansweredRequests(t *testing.T) {
 }
 
 func TestMCPLimitsRequests(t *testing.T) {
-	handler := serve.MCP(newServer())
+	handler := serve.MCP(newServer(), serve.Reads)
 	for _, c := range []struct {
 		name, body string
 		want       int

@@ -18,7 +18,6 @@ import (
 )
 
 const (
-	maxBody     = 1 << 20
 	maxInFlight = 1024
 	grace       = 5 * time.Second
 )
@@ -29,6 +28,7 @@ type Options struct {
 	Token   string   // if set, every request needs it as a bearer token
 	Public  bool     // allow no token on an address that is not loopback
 	Hosts   []string // names beside loopback's own that requests may be for there
+	Limit   Limit
 	Logger  *slog.Logger
 }
 
@@ -116,7 +116,7 @@ func Guard(next http.Handler, loopback bool, opts Options) http.Handler {
 		select {
 		case slots <- struct{}{}:
 			defer func() { <-slots }()
-			r.Body = http.MaxBytesReader(w, r.Body, maxBody)
+			r.Body = http.MaxBytesReader(w, r.Body, int64(opts.Limit.bytes()))
 			next.ServeHTTP(w, r)
 		default:
 			w.Header().Set("Retry-After", "1")

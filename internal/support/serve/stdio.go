@@ -23,14 +23,13 @@ const (
 	listenMethod = "subscriptions/listen"
 )
 
-var errTooLong = fmt.Errorf("a request may have %d MiB", maxBody>>20)
-
 // Stdio serves server on lines of JSON until ctx ends, or until in ends and its
 // requests are answered. The SDK's own transport ends the session at the first
 // line that it cannot take, and drops what is unanswered when the input ends.
-func Stdio(ctx context.Context, server *mcp.Server, in io.Reader, out io.Writer) error {
+func Stdio(ctx context.Context, server *mcp.Server, in io.Reader, out io.Writer, limit Limit) error {
 	c := &lineConn{
-		in:       bufio.NewReaderSize(in, maxBody+len("\r\n")),
+		limit:    limit,
+		in:       bufio.NewReaderSize(in, limit.bytes()+len("\r\n")),
 		out:      out,
 		incoming: make(chan jsonrpc.Message),
 		closed:   make(chan struct{}),
@@ -49,6 +48,7 @@ func Stdio(ctx context.Context, server *mcp.Server, in io.Reader, out io.Writer)
 // answer is written, so a client that does not read is soon not read from either.
 type lineConn struct {
 	in       *bufio.Reader
+	limit    Limit
 	incoming chan jsonrpc.Message // closed once readErr is set
 	readErr  error
 	turns    chan struct{}
@@ -118,13 +118,11 @@ func (c *lineConn) takeTurns(n int) bool {
 func (c *lineConn) readLines() error {
 	for {
 		line, readErr := c.in.ReadSlice('\n')
-		tooLong := errors.Is(readErr, bufio.ErrBufferFull)
-		for errors.Is(readErr, bufio.ErrBufferFull) {
-			_, readErr = c.in.ReadSlice('\n')
-		}
 		var err error
-		if tooLong {
-			err = c.writeLine(refusal(jsonrpc.ID{}, jsonrpc.CodeInvalidRequest, errTooLong))
+		if errors.Is(readErr, bufio.ErrBufferFull) {
+			var id jsonrpc.ID
+			id, readErr = skipLine(c.in, line)
+			err = c.writeLine(refusal(id, jsonrpc.CodeInvalidRequest, c.limit.exceeded()))
 		} else if len(line) > 0 {
 			// The messages outlive the reader's buffer.
 			err = c.accept(bytes.Clone(bytes.TrimPrefix(line, []byte("\ufeff"))))
@@ -280,11 +278,10 @@ func (c *lineConn) writeLine(parts ...[]byte) error {
 // idOf returns the id of an invalid message, or the zero ID if it has no usable one.
 func idOf(raw []byte) jsonrpc.ID {
 	var message struct {
-		ID any `json:"id"`
+		ID json.RawMessage `json:"id"`
 	}
 	_ = json.Unmarshal(raw, &message)
-	id, _ := jsonrpc.MakeID(message.ID)
-	return id
+	return parseID(message.ID)
 }
 
 // refusal returns an error response. The SDK's encoder would leave out an unknown id, which must be null.

@@ -1,0 +1,89 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/skills/skills/internal/support/serve"
+	"github.com/skills/skills/skillmcp"
+	"github.com/skills/skills/store"
+)
+
+// serverLearning holds the flags that let a server write, and those that say where.
+type serverLearning struct {
+	propose bool
+
+	dir, lockFile string
+	global        bool
+}
+
+func (l *serverLearning) addFlags(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.BoolVar(&l.propose, "propose", false, "offer skill_manage, with which a client proposes edits for skillctl review")
+	flags.StringVar(&l.dir, "to", "", "the skills `DIR` to write to (default: the one --root, or else the project's .agents/skills)")
+	flags.BoolVarP(&l.global, "global", "g", false, "write to the user's ~/.agents/skills")
+	flags.StringVar(&l.lockFile, "lock", "", "the lock `FILE`, if not that folder's own")
+	cmd.MarkFlagsMutuallyExclusive("to", "global")
+}
+
+func (l serverLearning) writes() bool { return l.propose }
+
+// check refuses flags that would do nothing, and a server that strangers could write to.
+func (l serverLearning) check(opts serve.Options) error {
+	namesStore := l.dir != "" || l.lockFile != "" || l.global
+	if namesStore && !l.writes() {
+		return errors.New("--to, --global and --lock say where --propose writes; --root and --user choose what is served")
+	}
+	// Every user and program of a machine can reach its loopback.
+	isOpen := opts.Address != "" && opts.Token == ""
+	if isOpen && l.propose {
+		return fmt.Errorf("--propose lets clients write, so with --http it needs a bearer token in $%s, also on loopback or with --public", tokenVariable)
+	}
+	return nil
+}
+
+// instructions returns what a client's model is told of the tools that write.
+func (l serverLearning) instructions() string {
+	more := ""
+	if l.propose {
+		more += " If a skill was wrong, or you have worked out a procedure that will be needed again, propose that with skill_manage."
+	}
+	return more
+}
+
+// storeDir returns the folder that the managing commands would take, given the same flags.
+func (a *app) storeDir(l serverLearning) (string, error) {
+	switch {
+	case l.global:
+		return store.UserDir()
+	case l.dir != "":
+		return l.dir, nil
+	case len(a.roots) == 1:
+		return a.roots[0], nil
+	case len(a.roots)+len(a.plugins) > 0:
+		return "", errors.New("name the one skills folder to write to, with --to")
+	}
+	return store.ProjectDir(".")
+}
+
+// addLearning adds to offer what the flags ask for, and says where that writes.
+func (a *app) addLearning(offer *skillmcp.Options, l serverLearning) error {
+	if !l.writes() {
+		return nil
+	}
+	dir, err := a.storeDir(l)
+	if err != nil {
+		return err
+	}
+	s, err := store.Open(dir, store.Options{LockFile: l.lockFile})
+	if err != nil {
+		return err
+	}
+	if l.propose {
+		offer.Propose = s
+		a.logger.Info("keeping proposals for skillctl review", "folder", s.Dir())
+	}
+	return nil
+}
