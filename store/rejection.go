@@ -1,0 +1,67 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/skills/skills/internal/support/download"
+	"github.com/skills/skills/internal/support/scan"
+)
+
+// A Rejection is a proposal that a person turned down.
+type Rejection struct {
+	Name     string    `json:"name"`     // the skill, which may never have existed
+	Proposal string    `json:"proposal"` // its ID
+	Time     time.Time `json:"time"`     // of the rejection
+	Action   Action    `json:"action,omitempty"`
+	Author   string    `json:"author,omitempty"`
+	Reason   string    `json:"reason,omitempty"` // the author's, for proposing it
+	Digest   string    `json:"digest,omitempty"` // that it would have led to; "" for an archive
+	// Evidence has the IDs of the journal records that it rested on, and never their text.
+	Evidence   []string `json:"evidence,omitempty"`
+	RejectedBy string   `json:"rejectedBy,omitempty"`
+	Why        string   `json:"why,omitempty"` // it was rejected
+}
+
+// Rejections returns those in the audit trail, oldest first. If some of the trail
+// cannot be read, it returns the rest with the error.
+func (s *Store) Rejections(ctx context.Context) ([]Rejection, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	names, err := namesIn(s.trailDir(), trailEnding)
+	var all []Rejection
+	errs := []error{err}
+	for _, name := range names {
+		t, err := s.readTrail(name)
+		all = append(all, t.rejections...)
+		errs = append(errs, err)
+	}
+	slices.SortFunc(all, func(a, b Rejection) int {
+		return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(a.Proposal, b.Proposal))
+	})
+	return all, errors.Join(errs...)
+}
+
+// recordRejection adds r to the trail, unless its proposal is there. The caller holds the lock.
+func (s *Store) recordRejection(r Rejection) error {
+	if err := checkName(r.Name); err != nil {
+		return err
+	}
+	t, _ := s.readTrail(r.Name) // a damaged line is no reason to keep a proposal
+	if slices.ContainsFunc(t.rejections, func(old Rejection) bool { return old.Proposal == r.Proposal }) {
+		return nil
+	}
+	r.Time = cmp.Or(r.Time, time.Now()).UTC()
+	r.Author = forGit(r.Author)
+	r.Reason = forGit(r.Reason)
+	r.RejectedBy = forGit(r.RejectedBy)
+	r.Why = forGit(r.Why)
+	return steps(s.beginTrail, func() error { return s.extendTrail(r.Name, line{Rejection: &r}) })
+}
+
+// forGit returns free text without its secrets.
+func forGit(s string) string { return scan.Redact(download.Redact(s)) }
