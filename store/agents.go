@@ -48,7 +48,7 @@ func (s *Store) Link(ctx context.Context, names, agents []string) ([]Link, error
 	var links []Link
 	err = s.writing(ctx, func() error {
 		for _, name := range names {
-			if err := checkName(name); err != nil {
+			if err := checkPart(name); err != nil {
 				return err
 			}
 			if !exists(filepath.Join(s.dir, name)) {

@@ -37,7 +37,7 @@ func (s *Store) lookWith(lock *lockFile, name string) (now state, err error) {
 	if now.history, err = s.history(name); err != nil {
 		return now, err
 	}
-	now.folder, err = readIfThere(filepath.Join(s.dir, name))
+	now.folder, err = s.readLive(name)
 	now.digest = now.files.digest(true)
 	return now, err
 }
@@ -160,6 +160,9 @@ func (s *Store) changePlaces(now state, digest string) error {
 	case digest == "":
 		return os.Rename(live, aside)
 	case now.files == nil:
+		if err := os.MkdirAll(filepath.Dir(live), 0o755); err != nil {
+			return err
+		}
 		return os.Rename(staged, live)
 	case exchange(staged, live) == nil:
 		return nil

@@ -9,14 +9,11 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/skills/skills"
 	"github.com/skills/skills/internal/core/jsonfile"
-	"github.com/skills/skills/internal/core/volume"
 	"github.com/skills/skills/internal/support/atomicfile"
 	"github.com/skills/skills/internal/support/download"
 )
@@ -51,6 +48,8 @@ type Version struct {
 	Pruned bool `json:"pruned,omitempty"`
 	// Added names the user's own files, which an update carried into this version.
 	Added []string `json:"added,omitempty"`
+	// Evidence has the IDs of the journal records that its proposal rested on, and never their text.
+	Evidence []string `json:"evidence,omitempty"`
 }
 
 // format is the version of every record in .store.
@@ -150,7 +149,7 @@ func readRecord(path string, v any) (found bool, err error) {
 	return true, nil
 }
 
-func (s *Store) historyPath(name string) string { return s.path("history", name+".json") }
+func (s *Store) historyPath(name string) string { return s.path("history", stemOf(name)+".json") }
 
 func (s *Store) history(name string) (history, error) {
 	h := history{Format: format}
@@ -162,40 +161,13 @@ func (s *Store) writeHistory(name string, h history) error {
 	return atomicfile.WriteJSON(s.historyPath(name), h)
 }
 
-// checkName accepts only what is one visible folder's name on every system.
-func checkName(name string) error {
-	if !filepath.IsLocal(name) || name[0] == '.' || len(name) > 200 || strings.ContainsAny(name, "/\\:\x00") {
-		return fmt.Errorf("%w: %q is not the name of a skill's folder", ErrRefused, name)
-	}
-	return nil
-}
-
-// checkFolder is checkName, and refuses a name that finds a folder only because
-// the file system ignores letter case: the records are under the exact one.
-func (s *Store) checkFolder(name string) error {
-	if err := checkName(name); err != nil {
-		return err
-	}
-	var near string
-	entries, _ := os.ReadDir(s.dir) // it need not exist yet
-	for _, e := range entries {
-		if e.Name() == name {
-			return nil
-		} else if volume.Same(e.Name(), name) {
-			near = e.Name()
-		}
-	}
-	if near != "" {
-		return refuse("the folder is spelt %s", near)
-	}
-	return nil
-}
+// recordedNames returns the skills that have a history.
+func (s *Store) recordedNames() ([]string, error) { return namesIn(s.path("history"), ".json") }
 
 // Log returns the versions of the skill in the folder called name, oldest first.
 // It fails with [skills.ErrNotFound] if the store has no record of it.
 func (s *Store) Log(ctx context.Context, name string) (versions []Version, err error) {
-	name = s.folderNamed(name)
-	if err = s.checkFolder(name); err == nil {
+	if name, err = s.nameFor(name); err == nil {
 		err = s.reading(ctx, func() error {
 			h, err := s.liveHistory(name)
 			for _, v := range h.Versions {
@@ -230,7 +202,9 @@ func (s *Store) liveHistory(name string) (history, error) {
 // is the one before the present state. Edits by hand are kept as a version first.
 // A skill that was removed gets its links back. It fails with [ErrPruned] if the files are gone.
 func (s *Store) Rollback(ctx context.Context, name string, number int) (v Version, err error) {
-	name = s.folderNamed(name)
+	if name, err = s.nameFor(name); err != nil {
+		return v, wrap("roll back", name, err)
+	}
 	if _, err := s.Log(ctx, name); err != nil {
 		return v, wrap("roll back", name, errors.Unwrap(err))
 	}
@@ -259,6 +233,7 @@ func (s *Store) Rollback(ctx context.Context, name string, number int) (v Versio
 		}
 		v.Pruned = false
 		v.Unlinked = nil
+		v.Evidence = nil
 		v.ApprovedBy = s.opts.User
 		v.Reason = fmt.Sprint("rolled back to version ", number)
 		v, err = s.commit(now, folder{files: files, modes: now.history.modesOf(v.Digest, files)}, v, "")

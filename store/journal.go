@@ -91,7 +91,7 @@ func (s *Store) settle() error {
 	case u.swapped:
 		err = s.record(u)
 	case u.old.files != nil:
-		err = step(func() error { return os.Rename(s.path("stage", "old"), filepath.Join(s.dir, u.Name)) })
+		err = step(func() error { return s.putBack(u.Name) })
 	}
 	if err != nil {
 		return err
@@ -99,6 +99,14 @@ func (s *Store) settle() error {
 	return steps(
 		func() error { return os.Remove(s.path(journalName)) },
 		func() error { return removeAll(s.path("stage")) })
+}
+
+// putBack makes live again what was set aside for a change that did not happen.
+func (s *Store) putBack(name string) error {
+	if err := s.checkCategories(name); err != nil {
+		return err
+	}
+	return os.Rename(s.path("stage", "old"), filepath.Join(s.dir, name))
 }
 
 // record writes down a change whose folders were swapped.
@@ -150,7 +158,7 @@ func (s *Store) settleBatch() error {
 	}
 	entries := map[string]json.RawMessage{}
 	for name, before := range b.Before {
-		if err := checkName(name); err != nil {
+		if err := checkPart(name); err != nil {
 			return err
 		}
 		if before == 0 {

@@ -52,7 +52,7 @@ func folderFor(name string) string {
 func folderOf(key string, raw json.RawMessage) string {
 	var e struct{ Folder, ContentDigest string }
 	_ = json.Unmarshal(raw, &e) // a folder that is no string is none
-	if e.Folder != "" && checkName(e.Folder) == nil {
+	if e.Folder != "" && checkPart(e.Folder) == nil {
 		return e.Folder
 	}
 	if e.ContentDigest != "" { // it was written here
@@ -145,6 +145,3 @@ func withFolder(raw json.RawMessage, folder string) json.RawMessage {
 	fields[folderField], _ = json.Marshal(folder) // a string
 	return withUnknown(entryOf(raw), fields, entryKeys)
 }
-
-// folderNamed returns the folder that a person means by name. Whoever uses it reports a lock file that cannot be read.
-func (s *Store) folderNamed(name string) string { return s.lockedSkills().folder(name) }

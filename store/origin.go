@@ -1,12 +1,9 @@
 package store
 
 import (
-	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -28,7 +25,27 @@ func (s *Store) Origin(info skills.Info) Origin {
 	if !inside {
 		return OriginPerson
 	}
-	name, _, _ := strings.Cut(rel, "/")
+	origin := s.recordedOrigin(rel)
+	for _, outer := range above(rel) {
+		// Whoever wrote a skill may have written what is nested in it.
+		if other := s.recordedOrigin(outer); other != OriginPerson && isSkill(filepath.Join(s.dir, outer)) {
+			origin = leastTrusted(origin, other)
+		}
+	}
+	return origin
+}
+
+func leastTrusted(origins ...Origin) Origin {
+	switch {
+	case slices.Contains(origins, OriginAgent):
+		return OriginAgent
+	case slices.Contains(origins, OriginSource):
+		return OriginSource
+	}
+	return OriginPerson
+}
+
+func (s *Store) recordedOrigin(name string) Origin {
 	table := s.origins.table.Load()
 	if table == nil || time.Since(table.checked) >= originLease {
 		table = s.renewOrigins()
@@ -120,8 +137,8 @@ func (s *Store) stampRecords(now time.Time) (stamps recordStamps, settled bool) 
 // allOrigins returns the skills that are not a person's, or nil if they cannot be listed.
 func (s *Store) allOrigins() map[string]Origin {
 	pending := s.pendingJournal()
-	entries, err := os.ReadDir(s.path("history"))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	names, err := s.recordedNames()
+	if err != nil {
 		return nil
 	}
 	locked := s.lockedSkills()
@@ -129,11 +146,7 @@ func (s *Store) allOrigins() map[string]Origin {
 	for name := range locked.skills {
 		origins[name] = OriginSource
 	}
-	names := []string{pending.Name}
-	for _, e := range entries {
-		names = append(names, strings.TrimSuffix(e.Name(), ".json"))
-	}
-	for _, name := range names {
+	for _, name := range append(names, pending.Name) {
 		if origin := s.originOf(name, pending, locked); origin != OriginPerson {
 			origins[name] = origin
 		}

@@ -1,16 +1,82 @@
 package store
 
-import "slices"
+import (
+	"context"
+	"path/filepath"
 
-// byAgent reports whether the folder is as it is on record, and an agent wrote
-// every version since it was last absent.
-func (now state) byAgent() bool {
-	for _, v := range slices.Backward(now.history.Versions) {
-		if v.Digest == "" {
-			break
-		} else if v.Origin != OriginAgent {
-			return false
+	"github.com/skills/skills"
+	"github.com/skills/skills/internal/core/volume"
+)
+
+// Provenance is what the store's records say of a skill, set against its files.
+type Provenance struct {
+	// Name is the store's name for it, such as "garden/water". It is "" if it is not
+	// in this store, or is only a part of another skill, whose records then apply.
+	Name   string `json:"name,omitempty"`
+	Origin Origin `json:"origin"`
+	// AgentOnly means that an agent wrote every version of it, and that nobody has changed it.
+	AgentOnly bool `json:"agentOnly,omitempty"`
+	// Changed means that its files no longer match its last record. Without a record it is false.
+	Changed bool `json:"changed,omitempty"`
+	// Last is its last record, or the zero Version.
+	Last Version `json:"last,omitzero"`
+}
+
+// Provenance reads a skill's records and files. With an error, it still has the
+// skill's Name and [Store.Origin].
+func (s *Store) Provenance(ctx context.Context, info skills.Info) (Provenance, error) {
+	p := Provenance{Origin: s.Origin(info)}
+	rel, inside := volume.Rel(filepath.ToSlash(s.dir), filepath.ToSlash(info.Dir))
+	if !inside {
+		return p, nil
+	}
+	name := s.outermostSkill(rel)
+	if isSkillsFolder := checkName(name) == nil; !isSkillsFolder {
+		return p, nil
+	}
+	if name == rel {
+		p.Name = name
+	}
+	err := s.reading(ctx, func() error {
+		h, err := s.liveHistory(name)
+		if err != nil || len(h.Versions) == 0 {
+			return err
+		}
+		live, err := s.readLive(name)
+		if err != nil {
+			return err
+		}
+		now := state{name: name, history: h, folder: live, digest: live.files.digest(true)}
+		p.Last = h.last().redacted()
+		p.Changed = h.last().Digest != now.digest
+		p.AgentOnly = p.Name != "" && now.byAgent()
+		return nil
+	})
+	return p, wrap("provenance of", name, err)
+}
+
+// outermostSkill returns the skill that the folder rel is a part of, or else rel.
+func (s *Store) outermostSkill(rel string) string {
+	for _, outer := range above(rel) {
+		if isSkill(filepath.Join(s.dir, outer)) {
+			return outer
 		}
 	}
-	return now.history.last().Digest == now.digest
+	return rel
+}
+
+// byAgent reports whether the folder is as it is on record, and an agent wrote all that led to it.
+// A removal makes a fresh start, but a version that is brought back brings its past along.
+func (now state) byAgent() bool {
+	byOthers := map[string]bool{} // by digest
+	isShared := false
+	for _, v := range now.history.Versions {
+		if v.Digest == "" {
+			isShared = false
+			continue
+		}
+		isShared = isShared || v.Origin != OriginAgent || byOthers[v.Digest]
+		byOthers[v.Digest] = isShared
+	}
+	return now.files != nil && !isShared && now.history.last().Digest == now.digest
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -75,7 +74,7 @@ func (s *Store) stems(folder, ext string) ([]string, error) {
 }
 
 func (s *Store) histories() (map[string]history, error) {
-	names, err := s.stems("history", ".json")
+	names, err := s.recordedNames()
 	if err != nil {
 		return nil, err
 	}
@@ -99,7 +98,7 @@ func (s *Store) spared(histories map[string]history, keep int) (map[string]bool,
 			}
 		}
 		// A person may have put an earlier version back by hand.
-		if live, err := readIfThere(filepath.Join(s.dir, name)); err == nil {
+		if live, err := s.readLive(name); err == nil {
 			digests = append(digests, live.files.digest(true))
 		}
 		for _, digest := range digests {

@@ -12,13 +12,12 @@ import (
 // store did not write, or that was edited since. It fetches the skill's source
 // if nothing else can tell, as for a copy that the skills CLI made.
 func (s *Store) Remove(ctx context.Context, name string, force bool) error {
-	name = s.folderNamed(name)
-	if err := s.checkFolder(name); err != nil {
+	name, err := s.nameFor(name)
+	if err != nil {
 		return wrap("remove", name, err)
 	}
 	var cleared string
 	if !force {
-		var err error
 		if cleared, err = s.checkUnedited(ctx, name); err != nil {
 			return wrap("remove", name, err)
 		}

@@ -72,5 +72,5 @@ func (s *Store) source(name string, e entry) (fetch.Source, error) {
 	if src.IsBadURL() {
 		return src, download.ErrBadURL
 	}
-	return src, checkName(name)
+	return src, checkPart(name)
 }

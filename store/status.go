@@ -67,7 +67,7 @@ func (r *run) status(ctx context.Context, name string, opts StatusOptions) (Stat
 		Ref:     locked.Ref,
 		Version: cmp.Or(locked.Commit, locked.ComputedHash),
 	}
-	if err := checkName(name); err != nil {
+	if err := checkPart(name); err != nil {
 		return status, err
 	}
 	now, err := r.lookWith(r.lock, name)

@@ -152,7 +152,7 @@ func (r *run) unlocked() []string {
 	var names []string
 	entries, _ := os.ReadDir(r.dir) // it need not exist yet
 	for _, e := range entries {
-		if !e.IsDir() || checkName(e.Name()) != nil || r.lock.skills[e.Name()] != nil {
+		if !e.IsDir() || checkPart(e.Name()) != nil || r.lock.skills[e.Name()] != nil {
 			continue
 		}
 		// Without a record that can be read, a folder is the user's own.
