@@ -19,6 +19,8 @@ func TestSimilar(t *testing.T) {
 		5: "Design a landing page for the spring campaign.",
 		6: "Reconcile the ledger with the bank statement. Two transfers were booked twice and a refund was missing, so the totals differed.",
 		7: "生成三月的销售报告并发送给经理",
+		8: "Summarize https://example.com/blog/why-queues-grow",
+		9: "The webhook got error 401 from the billing service.",
 	} {
 		x.Add(text)
 	}
@@ -35,6 +37,9 @@ func TestSimilar(t *testing.T) {
 		{"a query of one word", "ledger", 5, []int{6}},
 		{"a short query and a long note", "reconcile bank accounts", 5, []int{6}},
 		{"Chinese", "四月销售报告", 5, []int{7}},
+		{"only a name differs", "Summarize notes/board/minutes.txt", 5, []int{8}},
+		{"a number", "error 401", 5, []int{9}},
+		{"generic words", "fix the bug", 5, nil},
 		{"stop words", "what is it", 5, nil},
 		{"empty", "", 5, nil},
 	} {

@@ -10,50 +10,64 @@ import (
 	"github.com/skills/skills/internal/core/rank"
 )
 
-// A kind is how much a word can say about which task a text describes.
-type kind uint8
-
-const (
-	telling kind = iota
-	detail       // a name, a date or a file, which may change each time that the task is done
-	filler       // a word that the note of any task may have
-)
-
-var kindWeights = [...]float64{telling: 1, detail: 0.6, filler: 0.25}
-
 // A word is a term of a text.
 type word struct {
 	term uint32
 	kind kind
 }
 
-var fillers = rank.Terms(`
-	user ask asked asking request told tell said wanted wants needed needs like help task job work agent assistant
-	fix bug issue problem error broken fail look check find figure investigate see show give get got go try
-	make made create write wrote add update change use using used set run ran do done doing prepare produce generate put
-	new one two three first last next latest current today yesterday tomorrow morning time quick sure possible
-	up out over through while because only each every very still both now way thing something file code project
-	用户要求我 用户让我 用户请我 用户希望我 请帮我 帮忙 一下 一个 一份 需要 修复 问题 错误 任务
-	ユーザー 依頼 修正 バグ 作成 問題 対応`)
+// A kind is how much a word can say about which task a text describes.
+type kind uint8
 
-var dates = rank.Terms(`
-	january february march april may june july august september october november december
-	monday tuesday wednesday thursday friday saturday sunday`)
+const (
+	telling kind = iota
+	name         // of a product, a customer or a file: it may change each time that the task is done
+	number       // or a date, which is sure to change
+	generic      // the note of any task may have it
+)
+
+var kindWeights = [...]float64{telling: 1, name: 0.8, number: 0.25, generic: 0.25}
+
+// A short journal cannot show which of its words are common, so these lists say it.
+var (
+	// framing words tell that something was asked for, and are left out.
+	framing = rank.Terms(`
+		user ask asked request told tell said wanted wants needed needs like help task agent assistant
+		用户要求 用户希望 用户让 帮忙 帮助 一下 一个 一份 需要 任务 ユーザー 依頼`)
+
+	generics = rank.Terms(`
+		fix bug issue problem error broken fail look check find figure investigate see show give get got go try
+		make made create write wrote add update change use using used set run ran done doing prepare produce generate put
+		new one two three first last next latest current time quick sure possible back
+		up out over through while because only each every very still both way thing something job work file code project
+		script function result confirm succeed success successful finish complete went well
+		修复 问题 错误 生成 创建 然后 修正 バグ 作成 問題 対応`)
+
+	dates = rank.Terms(`
+		january february march april may june july august september october november december
+		monday tuesday wednesday thursday friday saturday sunday today yesterday tomorrow 年 月 日`)
+)
 
 // wordsOf returns the distinct words of a text, in the order of their terms.
 func wordsOf(text string) []word {
-	text = strings.Map(blankNoise, text)
-	details := rank.Terms(detailsOf(text))
+	text = strings.Map(blankParticles, text)
 	terms := rank.Terms(text)
-	words := make([]word, len(terms))
-	for i, term := range terms {
-		words[i].term = term
+	names := rank.Terms(namesIn(text))
+	numbers := rank.Terms(strings.Map(keepDigits, text))
+	words := make([]word, 0, len(terms))
+	for _, term := range terms {
+		w := word{term, telling}
 		switch {
-		case has(fillers, term), has(dates, term):
-			words[i].kind = filler
-		case has(details, term):
-			words[i].kind = detail
+		case has(framing, term):
+			continue
+		case has(numbers, term), has(dates, term):
+			w.kind = number
+		case has(generics, term):
+			w.kind = generic
+		case has(names, term):
+			w.kind = name
 		}
+		words = append(words, w)
 	}
 	return words
 }
@@ -63,29 +77,41 @@ func has(sorted []uint32, term uint32) bool {
 	return found
 }
 
-// blankNoise takes out hiragana, in which Japanese writes its grammar.
-func blankNoise(r rune) rune {
-	if unicode.Is(unicode.Hiragana, r) {
+// blankParticles takes out the grammar of Japanese and Chinese, which would pair with the characters beside it.
+func blankParticles(r rune) rune {
+	if r < utf8.RuneSelf {
+		return r
+	}
+	if unicode.Is(unicode.Hiragana, r) || strings.ContainsRune("的了我请把并和给", r) {
 		return ' '
 	}
 	return r
 }
 
-// detailsOf returns the parts of a text that look like names, numbers, paths or addresses.
-func detailsOf(text string) string {
-	var details strings.Builder
-	startsSentence := true
-	for field := range strings.FieldsFuncSeq(text, endsField) {
-		bare := strings.TrimFunc(field, unicode.IsPunct)
-		first, _ := utf8.DecodeRuneInString(bare)
-		isName := unicode.IsUpper(first) && !startsSentence
-		if isName || strings.ContainsAny(bare, "0123456789./\\_@") {
-			details.WriteString(bare)
-			details.WriteByte(' ')
-		}
-		startsSentence = strings.ContainsAny(field[len(field)-1:], ".!?:")
+func keepDigits(r rune) rune {
+	if unicode.IsDigit(r) {
+		return r
 	}
-	return details.String()
+	return ' '
+}
+
+// namesIn returns the parts of a text that have a capital inside a sentence, or look like a path, an address or a code.
+func namesIn(text string) string {
+	var names strings.Builder
+	for line := range strings.Lines(text) {
+		startsSentence := true
+		for field := range strings.FieldsFuncSeq(line, endsField) {
+			bare := strings.TrimFunc(field, unicode.IsPunct)
+			first, _ := utf8.DecodeRuneInString(bare)
+			capitalized := unicode.IsUpper(first) && !startsSentence
+			if capitalized || strings.ContainsAny(bare, `0123456789./\_@`) {
+				names.WriteString(bare)
+				names.WriteByte(' ')
+			}
+			startsSentence = bare == "" || strings.ContainsAny(field[len(field)-1:], ".!?:")
+		}
+	}
+	return names.String()
 }
 
 // endsField reports whether r is a space, or a letter of a script that has no capitals.
@@ -93,9 +119,15 @@ func endsField(r rune) bool {
 	return unicode.IsSpace(r) || r >= utf8.RuneSelf && unicode.Is(unicode.Lo, r)
 }
 
-var imagined = 100.0
+// isSpecific reports whether having w in common is a sign that two texts are alike.
+func (w word) isSpecific() bool { return w.kind == telling || w.kind == name }
 
-// weight returns what a word counts for, if so many of all the tasks have it.
+// weight returns what w counts for, if so many of all the texts have it.
+//
+// Rarity is measured as if there were more texts, none with the word, so that in a short journal all words
+// are about as rare. It is bounded, so that the words of a task that fills a long journal still count.
 func (w word) weight(having, all int) float64 {
-	return kindWeights[w.kind] * math.Log((float64(all)+imagined)/float64(having+1))
+	const unseen, leastRarity, mostRarity = 100, 3, 6
+	rarity := math.Log(float64(all+unseen) / float64(having+1))
+	return kindWeights[w.kind] * min(max(rarity, leastRarity), mostRarity)
 }

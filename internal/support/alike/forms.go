@@ -1,0 +1,124 @@
+package alike
+
+import (
+	"context"
+	"encoding/binary"
+	"math"
+	"slices"
+)
+
+const minShared = 2 // specific words; one alone is chance
+
+// A form stands for the texts that differ only in names and numbers.
+type form struct {
+	texts []int
+	parts []part // the words that all those texts have, in the order of their terms
+}
+
+// A part is a word with its weight. The squares of a form's weights add up to 1.
+type part struct {
+	word
+	weight float32
+	having int32 // how many forms have the word
+}
+
+// formsOf returns the forms of the texts that have any words.
+func formsOf(ctx context.Context, texts []string) ([]form, error) {
+	var forms []form
+	places := map[string]int{}
+	for i, text := range texts {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		words := wordsOf(text)
+		key := formKey(words)
+		if key == "" {
+			continue
+		}
+		if place, known := places[key]; known {
+			forms[place].add(i, words)
+			continue
+		}
+		places[key] = len(forms)
+		parts := make([]part, len(words))
+		for n, w := range words {
+			parts[n].word = w
+		}
+		forms = append(forms, form{[]int{i}, parts})
+	}
+	weigh(forms)
+	return forms, nil
+}
+
+// formKey spells out the words that make a form. Names are among them only if nothing else tells what was done.
+func formKey(words []word) string {
+	told := slices.ContainsFunc(words, func(w word) bool { return w.kind == telling })
+	var key []byte
+	for _, w := range words {
+		varies := w.kind == number || w.kind == name && told
+		if !varies {
+			key = binary.LittleEndian.AppendUint32(key, w.term)
+		}
+	}
+	return string(key)
+}
+
+func (f *form) add(text int, words []word) {
+	f.texts = append(f.texts, text)
+	f.parts = slices.DeleteFunc(f.parts, func(p part) bool {
+		for len(words) > 0 && words[0].term < p.term {
+			words = words[1:]
+		}
+		return len(words) == 0 || words[0].term != p.term
+	})
+}
+
+// weigh fills in the weights. It counts forms and not texts, so a task's words grow no cheaper as it recurs.
+func weigh(forms []form) {
+	having := map[uint32]int32{}
+	for _, f := range forms {
+		for _, p := range f.parts {
+			having[p.term]++
+		}
+	}
+	for _, f := range forms {
+		var squares float64
+		for i := range f.parts {
+			p := &f.parts[i]
+			p.having = having[p.term]
+			weight := p.word.weight(int(p.having), len(forms))
+			p.weight = float32(weight)
+			squares += weight * weight
+		}
+		for i := range f.parts {
+			f.parts[i].weight /= float32(math.Sqrt(squares))
+		}
+	}
+}
+
+// likeness returns the cosine of two forms, or 0 if they share too few words, or only names.
+func likeness(f, g form) float32 {
+	var cosine float32
+	shared := 0
+	told := false
+	for a, b := f.parts, g.parts; len(a) > 0 && len(b) > 0; {
+		switch {
+		case a[0].term < b[0].term:
+			a = a[1:]
+		case a[0].term > b[0].term:
+			b = b[1:]
+		default:
+			cosine += a[0].weight * b[0].weight
+			if a[0].isSpecific() {
+				shared++
+			}
+			told = told || a[0].kind == telling || b[0].kind == telling
+			a = a[1:]
+			b = b[1:]
+		}
+	}
+	if shared < minShared || !told {
+		return 0
+	}
+	return cosine
+}
