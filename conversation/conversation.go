@@ -12,6 +12,7 @@
 package conversation
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -101,6 +102,7 @@ func New(r *skills.Registry, opts Options) *Conversation {
 		c.runningForks = slices.Clone(fork.Skills)
 		c.forkRules = cloneTurn(fork.Rules)
 		maps.Copy(c.forked, fork.commanded)
+		c.state.Untrusted = cmp.Or(c.state.Untrusted, fork.Untrusted)
 	}
 	c.nesting.base = r
 	c.nesting.current.Store(r)

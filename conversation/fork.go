@@ -15,17 +15,22 @@ type Fork struct {
 	Skills []string
 	// Rules are the tool rules of its skill and prerequisites. They hold in the subagent, at every turn.
 	Rules []TurnRules
+	// Untrusted is what [Conversation.Untrusted] returned when the fork was made.
+	Untrusted string
 
-	commanded digests // its skill, if the user invoked it
+	commanded  digests // its skill, if the user invoked it
+	markParent func(what string)
 }
 
 // newFork returns the task of running l in a subagent.
 func (c *Conversation) newFork(l Load, prompt string) *Fork {
 	fork := &Fork{
-		Prompt:    prompt,
-		Agent:     l.Skill.Agent,
-		Skills:    slices.Concat(c.runningForks, []string{l.Skill.ID}),
-		commanded: digests{},
+		Prompt:     prompt,
+		Agent:      l.Skill.Agent,
+		Skills:     slices.Concat(c.runningForks, []string{l.Skill.ID}),
+		Untrusted:  c.Untrusted(),
+		commanded:  digests{},
+		markParent: c.MarkUntrusted,
 	}
 	if l.Skill.Model != "inherit" {
 		fork.Model = l.Skill.Model

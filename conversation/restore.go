@@ -33,8 +33,10 @@ func (c *Conversation) Restore(ctx context.Context) (Result, error) {
 	}
 	err = r.commit(ctx, func() {
 		loaded := plan.merge(past, c.state.Loaded)
-		turn := afterRestore(c.state.Turn, loaded)
-		c.state = State{Version: stateVersion, Loaded: loaded, Nested: c.state.Nested, Catalog: renewed, Turn: turn}
+		c.state.Turn = afterRestore(c.state.Turn, loaded)
+		c.state.Loaded = loaded
+		c.state.Suggested = nil
+		c.state.Catalog = renewed
 	})
 	if err != nil {
 		return Result{}, r.fail(ctx, err)

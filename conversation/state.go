@@ -26,6 +26,8 @@ type State struct {
 	Catalog Catalog  `json:"catalog"`
 	// Turn is the rules that [Conversation.Permission] applies until the user's next message.
 	Turn []TurnRules `json:"turn,omitempty"`
+	// Untrusted is what [Conversation.Untrusted] returns.
+	Untrusted string `json:"untrusted,omitempty"`
 }
 
 // Loaded is a skill that is in the model's context.
