@@ -22,13 +22,13 @@ type Fork struct {
 	markParent func(what string)
 }
 
-// newFork returns the task of running l in a subagent.
+// newFork returns the task of running l in a subagent. The caller holds the lock.
 func (c *Conversation) newFork(l Load, prompt string) *Fork {
 	fork := &Fork{
 		Prompt:     prompt,
 		Agent:      l.Skill.Agent,
 		Skills:     slices.Concat(c.runningForks, []string{l.Skill.ID}),
-		Untrusted:  c.Untrusted(),
+		Untrusted:  c.state.Untrusted,
 		commanded:  digests{},
 		markParent: c.MarkUntrusted,
 	}
