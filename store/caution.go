@@ -34,19 +34,24 @@ func (s *Store) caution(ctx context.Context, r proposalRecord, now state, files 
 	if skill, err := now.files.parse(now.name); err == nil { // otherwise it is new, or being repaired
 		before = skill
 	}
-	after, findings, err := check(ctx, path.Base(now.name), files)
+	found, err := s.inspect(ctx, now, files)
 	if err != nil {
 		return "", err
 	}
-	if err := checkHeader(before, after); err != nil {
+	if err := checkHeader(before, found.skill); err != nil {
 		return "", err
 	}
-	reasons = append(reasons, newPowers(before, after, now.files, files)...)
+	reasons = append(reasons, newPowers(before, found.skill, now.files, files)...)
 	if changesEvals(now.files, files) {
 		reasons = append(reasons, "it changes the skill's evals")
 	}
-	if err := (Change{Findings: findings}).risk(); err != nil {
-		reasons = append(reasons, err.Error())
+	if now.files == nil && found.has("duplicate-name") {
+		reasons = append(reasons, "another skill has its name")
+	}
+	for _, objection := range []error{found.risk(), found.lintError()} {
+		if objection != nil {
+			reasons = append(reasons, objection.Error())
+		}
 	}
 	return strings.Join(reasons, "; "), nil
 }

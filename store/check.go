@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -43,18 +44,27 @@ func (c content) description(name string) string {
 
 // check loads and lints files, in a scratch folder. It fails if lint has not looked at them.
 func check(ctx context.Context, name string, files content) (*skills.Skill, []skills.Diagnostic, error) {
+	return checkAt(ctx, name, files, nil)
+}
+
+// checkAt is check with files at the path place within the scratch folder, and other files beside them.
+func checkAt(ctx context.Context, place string, files, beside content) (*skills.Skill, []skills.Diagnostic, error) {
 	temp, err := os.MkdirTemp("", "skill")
 	if err != nil {
 		return nil, nil, err
 	}
 	defer func() { _ = os.RemoveAll(temp) }()
-	dir := filepath.Join(temp, name)
+	dir := filepath.Join(temp, place)
 	if err := files.writeTo(dir, false); err != nil {
 		return nil, nil, err
 	}
-	skill, _, err := skills.Parse(os.DirFS(temp), name)
+	// Where letter case is ignored, two names may be one file.
+	if err := beside.writeTo(temp, false); err != nil && !errors.Is(err, fs.ErrExist) {
+		return nil, nil, err
+	}
+	skill, _, err := skills.Parse(os.DirFS(filepath.Dir(dir)), path.Base(place))
 	if err != nil {
-		return nil, nil, fmt.Errorf("%w: %w", ErrRefused, cmp.Or(errors.Unwrap(err), err))
+		return nil, nil, refuseUnloadable(err)
 	}
 	// Its prerequisites are not in the scratch folder.
 	report, err := lint.Check(ctx, dir, lint.Options{Disable: []string{"missing-prerequisite"}})
@@ -74,6 +84,11 @@ func check(ctx context.Context, name string, files content) (*skills.Skill, []sk
 		}
 	}
 	return skill, report.Findings, nil
+}
+
+// refuseUnloadable words an error of [skills.Parse], without the path that it was given.
+func refuseUnloadable(err error) error {
+	return fmt.Errorf("%w: %w", ErrRefused, cmp.Or(errors.Unwrap(err), err))
 }
 
 func (c Change) risk() error {

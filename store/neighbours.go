@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 
 	"github.com/skills/skills"
+	"github.com/skills/skills/lint"
 )
 
 // neighbours returns the skills that a model would see beside the one in the
@@ -17,4 +18,22 @@ func (s *Store) neighbours(ctx context.Context, name string) (*skills.Registry, 
 	}
 	own := filepath.Join(s.dir, name)
 	return r.Filter(func(info skills.Info) bool { return info.Dir != own }), nil
+}
+
+// lintInPlace loads and lints files as they would be in the folder called name, among neighbours.
+//
+// Lint follows links on the disk, and a proposal must not be put where a registry would
+// see it. So the scratch folder repeats the skill's real path, and holds a stand-in for
+// each file outside the skill that its text leads to. The other neighbours cost nothing.
+func (s *Store) lintInPlace(ctx context.Context, name string, files content, neighbours *skills.Registry) (*skills.Skill, []skills.Diagnostic, error) {
+	live := filepath.Join(s.dir, name)
+	skill, findings, err := checkAt(ctx, belowRoot(live), files, standIns(live, files))
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, d := range lint.Among(skill, neighbours) {
+		d.Path = skillFile(files)
+		findings = append(findings, d)
+	}
+	return skill, findings, nil
 }

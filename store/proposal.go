@@ -77,6 +77,14 @@ func (p *Proposal) addEvidence(evidence []Evidence) {
 	}
 }
 
+func (p *Proposal) evidenceIDs() []string {
+	var ids []string
+	for _, e := range p.Evidence {
+		ids = append(ids, e.ID)
+	}
+	return ids
+}
+
 // settleAction makes the action say what p does to the skill as a whole.
 func (p *Proposal) settleAction() {
 	switch {

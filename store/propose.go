@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -42,7 +43,7 @@ func (s *Store) propose(ctx context.Context, req request) (p Proposal, applied b
 		if err != nil {
 			return err
 		}
-		record, files, err := s.draft(ctx, now, req)
+		record, files, err := s.prepare(ctx, now, req)
 		if err != nil {
 			return err
 		}
@@ -55,13 +56,13 @@ func (s *Store) propose(ctx context.Context, req request) (p Proposal, applied b
 		return err
 	})
 	if err != nil {
-		return Proposal{}, false, wrap(string(req.Action), req.Name, err)
+		return Proposal{}, false, wrap(cmp.Or(string(req.Action), "propose"), req.Name, err)
 	}
 	return p, applied, nil
 }
 
-// draft works out the proposal for a request, and the files that it leads to. It writes nothing.
-func (s *Store) draft(ctx context.Context, now state, req request) (proposalRecord, content, error) {
+// prepare works out the proposal for a request, and the files that it leads to. It writes nothing.
+func (s *Store) prepare(ctx context.Context, now state, req request) (proposalRecord, content, error) {
 	if now.isInstalled() {
 		return proposalRecord{}, nil, refuse("it is installed from a source, and an agent may not change it. Create a skill of another name")
 	}

@@ -2,7 +2,8 @@ package store
 
 import (
 	"context"
-	"path"
+
+	"github.com/skills/skills"
 )
 
 // A Review is a proposal with all that a person needs to judge it.
@@ -11,6 +12,9 @@ type Review struct {
 	Change   Change   `json:"change"`
 	// Stale means that the skill has changed since, so that it can only be rejected.
 	Stale bool `json:"stale,omitempty"`
+	// NewErrors are the lint errors among the findings that the skill does not have now.
+	// Approving then takes [Decision.AllowErrors]. Security findings are not among them.
+	NewErrors []skills.Diagnostic `json:"newErrors,omitempty"`
 	// HasEvals means that [Store.Evaluate] has something to run.
 	HasEvals bool `json:"hasEvals,omitempty"`
 	// Evaluation is what Evaluate last found, or nil if it has not run.
@@ -49,7 +53,8 @@ func (s *Store) readPending(ctx context.Context, id string) (p pending, err erro
 	return p, err
 }
 
-// Review returns a pending proposal's diff, lint findings and evaluation.
+// Review returns a pending proposal's diff, evaluation and lint findings. It is linted among
+// the store's other skills and those of its project, whose own findings are left out.
 func (s *Store) Review(ctx context.Context, id string) (Review, error) {
 	p, err := s.readPending(ctx, id)
 	if err != nil {
@@ -62,50 +67,11 @@ func (s *Store) Review(ctx context.Context, id string) (Review, error) {
 		HasEvals:   !p.Stale && p.hasEvals(),
 		Evaluation: p.Evaluation,
 	}
-	if p.files == nil {
-		return r, nil
-	}
-	_, r.Change.Findings, err = check(ctx, path.Base(p.Name), p.files)
+	found, err := s.inspect(ctx, p.now, p.files)
 	if err != nil {
 		return Review{}, wrap("review", id, err)
 	}
+	r.Change.Findings = found.findings
+	r.NewErrors = found.newErrors
 	return r, nil
-}
-
-// Approve carries out a proposal. It fails with [ErrStale] if the skill is not
-// what the proposal started from, and, unless allowRisks, with [ErrRisky].
-func (s *Store) Approve(ctx context.Context, id string, allowRisks bool) (v Version, err error) {
-	if !exists(s.proposalPath(id)) {
-		return v, wrap("approve", id, errNotPending)
-	}
-	err = s.writing(ctx, func() error {
-		p, err := s.pending(id)
-		if err != nil {
-			return err
-		}
-		if p.Stale {
-			return ErrStale
-		}
-		if p.files != nil {
-			_, findings, err := check(ctx, path.Base(p.Name), p.files)
-			if err != nil {
-				return err
-			}
-			if err := (Change{Findings: findings}).risk(); err != nil && !allowRisks {
-				return err
-			}
-		}
-		approved := Version{Origin: OriginAgent, Author: p.Author, ApprovedBy: s.opts.User, Reason: p.Reason}
-		v, err = s.commit(p.now, folder{files: p.files}, approved, id)
-		return err
-	})
-	return v, wrap("approve", id, err)
-}
-
-// Reject drops a proposal.
-func (s *Store) Reject(ctx context.Context, id string) error {
-	if !exists(s.proposalPath(id)) {
-		return wrap("reject", id, errNotPending)
-	}
-	return wrap("reject", id, s.writing(ctx, func() error { return s.dropProposal(id) }))
 }

@@ -6,9 +6,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
+	"path"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"sync"
 	"weak"
 
@@ -23,8 +24,9 @@ type ToolOptions struct {
 	// Author is the agent's name in the history. "" is "agent".
 	Author string
 	// AutoApply lets the agent's edits take effect without review, except those
-	// with a [Proposal.Caution]: to a skill that a person wrote or edited, to
-	// allowed-tools or other fields that a harness acts on, or with security findings.
+	// with a [Proposal.Caution]: to a skill that a person wrote or edited, to its evals, to
+	// allowed-tools or other fields that a harness acts on, with security findings or new
+	// lint errors, or from a conversation that is [conversation.Conversation.Untrusted].
 	AutoApply bool
 }
 
@@ -80,7 +82,7 @@ func (m *manager) run(ctx context.Context, c *conversation.Conversation, raw jso
 	if err != nil {
 		return explainRefusal(err)
 	}
-	proposal, applied, err := m.store.propose(ctx, request{Edit: e, change: e.applyTo, autoApply: m.opts.AutoApply})
+	proposal, applied, err := m.store.propose(ctx, request{Edit: e, change: e.applyTo, autoApply: m.opts.AutoApply, untrusted: c.Untrusted()})
 	if err != nil {
 		return explainRefusal(err)
 	}
@@ -140,9 +142,9 @@ func (m *manager) remember(c *conversation.Conversation, name string) {
 	runtime.AddCleanup(c, func(own creation) { m.made.Delete(own) }, own)
 }
 
-// target checks that the conversation may edit the skill that e names, and returns the name of its folder.
+// target checks that the conversation may edit the skill that e names, and returns the store's name for it.
 func (m *manager) target(ctx context.Context, c *conversation.Conversation, e Edit) (string, error) {
-	skill, err := c.Use(ctx, e.Name)
+	skill, err := c.Use(ctx, m.registryName(c, e))
 	switch {
 	case conversation.IsFault(err):
 		return "", err
@@ -155,19 +157,35 @@ func (m *manager) target(ctx context.Context, c *conversation.Conversation, e Ed
 	if e.Action == Create {
 		return "", refuse("that name stands for the skill %s. Patch it, or choose another name", skill.ID)
 	}
-	if filepath.Dir(skill.Dir) != m.store.dir {
+	name, inStore := m.store.placeOf(skill.Info)
+	if !inStore {
 		return "", refuse("the skill %s is not in the folder that you may change. Create a skill of another name", skill.ID)
 	}
-	return filepath.Base(skill.Dir), nil
+	return name, nil
+}
+
+// registryName returns the name to look e's skill up by. A model may give a path such as
+// garden/water, which it has seen in a skill's location, and which no registry takes for a name.
+func (m *manager) registryName(c *conversation.Conversation, e Edit) string {
+	if !strings.Contains(e.Name, "/") || checkName(e.Name) != nil {
+		return e.Name
+	}
+	if e.Action == Create {
+		return path.Base(e.Name)
+	}
+	info, rel, found := c.Registry().Owner(filepath.Join(m.store.dir, e.Name))
+	if !found || rel != "." {
+		return e.Name
+	}
+	return info.ID
 }
 
 // isHidden reports whether e would change a folder that is kept from the
 // conversation: one that its registry lacks, and that it has not just made.
 func (m *manager) isHidden(c *conversation.Conversation, e Edit) bool {
 	_, isOwn := m.made.Load(creation{weak.Make(c), e.Name})
-	if isOwn || e.Action == Create {
+	if isOwn || e.Action == Create || checkName(e.Name) != nil {
 		return false
 	}
-	_, err := os.Lstat(filepath.Join(m.store.dir, filepath.Base(e.Name)))
-	return err == nil
+	return exists(filepath.Join(m.store.dir, e.Name))
 }
