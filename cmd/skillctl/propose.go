@@ -1,0 +1,43 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/skills/skills/internal/core/text"
+	"github.com/skills/skills/store"
+)
+
+func (a *app) propose() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "propose DIR --reason TEXT", Short: "File a folder as an agent's proposal, and print its ID", Args: cobra.ExactArgs(1),
+		Long: `File the skill in DIR as an agent's proposal, and print its ID. It is the next version of the
+skill that has the name in its header, or else a new skill. No agent sees it until a person
+approves it with skillctl review, so write DIR outside the skills folder.`,
+	}
+	var draft store.Draft
+	cmd.Flags().StringVar(&draft.Reason, "reason", "", "the `TEXT` that tells the reviewer why")
+	cmd.Flags().StringVar(&draft.Author, "author", "agent", "the agent's `NAME`")
+	return a.managing(cmd, func(s *store.Store, args []string) error {
+		if strings.TrimSpace(draft.Reason) == "" {
+			return errors.New("give a --reason, for the person who reviews it")
+		}
+		if strings.TrimSpace(draft.Author) == "" {
+			return errors.New("--author is empty")
+		}
+		draft.Dir = args[0]
+		p, leftOut, err := s.ProposeDraft(cmd.Context(), draft)
+		for _, name := range leftOut {
+			say(cmd, "left out %s: hidden and withheld files, links to them and caches are not taken", text.Line(name))
+		}
+		if err != nil {
+			return err
+		}
+		say(cmd, "proposed to %s %s; a person decides with skillctl review %s", p.Action, text.Line(p.Name), p.ID)
+		return a.print(cmd, p, func(w io.Writer) { fmt.Fprintln(w, p.ID) })
+	})
+}
