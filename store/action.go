@@ -58,7 +58,7 @@ func (e Edit) check() error {
 	if strings.TrimSpace(e.Reason) == "" {
 		return refuse("give a reason, for the person who reviews it")
 	}
-	size := len(e.Content) + len(e.Old) + len(e.New) + len(e.Reason) + len(e.Description) + len(e.Author)
+	size := len(e.Content) + len(e.Old) + len(e.New) + len(e.Reason) + len(e.Description)
 	if size > maxEdit {
 		return refuse("an edit may have up to 1 MiB")
 	}
