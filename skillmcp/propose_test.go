@@ -111,9 +111,15 @@ func TestAFileThatIsNotServedCannotBeProbed(t *testing.T) {
 		"kite/SKILL.md": Skill("kite"), "kite/wind.md": "North.", "kite/.env": private, "kite/conf/id_rsa": private,
 		"kite/node_modules/key.js": "", "kite/alias.md": "-> .env",
 	}, skillmcp.Options{})
-	served := s.manage(args{"action": "patch", "name": "kite", "path": "wind.md", "old_string": "North", "new_string": "South"})
-	Contains(t, served, "Proposed as")
-	// An edit among its dependencies does not have the skill scanned again.
+	// Once its files have settled, an edit among its dependencies does not have the skill scanned again.
+	kite := Must(Load(t, skills.Dir(kept.Dir())).Open("kite"))
+	Eventually(t, func() string {
+		if _, settled := kite.Stamp(); !settled {
+			return "the files have not settled"
+		}
+		return ""
+	})
+	Contains(t, s.ask("skills_list", args{}), "kite")
 	Write(t, kept.Dir(), Files{"kite/node_modules/key.js": private + token})
 	for _, path := range []string{".env", "conf/id_rsa", "node_modules/key.js", `node_modules\key.js`, "./node_modules/KEY.js", "alias.md", "conf", "CONF"} {
 		t.Run(path, func(t *testing.T) {
@@ -130,6 +136,8 @@ func TestAFileThatIsNotServedCannotBeProbed(t *testing.T) {
 			}
 		})
 	}
+	served := s.manage(args{"action": "patch", "name": "kite", "path": "wind.md", "old_string": "North", "new_string": "South"})
+	Contains(t, served, "Proposed as")
 	Equal(t, len(Must(kept.Proposals(t.Context()))), 1)
 }
 
