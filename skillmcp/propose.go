@@ -147,6 +147,11 @@ func (p proposer) checkPath(ctx context.Context, view *skills.Registry, info ski
 	if refusedByName || walk.IsSkillFile(path) || !isOnDisk(info.Dir, path) {
 		return "", nil
 	}
+	why = fmt.Sprintf(`"%s" is not a file that you can read, so it cannot be changed`, text.Inline(text.Clip(path, 300)))
+	// A folder can be read too, and the store would name any file in it as a clash.
+	if !isRegular(filepath.Join(info.Dir, path)) {
+		return why, nil
+	}
 	file, err := view.ReadContext(ctx, info.ID, path)
 	if publish.IsUnavailable(err) {
 		return "", err
@@ -155,7 +160,12 @@ func (p proposer) checkPath(ctx context.Context, view *skills.Registry, info ski
 	if isRead && len(p.gate.secretsIn(file.Data)) == 0 {
 		return "", nil
 	}
-	return fmt.Sprintf(`"%s" is not a file that you can read, so it cannot be changed`, text.Inline(text.Clip(path, 300))), nil
+	return why, nil
+}
+
+func isRegular(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.Mode().IsRegular()
 }
 
 // isOnDisk reports whether dir has an entry at a slash-separated path, in any letter
