@@ -43,7 +43,7 @@ func (a *app) serve() *cobra.Command {
 		Long: "Serve skills over MCP on stdio. With --http, serve MCP at /mcp and the index at " + wellknown.Prefix + "index.json.\n" +
 			"With --http it takes only the project's skills, unless --root, --plugin, --site, --mcp or --user asks for others.\n" +
 			"An address other than loopback needs a bearer token in $" + tokenVariable + ", or --public.\n" +
-			"It writes nothing without --propose, which under --http always needs the token.",
+			"It writes nothing without --propose, --notes or --usage. Under --http, the first two always need the token.",
 		PreRun: a.logging,
 		RunE:   func(cmd *cobra.Command, _ []string) error { return a.runServer(cmd, opts, share, learning) },
 	}

@@ -4,16 +4,20 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
 
+	"github.com/skills/skills"
+	"github.com/skills/skills/conversation"
 	"github.com/skills/skills/internal/support/serve"
+	"github.com/skills/skills/learn"
 	"github.com/skills/skills/skillmcp"
 	"github.com/skills/skills/store"
 )
 
 // serverLearning holds the flags that let a server write, and those that say where.
 type serverLearning struct {
-	propose bool
+	propose, notes, usage bool
 
 	dir, lockFile string
 	global        bool
@@ -22,24 +26,27 @@ type serverLearning struct {
 func (l *serverLearning) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.BoolVar(&l.propose, "propose", false, "offer skill_manage, with which a client proposes edits for skillctl review")
+	flags.BoolVar(&l.notes, "notes", false, "offer skill_notes, with which a client records its tasks in the journal and recalls them")
+	flags.BoolVar(&l.usage, "usage", false, "count each load of a skill in the journal")
 	flags.StringVar(&l.dir, "to", "", "the skills `DIR` to write to (default: the one --root, or else the project's .agents/skills)")
 	flags.BoolVarP(&l.global, "global", "g", false, "write to the user's ~/.agents/skills")
 	flags.StringVar(&l.lockFile, "lock", "", "the lock `FILE`, if not that folder's own")
 	cmd.MarkFlagsMutuallyExclusive("to", "global")
 }
 
-func (l serverLearning) writes() bool { return l.propose }
+func (l serverLearning) writes() bool { return l.propose || l.notes || l.usage }
 
 // check refuses flags that would do nothing, and a server that strangers could write to.
 func (l serverLearning) check(opts serve.Options) error {
 	namesStore := l.dir != "" || l.lockFile != "" || l.global
 	if namesStore && !l.writes() {
-		return errors.New("--to, --global and --lock say where --propose writes; --root and --user choose what is served")
+		return errors.New("--to, --global and --lock say where --propose, --notes and --usage write; --root and --user choose what is served")
 	}
 	// Every user and program of a machine can reach its loopback.
 	isOpen := opts.Address != "" && opts.Token == ""
-	if isOpen && l.propose {
-		return fmt.Errorf("--propose lets clients write, so with --http it needs a bearer token in $%s, also on loopback or with --public", tokenVariable)
+	clientsWrite := l.propose || l.notes
+	if isOpen && clientsWrite {
+		return fmt.Errorf("--propose and --notes let clients write, so with --http each needs a bearer token in $%s, also on loopback or with --public", tokenVariable)
 	}
 	return nil
 }
@@ -47,6 +54,9 @@ func (l serverLearning) check(opts serve.Options) error {
 // instructions returns what a client's model is told of the tools that write.
 func (l serverLearning) instructions() string {
 	more := ""
+	if l.notes {
+		more += " With skill_notes, recall similar tasks before one of several steps, and record it afterwards."
+	}
 	if l.propose {
 		more += " If a skill was wrong, or you have worked out a procedure that will be needed again, propose that with skill_manage."
 	}
@@ -84,6 +94,19 @@ func (a *app) addLearning(offer *skillmcp.Options, l serverLearning) error {
 	if l.propose {
 		offer.Propose = s
 		a.logger.Info("keeping proposals for skillctl review", "folder", s.Dir())
+	}
+	journal := learn.Open(s, learn.Options{Logger: a.logger})
+	if l.notes {
+		notes := journal.Tool()
+		offer.Tools = []conversation.Tool{notes}
+		offer.Annotations = map[string]*mcp.ToolAnnotations{
+			notes.Name: {DestructiveHint: new(bool), OpenWorldHint: new(bool)},
+		}
+		a.logger.Info("keeping notes on tasks", "folder", journal.Dir())
+	}
+	if l.usage {
+		offer.OnLoad = func(info skills.Info) { journal.Loaded(info.ID) }
+		a.logger.Info("counting loads", "folder", journal.Dir())
 	}
 	return nil
 }

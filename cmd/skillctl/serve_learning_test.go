@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"io"
 	"net/http"
 	"os"
@@ -13,7 +14,9 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	. "github.com/skills/skills/internal/testkit"
+	"github.com/skills/skills/learn"
 	"github.com/skills/skills/store"
+	"github.com/skills/skills/wellknown"
 )
 
 // bearer sends a token with each request.
@@ -91,8 +94,8 @@ func TestServeTakesTheLargestEdit(t *testing.T) {
 			write := func(content string) string {
 				return call("skill_manage", map[string]string{"action": "write_file", "name": "kite", "reason": "R", "path": "a.txt", "content": content})
 			}
-			const sixfold = "&" // in the client's JSON
-			Contains(t, write(strings.Repeat(sixfold, 1<<20-len("R"))), "Proposed as")
+			const sixfold = "&" // in the client's JSON; the 100 bytes are for the rest of the edit
+			Contains(t, write(strings.Repeat(sixfold, 1<<20-100)), "Proposed as")
 			Contains(t, write(strings.Repeat("x", 1<<20)), "an edit may have up to 1 MiB")
 			Contains(t, write(strings.Repeat("x", 7<<20)), "a request may have 7 MiB, and an edit in it 1 MiB")
 			Contains(t, call("skills_list", nil), "kite")
@@ -113,4 +116,51 @@ func TestServeWritesNothingUnasked(t *testing.T) {
 			Contains(t, call("skill_manage", map[string]string{"action": "archive", "name": "kite", "reason": "R"}), "unknown tool")
 		})
 	}
+}
+
+func journalOf(dir string) *learn.Journal {
+	return learn.Open(Must(store.Open(dir, store.Options{})), learn.Options{})
+}
+
+func TestServeKeepsNotes(t *testing.T) {
+	// Over HTTP there is no session to have loaded anything.
+	loaded := map[string][]string{"stdio": {"kite"}, "http": nil}
+	for name, start := range transports {
+		t.Run(name, func(t *testing.T) {
+			dir := Tree(t, Files{"kite/SKILL.md": Skill("kite"), "tea/SKILL.md": Skill("tea")})
+			call := dial(t, start(t, "--root", dir, "--notes"))
+			const task = "Fly the box kite on the beach"
+			call("skill_view", map[string]string{"name": "kite"})
+			call("skill_notes", map[string]string{"action": "record", "task": task, "worked": "A long tail."})
+			Contains(t, call("skill_notes", map[string]string{"action": "recall", "task": task}), "A long tail.")
+
+			records := Must(journalOf(dir).Records(t.Context()))
+			Equal(t, len(records), 1)
+			Equal(t, records[0].Skills, loaded[name])
+			Equal(t, Must(journalOf(dir).Usage(t.Context())).Skills["kite"].Loads, 0) // that takes --usage
+		})
+	}
+}
+
+func TestServeCountsLoads(t *testing.T) {
+	dir := Tree(t, Files{"kite/SKILL.md": Skill("kite"), "x/SKILL.md": Skill("Green Tea"), "idle/SKILL.md": Skill("idle")})
+	call := dial(t, transports["stdio"](t, "--root", dir, "--usage"))
+	call("skills_list", nil)
+	call("skill_view", map[string]string{"name": "kite"})
+
+	url := serveHere(t, "--root", dir, "--usage")
+	OK(t, fetch(io.Discard, url+"/mcp", "resources/read", `{"uri": "skill://kite/SKILL.md"}`))
+	tea := Must(entries(url))[0]
+	OK(t, fetch(io.Discard, url+wellknown.Prefix+tea.URL, "", ""))
+
+	Eventually(t, func() string { // a download is counted once it has been sent
+		loads := map[string]int{}
+		for id, use := range Must(journalOf(dir).Usage(t.Context())).Skills {
+			loads[id] = use.Loads
+		}
+		if got := fmt.Sprint(loads); got != "map[Green Tea:1 kite:2]" {
+			return got
+		}
+		return ""
+	})
 }
