@@ -18,7 +18,6 @@ import (
 	"github.com/skills/skills/internal/core/volume"
 	"github.com/skills/skills/internal/core/walk"
 	"github.com/skills/skills/internal/core/withhold"
-	"github.com/skills/skills/internal/support/local"
 	"github.com/skills/skills/internal/support/spec"
 )
 
@@ -52,7 +51,7 @@ func (s *Store) ProposeDraft(ctx context.Context, d Draft) (p Proposal, leftOut 
 	}
 	p, _, err = s.propose(ctx, request{
 		Edit:   Edit{Name: name, Reason: d.Reason, Author: d.Author},
-		change: func(live content) (content, error) { return replace(name, live, files) },
+		change: func(live content) (content, error) { return replace(live, files) },
 	})
 	return p, leftOut, err
 }
@@ -74,7 +73,9 @@ func (s *Store) draftFolder(given string) (string, error) {
 		return "", err
 	}
 	dir := resolve(abs)
-	if rel, inside := volume.Rel(filepath.ToSlash(s.dir), filepath.ToSlash(dir)); inside && (rel == "." || !isHiddenPath(rel)) {
+	rel, inside := volume.Rel(filepath.ToSlash(s.dir), filepath.ToSlash(dir))
+	isVisible := rel == "." || !isHiddenPath(rel)
+	if inside && isVisible {
 		return "", refuse("it is inside %s, so agents see it already, without review. Write the skill in a folder elsewhere, and propose that", s.dir)
 	}
 	if !holdsSkillFile(dir) {
@@ -168,23 +169,14 @@ func (s *Store) placeFor(ctx context.Context, dir string, files content) (string
 	if err != nil {
 		return "", refuseUnloadable(err)
 	}
-	if !exists(s.dir) {
-		return drafted.Name, nil
-	}
-	tree, err := local.Load(ctx, s.dir)
-	if errors.Is(err, skills.ErrNotFound) {
-		return drafted.Name, nil
-	}
+	places, err := s.placesOf(ctx, drafted.Name)
 	if err != nil {
 		return "", err
 	}
-	var places []string
-	for _, info := range tree.Skills {
-		if place, inStore := s.placeOf(info); inStore && info.Name == drafted.Name {
-			places = append(places, place)
-		}
-	}
 	if len(places) == 0 {
+		if problem := spec.NameProblem(drafted.Name); problem != "" {
+			return "", refuse("%s", problem)
+		}
 		return drafted.Name, nil
 	}
 	if len(places) == 1 {
@@ -200,28 +192,54 @@ func (s *Store) placeFor(ctx context.Context, dir string, files content) (string
 	return "", refuse("several skills are called %s. Put the draft in a folder whose path ends in one of %s", drafted.Name, text.Some(places, 10))
 }
 
+// placesOf returns the store's names for the skills that are called name, those that another hides included.
+func (s *Store) placesOf(ctx context.Context, name string) ([]string, error) {
+	r, err := skills.New(ctx, skills.Options{Roots: []skills.Root{skills.Dir(s.dir)}})
+	if err != nil {
+		return nil, err
+	}
+	all := r.List()
+	for _, d := range r.Diagnostics() {
+		if d.Code != skills.CodeShadowed {
+			continue
+		}
+		if info, _, found := r.Owner(filepath.Dir(d.Path)); found {
+			all = append(all, info)
+		}
+	}
+	var places []string
+	for _, info := range all {
+		if info.Name != name {
+			continue
+		}
+		if place, inStore := s.placeOf(info); inStore {
+			places = append(places, place)
+		}
+	}
+	return places, nil
+}
+
 // placeOf returns the store's name for a skill, if its folder is within the store's.
 func (s *Store) placeOf(info skills.Info) (name string, inStore bool) {
 	name, inside := volume.Rel(filepath.ToSlash(s.dir), filepath.ToSlash(info.Dir))
 	return name, inside && info.Plugin == "" && !isHiddenPath(name)
 }
 
-// replace returns the files that the skill called name is to have: the draft's, and those of live that are off limits.
-func replace(name string, live, draft content) (content, error) {
-	if problem := spec.NameProblem(path.Base(name)); live == nil && problem != "" {
-		return nil, refuse("%s", problem)
-	}
+// replace returns the files that a skill is to have: the draft's, and those of live that are off limits.
+func replace(live, draft content) (content, error) {
 	next := content{}
 	for name, f := range live {
 		if isOffLimits(name) {
 			next[name] = f
 		}
 	}
+	main := skillFile(draft)
 	var written []string
 	size := 0
 	for _, name := range draft.paths() {
 		f := draft[name]
-		if name == skillFile(draft) && name != skillFile(live) {
+		isMain := name == main
+		if isMain && name != skillFile(live) {
 			name = walk.FileName
 		}
 		old, existed := live[name]
@@ -233,7 +251,7 @@ func replace(name string, live, draft content) (content, error) {
 		if err := checkPath(name); err != nil {
 			return nil, err
 		}
-		if _, taken := next[name]; taken || path.Dir(name) != "." && walk.IsSkillFile(path.Base(name)) {
+		if !isMain && walk.IsSkillFile(path.Base(name)) {
 			return nil, refuse("%s would be a second skill. Propose each by itself", name)
 		}
 		next[name] = f

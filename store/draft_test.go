@@ -61,6 +61,10 @@ func TestProposeDraft(t *testing.T) {
 			files: Files{"d/SKILL.md": Skill("water") + "More."}, dir: "d",
 			skill: "garden/water", action: store.Patch, want: Files{"SKILL.md": Skill("water") + "More."},
 		},
+		"beside a stray SKILL.md": {
+			files: Files{".agents/skills/SKILL.md": Skill("stray"), "d/SKILL.md": Skill("water") + "More."}, dir: "d",
+			skill: "garden/water", action: store.Patch, want: Files{"SKILL.md": Skill("water") + "More."},
+		},
 		"one of two, by its path": {
 			files: Files{"b/twin/SKILL.md": Skill("twin") + "More."}, dir: "b/twin",
 			skill: "b/twin", action: store.Patch, want: Files{"SKILL.md": Skill("twin") + "More."},
