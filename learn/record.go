@@ -109,3 +109,5 @@ func (j *Journal) Records(ctx context.Context) ([]Record, error) {
 	}
 	return all.records, nil
 }
+
+func (r Record) skillList() string { return text.Clip(strings.Join(r.Skills, ", "), maxText) }

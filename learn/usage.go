@@ -8,7 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/skills/skills"
 	"github.com/skills/skills/conversation"
 	"github.com/skills/skills/internal/support/atomicfile"
 )
@@ -39,7 +38,7 @@ func newUse(at time.Time, skill string, loads int) useLine {
 
 // Usage is what a journal knows of the use of skills.
 type Usage struct {
-	// Skills is by [skills.Info.ID]. It lacks those that were never seen in use.
+	// Skills is by the ID of a skill. It lacks those that were never seen in use.
 	Skills map[string]Use `json:"skills"`
 	// Days has the start, in UTC, of each day on which anything was recorded, oldest first.
 	Days []time.Time `json:"days"`
@@ -51,9 +50,6 @@ type Use struct {
 	// Last is when it was last loaded, read from, or named in a record. It is zero for never.
 	Last time.Time `json:"last,omitzero"`
 }
-
-// Of returns the use of a skill.
-func (u Usage) Of(info skills.Info) Use { return u.Skills[info.ID] }
 
 // daysAfter counts the days of activity that began after t.
 func (u Usage) daysAfter(t time.Time) int {
@@ -74,7 +70,7 @@ func (j *Journal) OnEvent(e conversation.Event) {
 	}
 }
 
-// Loaded counts one load of the skill with this [skills.Info.ID], for a server or
+// Loaded counts one load of the skill with this ID, for a server or
 // a harness without a conversation. A failure goes to [Options.Logger].
 func (j *Journal) Loaded(skill string) { j.count(skill, 1) }
 
