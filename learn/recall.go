@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/skills/skills"
 	"github.com/skills/skills/conversation"
 	"github.com/skills/skills/internal/core/text"
 )
@@ -26,7 +27,7 @@ func (j *Journal) Recall(ctx context.Context, c *conversation.Conversation, task
 		return conversation.Result{}, err
 	}
 	c.MarkUntrusted("notes recalled from earlier tasks")
-	return conversation.Result{Text: "<skill_notice>" + notesWarning + "</skill_notice>\n" + quoteNotes(records)}, nil
+	return conversation.Result{Text: "<skill_notice>" + notesWarning + "</skill_notice>\n" + quoteNotes(records, c.Registry())}, nil
 }
 
 func (j *Journal) similar(ctx context.Context, task string) ([]Record, error) {
@@ -40,7 +41,7 @@ func (j *Journal) similar(ctx context.Context, task string) ([]Record, error) {
 
 // quoteNotes writes records for a prompt. Each is one line of JSON without an
 // angle bracket, so that it can neither end the block nor pass for anything else.
-func quoteNotes(records []Record) string {
+func quoteNotes(records []Record, registry *skills.Registry) string {
 	type note struct {
 		Date   string `json:"date"`
 		Task   string `json:"task"`
@@ -53,14 +54,26 @@ func quoteNotes(records []Record) string {
 
 	var lines strings.Builder
 	for _, r := range records {
+		r.Skills = offered(r.Skills, registry)
 		n := note{
 			Date:   r.Time.Format(time.DateOnly),
 			Task:   plain(r.Task),
 			Worked: plain(r.Worked),
 			Failed: plain(r.Failed),
-			Skills: plain(strings.Join(r.Skills, ", ")),
+			Skills: plain(r.skillList()),
 		}
 		_ = json.NewEncoder(&lines).Encode(n) // strings always encode
 	}
 	return "<past_notes>\n" + text.Contain(lines.String()) + "</past_notes>"
+}
+
+// offered returns the names that a model may know of. Another conversation may have had skills that this one lacks.
+func offered(names []string, r *skills.Registry) []string {
+	var known []string
+	for _, name := range names {
+		if info, err := r.Lookup(name); err == nil && !info.ManualOnly {
+			known = append(known, name)
+		}
+	}
+	return known
 }
