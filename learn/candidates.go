@@ -1,0 +1,81 @@
+package learn
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/skills/skills"
+	"github.com/skills/skills/internal/core/text"
+	"github.com/skills/skills/store"
+)
+
+const (
+	// candidatesOfAKind is how many skills are shown for being loaded, and how many for being found by search.
+	candidatesOfAKind = 3
+	// maxShownSkill is the most characters of a SKILL.md that the model is shown.
+	maxShownSkill = 40_000
+)
+
+// A candidate is a skill that might have covered a task.
+type candidate struct {
+	skill *skills.Skill
+	// folder is the store's name for it, or "" if an agent may not change it.
+	folder string
+}
+
+// candidates returns the skills that were loaded most for a task, and then those that search finds for it.
+func (run *reflection) candidates(ctx context.Context, task Recurring) ([]candidate, error) {
+	var query []string
+	for _, r := range task.shown() {
+		query = append(query, text.Clip(r.Task, maxText/maxEvidence))
+	}
+	matches, err := run.registry.SearchContext(ctx, strings.Join(query, "\n"), candidatesOfAKind)
+	if err != nil {
+		return nil, err
+	}
+	names := task.mostLoaded()
+	for _, m := range matches {
+		names = append(names, m.ID)
+	}
+
+	var found []candidate
+	for _, name := range names {
+		skill, err := run.registry.OpenContext(ctx, name)
+		if ctx.Err() != nil || errors.Is(err, skills.ErrUnavailable) {
+			return nil, errors.Join(ctx.Err(), err)
+		}
+		if err != nil { // it is gone, or is not for a model
+			continue
+		}
+		if slices.ContainsFunc(found, func(c candidate) bool { return c.skill.ID == skill.ID }) {
+			continue
+		}
+		origin, err := run.journal.store.Provenance(ctx, skill.Info)
+		if err != nil {
+			return nil, err
+		}
+		c := candidate{skill: skill}
+		if origin.Origin != store.OriginSource {
+			c.folder = origin.Name
+		}
+		found = append(found, c)
+	}
+	return found, nil
+}
+
+func (task Recurring) mostLoaded() []string {
+	var names []string
+	loads := map[string]int{}
+	for _, r := range task.shown() {
+		for _, name := range r.Skills {
+			if loads[name] == 0 {
+				names = append(names, name)
+			}
+			loads[name]++
+		}
+	}
+	slices.SortStableFunc(names, func(a, b string) int { return loads[b] - loads[a] })
+	return names[:min(len(names), candidatesOfAKind)]
+}
