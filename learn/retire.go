@@ -1,0 +1,154 @@
+package learn
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/skills/skills"
+	"github.com/skills/skills/store"
+)
+
+const defaultIdleDays = 30
+
+// RetireOptions configures [Journal.Retire].
+type RetireOptions struct {
+	// IdleDays is how many days of recorded activity a skill may go unused. 0 means 30.
+	IdleDays int
+	// DryRun reports the skills as [Deferred], and proposes nothing.
+	DryRun bool
+}
+
+// Retire proposes to archive the skills of r that an agent alone wrote in the
+// journal's store, and that have gone unused. It needs no model.
+//
+// Only days on which something was recorded count, so a holiday retires nothing.
+// They are counted from the skill's last use, its last version, or the last time
+// that a person refused to archive it. A skill that another requires stays.
+// One skill's failure stops no other, and the error joins them all.
+func (j *Journal) Retire(ctx context.Context, r *skills.Registry, opts RetireOptions) ([]Outcome, error) {
+	opts.IdleDays = cmp.Or(max(opts.IdleDays, 0), defaultIdleDays)
+	usage, err := j.Usage(ctx)
+	if err != nil || len(usage.Days) < opts.IdleDays {
+		return nil, err
+	}
+	unlock, err := j.folder.lock(ctx, learnLock)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+
+	run := &retirement{store: j.store, registry: r.Snapshot(), opts: opts, usage: usage}
+	if run.rejections, err = j.store.Rejections(ctx); err != nil {
+		return nil, err
+	}
+	if run.pending, err = j.store.Proposals(ctx); err != nil {
+		return nil, err
+	}
+
+	var outcomes []Outcome
+	for _, info := range run.registry.List() {
+		if ctx.Err() != nil {
+			return outcomes, ctx.Err()
+		}
+		if o, isIdle := run.consider(ctx, info); isIdle {
+			outcomes = append(outcomes, o)
+		}
+	}
+	return outcomes, failures(outcomes)
+}
+
+// A retirement is one run of Retire.
+type retirement struct {
+	store    *store.Store
+	registry *skills.Registry
+	opts     RetireOptions
+
+	usage      Usage
+	rejections []store.Rejection
+	pending    []store.Proposal
+	required   map[string]bool // by ID; nil until it is needed
+}
+
+// consider proposes to archive a skill, if it is due. It reports whether there is anything to tell.
+func (run *retirement) consider(ctx context.Context, info skills.Info) (Outcome, bool) {
+	o := Outcome{Skill: info.ID}
+	lastUse := run.lastUse(info)
+	// These two tests read no file, and most skills fail one of them.
+	if run.usage.daysAfter(lastUse) < run.opts.IdleDays || run.store.Origin(info) != store.OriginAgent {
+		return o, false
+	}
+	origin, err := run.store.Provenance(ctx, info)
+	if err != nil {
+		return o.failed(err), true
+	}
+	since := later(lastUse, later(origin.Last.Time, run.lastRefusal(origin.Name)))
+	idleDays := run.usage.daysAfter(since)
+	if !origin.AgentOnly || origin.Name == "" || idleDays < run.opts.IdleDays {
+		return o, false
+	}
+	if _, found := pendingFor(run.pending, origin.Name); found {
+		return o, false
+	}
+	if run.isRequired(ctx, info) {
+		return o, false
+	}
+
+	reason := fmt.Sprintf("It has gone unused for %d days of recorded activity, since %s.", idleDays, since.Format(time.DateOnly))
+	if run.opts.DryRun {
+		return o.because(Deferred, reason), true
+	}
+	p, err := run.store.Propose(ctx, store.Edit{Action: store.Archive, Name: origin.Name, Author: author, Reason: reason})
+	if err != nil {
+		return o.failed(err), true
+	}
+	return o.proposed(p), true
+}
+
+// lastUse also goes by the skill's name, which is its ID in a registry where it has no rival.
+func (run *retirement) lastUse(info skills.Info) time.Time {
+	return later(run.usage.Skills[info.ID].Last, run.usage.Skills[info.Name].Last)
+}
+
+// lastRefusal returns when a person last rejected a proposal to archive a skill.
+func (run *retirement) lastRefusal(name string) time.Time {
+	var last time.Time
+	for _, r := range run.rejections {
+		if r.Name == name && r.Action == store.Archive {
+			last = later(last, r.Time)
+		}
+	}
+	return last
+}
+
+func (run *retirement) isRequired(ctx context.Context, info skills.Info) bool {
+	if run.required == nil {
+		run.required = prerequisites(ctx, run.registry)
+	}
+	return run.required[info.ID]
+}
+
+// prerequisites returns the IDs of the skills that others require. Only opening a skill tells.
+func prerequisites(ctx context.Context, r *skills.Registry) map[string]bool {
+	required := map[string]bool{}
+	for _, info := range r.List() {
+		open := r.OpenContext
+		if info.ManualOnly {
+			open = r.OpenAsUserContext
+		}
+		skill, err := open(ctx, info.ID)
+		if err != nil { // a skill that cannot be loaded needs nothing
+			continue
+		}
+		for _, id := range skill.Requires.Skills {
+			required[id] = true
+		}
+	}
+	return required
+}
+
+func later(a, b time.Time) time.Time {
+	return slices.MaxFunc([]time.Time{a, b}, time.Time.Compare)
+}
