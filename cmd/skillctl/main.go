@@ -66,7 +66,8 @@ func newCommand() *cobra.Command {
 	}
 	group("Inspect", a.list(), a.prompt(), a.show(), a.read(), a.search(), a.stats(), a.doctor(), a.watch())
 	group("Write", a.newSkill(), a.validate(), a.lint(), a.pack(), a.eval())
-	group("Manage", a.install(), a.update(), a.status(), a.remove(), a.forgetTokenHost(), a.propose(), a.review(), a.log(), a.rollback(), a.prune(), a.run())
+	group("Manage", a.install(), a.update(), a.status(), a.remove(), a.forgetTokenHost(), a.log(), a.rollback(), a.prune(), a.run())
+	group("Learn", a.note(), a.learn(), a.propose(), a.review())
 	group("Share", a.serve(), a.export())
 	return cmd
 }

@@ -1,0 +1,154 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/skills/skills"
+	"github.com/skills/skills/internal/core/text"
+	"github.com/skills/skills/learn"
+	"github.com/skills/skills/store"
+)
+
+func (a *app) note() *cobra.Command {
+	var r learn.Record
+	cmd := &cobra.Command{
+		Use: "note TASK...", Short: "Record a task in the journal, for learn", Args: cobra.MinimumNArgs(1),
+		Long: "Record a task in the journal, for learn. Whatever looks like a secret is taken out. It prints the record's ID.",
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&r.Worked, "worked", "", "the `TEXT` of what worked")
+	flags.StringVar(&r.Failed, "failed", "", "the `TEXT` of what failed")
+	flags.StringArrayVar(&r.Skills, "skill", nil, "the `NAME` of a skill that was loaded; repeatable")
+	return a.managing(cmd, func(s *store.Store, args []string) error {
+		r.Task = strings.Join(args, " ")
+		written, err := a.journal(cmd, s).Record(cmd.Context(), r)
+		if err != nil {
+			return err
+		}
+		return a.print(cmd, written, func(w io.Writer) { fmt.Fprintln(w, written.ID) })
+	})
+}
+
+// journal returns the journal of a store, which tells its troubles on standard error.
+func (a *app) journal(cmd *cobra.Command, s *store.Store) *learn.Journal {
+	if a.logger == nil {
+		a.logging(cmd, nil)
+	}
+	return learn.Open(s, learn.Options{Logger: a.logger})
+}
+
+type learning struct {
+	*app
+	cmd     *cobra.Command
+	agent   string
+	dryRun  bool
+	reflect learn.ReflectOptions
+	retire  learn.RetireOptions
+}
+
+func (a *app) learn() *cobra.Command {
+	l := &learning{app: a}
+	l.cmd = &cobra.Command{
+		Use: "learn", Short: "Propose skills for recurring tasks, and to archive unused ones", Args: cobra.NoArgs,
+		Long: `Propose a patch or a new skill for each task that recurs in the journal, and propose to archive
+an agent's skills that have gone unused. Nothing changes until skillctl review approves it.
+
+The agent is a command line that gets a prompt on standard input and answers on standard output.
+It is shown notes that nobody has reviewed, so give it no tools. Without one, recurring tasks are only listed.`,
+	}
+	flags := l.cmd.Flags()
+	flags.StringVar(&l.agent, "agent", "", "the `COMMAND` that is the model")
+	flags.IntVar(&l.reflect.Times, "times", 3, "how often a task must recur")
+	flags.IntVar(&l.reflect.MaxTasks, "max-tasks", 10, "how many tasks one run puts to the model")
+	flags.DurationVar(&l.reflect.Timeout, "timeout", 0, "limit for one call (default 10m)")
+	flags.IntVar(&l.retire.IdleDays, "idle-days", 30, "days of recorded activity that a skill may go unused")
+	flags.BoolVar(&l.dryRun, "dry-run", false, "list what it would take up; call no model and propose nothing")
+	return a.managing(l.cmd, func(s *store.Store, _ []string) error { return l.run(s) })
+}
+
+func (l *learning) checkFlags() error {
+	if l.cmd.Flags().Changed("agent") && strings.TrimSpace(l.agent) == "" {
+		return errors.New("--agent is empty")
+	}
+	if min(l.reflect.Times, l.reflect.MaxTasks, l.retire.IdleDays) < 1 {
+		return errors.New("--times, --max-tasks and --idle-days must be at least 1")
+	}
+	return l.checkNamed()
+}
+
+func (l *learning) run(s *store.Store) error {
+	if err := l.checkFlags(); err != nil {
+		return err
+	}
+	ctx := l.cmd.Context()
+	// The store's folder comes first, since it may be none of the usual ones.
+	roots := l.named()
+	if roots == nil {
+		roots = skills.StandardRoots(".")
+	}
+	r, err := skills.New(ctx, skills.Options{Roots: append([]skills.Root{skills.Dir(s.Dir())}, roots...)})
+	if err != nil {
+		return err
+	}
+	journal := l.journal(l.cmd, s)
+
+	outcomes, reflectErr := l.takeUpTasks(journal, r)
+	if reflectErr != nil && outcomes == nil {
+		return reflectErr
+	}
+	l.retire.DryRun = l.dryRun
+	retired, retireErr := journal.Retire(ctx, r, l.retire)
+	outcomes = append(outcomes, retired...)
+
+	if len(outcomes) == 0 && retireErr == nil {
+		say(l.cmd, "nothing to propose: in %s no task has recurred %d times anew, and no agent's skill has gone unused for %d days",
+			journal.Dir(), l.reflect.Times, l.retire.IdleDays)
+	}
+	printErr := l.print(l.cmd, nonNil(outcomes), func(w io.Writer) { printLearnt(w, outcomes) })
+	return errors.Join(reflectErr, retireErr, printErr)
+}
+
+func (l *learning) takeUpTasks(journal *learn.Journal, r *skills.Registry) ([]learn.Outcome, error) {
+	ctx := l.cmd.Context()
+	if l.agent != "" && !l.dryRun {
+		return journal.Reflect(ctx, r, model(l.agent), l.reflect)
+	}
+	reason := "it needs a model: pass --agent"
+	if l.dryRun {
+		reason = "this is a dry run"
+	}
+	tasks, err := journal.Recurring(ctx, l.reflect.Times)
+	var outcomes []learn.Outcome
+	for _, task := range tasks {
+		newest := task.Records[len(task.Records)-1]
+		outcomes = append(outcomes, learn.Outcome{Status: learn.Deferred, Task: newest.Task, Records: len(task.Records), Reason: reason})
+	}
+	return outcomes, err
+}
+
+func printLearnt(w io.Writer, outcomes []learn.Outcome) {
+	for _, o := range outcomes {
+		switch {
+		case o.Proposal != nil:
+			fmt.Fprintf(w, "proposed %s: %s %s\n", o.Proposal.ID, o.Proposal.Action, text.Line(o.Skill))
+		case o.Task == "":
+			fmt.Fprintf(w, "%s: archive %s\n", o.Status, text.Line(o.Skill))
+		default:
+			fmt.Fprintf(w, "%s: a recurring task\n", o.Status)
+		}
+		if o.Task != "" {
+			fmt.Fprintf(w, "  %d records, such as: %s\n", o.Records, brief(o.Task))
+		}
+		if o.Status != learn.Failed { // the command's error says that
+			fmt.Fprintf(w, "  %s\n", text.Line(o.Reason))
+		}
+		if o.Proposal != nil {
+			fmt.Fprintf(w, "  See it with: skillctl review %s\n", o.Proposal.ID)
+		}
+	}
+}
