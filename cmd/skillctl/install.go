@@ -13,53 +13,43 @@ import (
 	"github.com/skills/skills/store"
 )
 
+// onFolderOnly is the annotation of a command that cannot work on a remote root.
+const onFolderOnly = "on a folder only"
+
 // managing gives cmd the flags that choose a store, and run for its function.
 func (a *app) managing(cmd *cobra.Command, run func(s *store.Store, args []string) error) *cobra.Command {
-	var dir string
-	var global bool
-	var opts store.Options
-	cmd.Flags().StringVar(&dir, "to", "", "the skills `DIR` (default: the project's .agents/skills)")
-	cmd.Flags().BoolVarP(&global, "global", "g", false, "use the user's ~/.agents/skills")
-	cmd.Flags().StringVar(&opts.LockFile, "lock", "", "the lock `FILE`, if not the folder's own")
+	var folder folderFlags
+	folder.add(cmd, "")
 	token := tokenFlags(cmd)
-	cmd.MarkFlagsMutuallyExclusive("to", "global")
-	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		switch {
-		case global:
-			dir, err = store.UserDir()
-		case dir != "":
-		case len(a.roots) == 1:
-			dir = a.roots[0]
-		case len(a.roots)+len(a.plugins) > 0:
-			err = errors.New("name one skills folder, with --to")
-		default:
-			dir, err = store.ProjectDir(".")
-		}
+	cmd.Annotations = map[string]string{onFolderOnly: "yes"}
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		client, err := token.client(cmd)
 		if err != nil {
-			return err
-		}
-		if opts.Client, err = token.client(cmd); err != nil {
 			return err
 		}
 		progress, endProgress := showProgress(cmd)
 		defer endProgress()
-		opts.Progress = progress
-		s, err := store.Open(dir, opts)
-		if err == nil {
-			err = run(s, args)
+		s, err := a.openStore(folder, store.Options{Client: client, Progress: progress})
+		if err != nil {
+			return err
 		}
-		var denied *download.Unauthorized
-		switch {
-		case errors.As(err, &denied):
-			return fmt.Errorf("%w\nPut it in $%s, and pass --token-host %s", denied, tokenVariable, denied.Host)
-		case errors.Is(err, store.ErrRisky):
-			return fmt.Errorf("%w\nRead the skill; --allow-risks then overrides this", err)
-		case errors.Is(err, store.ErrConflict):
-			return fmt.Errorf("%w\n--force goes ahead, and keeps the old files for skillctl rollback", err)
-		}
-		return err
+		return withAdvice(run(s, args))
 	}
 	return cmd
+}
+
+// withAdvice adds to a store's error the flag that gets past it.
+func withAdvice(err error) error {
+	var denied *download.Unauthorized
+	switch {
+	case errors.As(err, &denied):
+		return fmt.Errorf("%w\nPut it in $%s, and pass --token-host %s", denied, tokenVariable, denied.Host)
+	case errors.Is(err, store.ErrRisky):
+		return fmt.Errorf("%w\nRead the skill; --allow-risks then overrides this", err)
+	case errors.Is(err, store.ErrConflict):
+		return fmt.Errorf("%w\n--force goes ahead, and keeps the old files for skillctl rollback", err)
+	}
+	return err
 }
 
 // allSkills is what a bare --allow-risks stands for.

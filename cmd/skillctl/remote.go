@@ -51,8 +51,7 @@ func (r *remotes) addFlags(cmd *cobra.Command) {
 // open makes the roots that the flags name. It sends no request.
 func (r *remotes) open(cmd *cobra.Command) error {
 	named := len(r.sites)+len(r.servers) > 0
-	changesFolder := cmd.Flags().Lookup("to") != nil
-	if named && changesFolder {
+	if named && cmd.Annotations[onFolderOnly] != "" {
 		return fmt.Errorf("%s works on a folder, so it takes no --site or --mcp", cmd.Name())
 	}
 	token, err := r.token(cmd)

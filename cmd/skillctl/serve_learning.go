@@ -19,8 +19,7 @@ import (
 type serverLearning struct {
 	propose, notes, usage bool
 
-	dir, lockFile string
-	global        bool
+	folder folderFlags
 }
 
 func (l *serverLearning) addFlags(cmd *cobra.Command) {
@@ -28,18 +27,14 @@ func (l *serverLearning) addFlags(cmd *cobra.Command) {
 	flags.BoolVar(&l.propose, "propose", false, "offer skill_manage, with which a client proposes edits for skillctl review")
 	flags.BoolVar(&l.notes, "notes", false, "offer skill_notes, with which a client records its tasks in the journal and recalls them")
 	flags.BoolVar(&l.usage, "usage", false, "count each load of a skill in the journal")
-	flags.StringVar(&l.dir, "to", "", "the skills `DIR` to write to (default: the one --root, or else the project's .agents/skills)")
-	flags.BoolVarP(&l.global, "global", "g", false, "write to the user's ~/.agents/skills")
-	flags.StringVar(&l.lockFile, "lock", "", "the lock `FILE`, if not that folder's own")
-	cmd.MarkFlagsMutuallyExclusive("to", "global")
+	l.folder.add(cmd, " to write to")
 }
 
 func (l serverLearning) writes() bool { return l.propose || l.notes || l.usage }
 
 // check refuses flags that would do nothing, and a server that strangers could write to.
 func (l serverLearning) check(opts serve.Options) error {
-	namesStore := l.dir != "" || l.lockFile != "" || l.global
-	if namesStore && !l.writes() {
+	if l.folder.given() && !l.writes() {
 		return errors.New("--to, --global and --lock say where --propose, --notes and --usage write; --root and --user choose what is served")
 	}
 	// Every user and program of a machine can reach its loopback.
@@ -63,31 +58,12 @@ func (l serverLearning) instructions() string {
 	return more
 }
 
-// storeDir returns the folder that the managing commands would take, given the same flags.
-func (a *app) storeDir(l serverLearning) (string, error) {
-	switch {
-	case l.global:
-		return store.UserDir()
-	case l.dir != "":
-		return l.dir, nil
-	case len(a.roots) == 1:
-		return a.roots[0], nil
-	case len(a.roots)+len(a.plugins) > 0:
-		return "", errors.New("name the one skills folder to write to, with --to")
-	}
-	return store.ProjectDir(".")
-}
-
 // addLearning adds to offer what the flags ask for, and says where that writes.
 func (a *app) addLearning(offer *skillmcp.Options, l serverLearning) error {
 	if !l.writes() {
 		return nil
 	}
-	dir, err := a.storeDir(l)
-	if err != nil {
-		return err
-	}
-	s, err := store.Open(dir, store.Options{LockFile: l.lockFile})
+	s, err := a.openStore(l.folder, store.Options{})
 	if err != nil {
 		return err
 	}

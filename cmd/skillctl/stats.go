@@ -16,15 +16,12 @@ import (
 
 func (a *app) stats() *cobra.Command {
 	var withUsage bool
-	var journal serverLearning
+	var journal folderFlags
 	cmd := &cobra.Command{Use: "stats", Short: "Show what each skill costs in tokens, and what the index saves", Args: cobra.NoArgs}
-	flags := cmd.Flags()
-	flags.BoolVar(&withUsage, "usage", false, "show each skill's loads and last use, from the journal")
-	flags.StringVar(&journal.dir, "to", "", "with --usage, the skills `DIR` that has the journal (default: the project's .agents/skills)")
-	flags.BoolVarP(&journal.global, "global", "g", false, "with --usage, read the journal of the user's ~/.agents/skills")
-	cmd.MarkFlagsMutuallyExclusive("to", "global")
+	cmd.Flags().BoolVar(&withUsage, "usage", false, "show each skill's loads and last use, from the journal")
+	journal.add(cmd, " for --usage")
 	cmd.RunE = a.using(func(cmd *cobra.Command, r *skills.Registry, _ []string) error {
-		if !withUsage && (journal.dir != "" || journal.global) {
+		if !withUsage && journal.given() {
 			return errors.New("--to and --global say whose journal --usage reads")
 		}
 		defer warn(cmd, r)
@@ -59,12 +56,8 @@ type usageReport struct {
 	ActiveDays int         `json:"activeDays"`
 }
 
-func (a *app) printUsage(cmd *cobra.Command, r *skills.Registry, costs eval.CostReport, where serverLearning) error {
-	dir, err := a.storeDir(where)
-	if err != nil {
-		return err
-	}
-	s, err := store.Open(dir, store.Options{})
+func (a *app) printUsage(cmd *cobra.Command, r *skills.Registry, costs eval.CostReport, where folderFlags) error {
+	s, err := a.openStore(where, store.Options{})
 	if err != nil {
 		return err
 	}
