@@ -198,13 +198,13 @@ func (c content) makeRoom(written []string) error {
 			}
 		}
 	}
-	at := map[string][]string{}  // the entries at a path, however it is spelt
-	below := map[string]string{} // one entry below a folder
+	at := map[string][]string{} // the entries at a path, however it is spelt
+	isFolder := map[string]bool{}
 	for _, name := range c.paths() {
 		key := volume.Key(name)
 		at[key] = append(at[key], name)
 		for dir := path.Dir(key); dir != "."; dir = path.Dir(dir) {
-			below[dir] = name
+			isFolder[dir] = true
 		}
 	}
 	for _, name := range written {
@@ -212,8 +212,9 @@ func (c content) makeRoom(written []string) error {
 			continue
 		}
 		key := volume.Key(name)
-		if other, found := below[key]; found {
-			return refuse("%s clashes with %s", name, other)
+		// The other file is not named, since it may be hidden or withheld.
+		if isFolder[key] {
+			return refuse("%s clashes with a folder of that name", name)
 		}
 		for ; key != "."; key = path.Dir(key) {
 			for _, other := range at[key] {

@@ -148,8 +148,10 @@ func (m *manager) target(ctx context.Context, c *conversation.Conversation, e Ed
 	switch {
 	case conversation.IsFault(err):
 		return "", err
-	case errors.Is(err, skills.ErrNotFound) && !m.isHidden(c, e):
+	case errors.Is(err, skills.ErrNotFound) && m.isNew(c, e):
 		return e.Name, nil
+	case errors.Is(err, skills.ErrNotFound):
+		return "", refuse(`%v. To add to a skill that is still a proposal, pass its latest ID as "proposal"`, strings.TrimSuffix(err.Error(), "."))
 	case err != nil:
 		return "", refuse("%v", err)
 	}
@@ -180,12 +182,17 @@ func (m *manager) registryName(c *conversation.Conversation, e Edit) string {
 	return info.ID
 }
 
-// isHidden reports whether e would change a folder that is kept from the
-// conversation: one that its registry lacks, and that it has not just made.
-func (m *manager) isHidden(c *conversation.Conversation, e Edit) bool {
+// isNew reports whether e makes a skill, or adds to one that is still a proposal or
+// that the conversation has just made. Any other skill that its registry lacks is
+// refused in the same words, whether it is absent or only kept from it.
+func (m *manager) isNew(c *conversation.Conversation, e Edit) bool {
 	_, isOwn := m.made.Load(creation{weak.Make(c), e.Name})
-	if isOwn || e.Action == Create || checkName(e.Name) != nil {
+	if isOwn || e.Action == Create {
+		return true
+	}
+	if e.Amends == "" {
 		return false
 	}
-	return exists(filepath.Join(m.store.dir, e.Name))
+	earlier, err := m.store.proposal(e.Amends)
+	return err == nil && earlier.Name == e.Name && earlier.Base == ""
 }
