@@ -34,6 +34,9 @@ func (s *Store) writing(ctx context.Context, do func() error) error {
 			return unchanged(err)
 		}
 	}
+	if err := s.carryOver(); err != nil {
+		return unchanged(err)
+	}
 	if err := s.finish(); err != nil {
 		return fmt.Errorf("an earlier change cannot be finished: %w", err)
 	}
@@ -43,7 +46,7 @@ func (s *Store) writing(ctx context.Context, do func() error) error {
 // reading runs do while no change is in flight. It needs no right to write, and
 // does nothing where there is no store yet.
 func (s *Store) reading(ctx context.Context, do func() error) error {
-	if !exists(s.path()) {
+	if !exists(s.path()) && !exists(s.trailDir()) {
 		return nil
 	}
 	if exists(s.path(journalName)) || exists(s.path(batchName)) {
@@ -65,12 +68,12 @@ func (s *Store) reading(ctx context.Context, do func() error) error {
 
 // refuseLinks stops a stranger's repository from having records written elsewhere.
 func (s *Store) refuseLinks() error {
-	for _, name := range []string{"", "lock", ".gitignore", journalName, batchName, "history", "versions", "proposals"} {
-		if info, err := os.Lstat(s.path(name)); err == nil && info.Mode()&fs.ModeSymlink != 0 {
-			return fmt.Errorf("%s is a link, and the store keeps none", s.path(name))
+	for _, name := range []string{"", "lock", ".gitignore", journalName, batchName, releasedFolder, carriedFolder, localFolder, "versions", "proposals"} {
+		if err := refuseLink(s.path(name)); err != nil {
+			return err
 		}
 	}
-	return nil
+	return refuseLink(s.trailDir())
 }
 
 // exists reports whether something may be at path.

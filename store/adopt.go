@@ -105,7 +105,7 @@ func (s *Store) readGlobalLock() (map[string]json.RawMessage, error) {
 
 // wasRemoved reports whether the store removed the skill, which the CLI's file does not know.
 func (s *Store) wasRemoved(name string) bool {
-	return exists(s.historyPath(name)) && !exists(filepath.Join(s.dir, name))
+	return s.hasVersions(name) && !exists(filepath.Join(s.dir, name))
 }
 
 // adopted returns the lock file's entry for one of the CLI's.

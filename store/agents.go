@@ -193,20 +193,20 @@ func (s *Store) linkedFrom(name string) []string {
 }
 
 // unlink takes away the links of a skill that has been removed. They are written
-// in its history first, so that a crash does not lose them. One that cannot be
+// in its local record first, so that a crash does not lose them. One that cannot be
 // removed must not stop the store, so checkUnlinked reports it.
 func (s *Store) unlink(name string, h history) error {
 	dirs := s.linkedFrom(name)
 	if len(dirs) == 0 {
 		return nil
 	}
-	last := &h.Versions[len(h.Versions)-1]
+	last := h.local.Notes[h.last().ID]
 	for _, dir := range dirs {
 		if short := s.shortPath(dir); !slices.Contains(last.Unlinked, short) {
 			last.Unlinked = append(last.Unlinked, short)
 		}
 	}
-	if err := s.writeHistory(name, h); err != nil {
+	if err := s.writeLocal(name, h.local.with(h.last().ID, last)); err != nil {
 		return err
 	}
 	for _, dir := range dirs {
@@ -225,11 +225,11 @@ func (s *Store) checkUnlinked(name string) error {
 
 // relink makes the links again that a removal took. A history may come with a
 // stranger's repository, so it can only choose among the agents' folders.
-func (s *Store) relink(name string, removal Version) error {
+func (s *Store) relink(name string, unlinked []string) error {
 	var errs []error
 	for _, dir := range s.linkFolders() {
 		link := filepath.Join(dir, name)
-		if !slices.Contains(removal.Unlinked, s.shortPath(dir)) || s.reaches(link, name) {
+		if !slices.Contains(unlinked, s.shortPath(dir)) || s.reaches(link, name) {
 			continue
 		}
 		if err := s.makeLink(dir, name); err != nil {

@@ -54,7 +54,7 @@ func (r *run) write(ctx context.Context, plans []*plan) error {
 
 // isUnknown reports whether there is neither a folder nor a history of this name.
 func (s *Store) isUnknown(name string) bool {
-	return !exists(filepath.Join(s.dir, name)) && !exists(s.historyPath(name))
+	return !exists(filepath.Join(s.dir, name)) && !exists(s.trailPath(name)) && !exists(s.releasedPath(name))
 }
 
 // admit installs arrivals as one batch. One that cannot be prepared is left as
@@ -64,13 +64,21 @@ func (r *run) admit(ctx context.Context, arrivals []*plan) error {
 	if err != nil {
 		return err
 	}
+	if err := r.beginTrail(); err != nil {
+		return fmt.Errorf("nothing was changed: %w", err)
+	}
 	release, err := r.beginBatch(lock, arrivals)
 	if err != nil {
 		return fmt.Errorf("nothing was changed: %w", err)
 	}
+	files := map[string]content{}
+	for _, p := range arrivals {
+		files[p.name] = p.next
+	}
+	carried := r.carried(files)
 	ready := make([]bool, len(arrivals))
 	parallel.For(len(arrivals), arrivalsAtOnce, func(i int) {
-		ready[i] = ctx.Err() == nil && r.prepare(lock, arrivals[i]) == nil
+		ready[i] = ctx.Err() == nil && r.prepare(lock, arrivals[i], carried[arrivals[i].name]) == nil
 	})
 	var done []string
 	for i, p := range arrivals {
@@ -93,7 +101,7 @@ func (r *run) admit(ctx context.Context, arrivals []*plan) error {
 }
 
 // prepare puts an arrival's files, kept copy and history on the disk.
-func (r *run) prepare(lock *lockFile, p *plan) error {
+func (r *run) prepare(lock *lockFile, p *plan, carried hashes) error {
 	// Private, since the files are there before their modes.
 	if err := os.MkdirAll(r.path(arrivingName), 0o700); err != nil {
 		return err
@@ -110,14 +118,18 @@ func (r *run) prepare(lock *lockFile, p *plan) error {
 	if err != nil {
 		return err
 	}
-	h, err := r.history(p.name)
+	h, err := r.history(p.name) // another branch may have left notes here
 	if err != nil {
 		return err
 	}
 	first := r.versionOf(p, lock.skills[p.name])
 	first.Time = time.Now().UTC()
 	first.Digest = digest
-	return r.writeHistory(p.name, h.after(journal{Version: first}, folder{}, nil))
+	h = r.with(h, record{Version: first, Files: carried}, "")
+	if err := r.writeLocal(p.name, h.local); err != nil {
+		return err
+	}
+	return r.addToTrail(p.name, h.records)
 }
 
 // moveIn makes a prepared arrival live.
@@ -135,9 +147,17 @@ func (s *Store) moveIn(ctx context.Context, name string) error {
 // forgetIfStranded removes the history of an arrival that never became live.
 func (s *Store) forgetIfStranded(name string) error {
 	_, err := os.Lstat(s.path(arrivingName, name))
-	if err == nil {
-		err = os.Remove(s.historyPath(name))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
 	}
+	if err != nil {
+		return err
+	}
+	path := s.releasedPath(name)
+	if !exists(path) {
+		path = s.trailPath(name)
+	}
+	err = os.Remove(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
@@ -147,7 +167,9 @@ func (s *Store) forgetIfStranded(name string) error {
 // clearArrivals removes what never arrived, and the records that its writer left half written.
 func (s *Store) clearArrivals() error {
 	if stranded, _ := os.ReadDir(s.path(arrivingName)); len(stranded) > 0 {
-		atomicfile.Sweep(s.path("history"))
+		atomicfile.Sweep(s.trailDir())
+		atomicfile.Sweep(s.path(localFolder))
+		atomicfile.Sweep(s.path(releasedFolder))
 		atomicfile.Sweep(s.path("versions"))
 	}
 	return removeAll(s.path(arrivingName))

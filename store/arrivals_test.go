@@ -64,7 +64,7 @@ func TestAfterAKilledFirstInstall(t *testing.T) {
 	_, err := s.Log(t.Context(), "tea")
 	is(t, err, skills.ErrNotFound)
 
-	halves := []string{records + "/history/.tmp-A", records + "/versions/.tmp-B"}
+	halves := []string{s.Dir() + "/.audit/.tmp-A", records + "/versions/.tmp-B"}
 	for _, path := range halves {
 		OK(t, os.WriteFile(path, []byte("half"), 0o600))
 	}

@@ -57,7 +57,7 @@ func (s *Store) beginBatch(lock *lockFile, plans []*plan) (release func(), err e
 		if err != nil {
 			return nil, err
 		}
-		b.Before[p.name] = len(h.Versions)
+		b.Before[p.name] = len(h.records)
 		old := lock.skills[p.name]
 		if next := indented(p.lockOver(old)); !bytes.Equal(next, old) {
 			growth += len(`,\n    "": `) + len(p.name) + max(len(next)-len(old), 0)

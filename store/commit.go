@@ -19,6 +19,7 @@ type state struct {
 	name    string
 	digest  string
 	history history
+	current record // the head that the folder is; zero if it changed outside review
 	lock    json.RawMessage
 	recall  func(digest string) (content, error) // reads a kept version
 }
@@ -32,20 +33,27 @@ func (s *Store) look(name string) (state, error) {
 }
 
 // lookWith is look for one of many skills, which share one reading of the lock file.
-func (s *Store) lookWith(lock *lockFile, name string) (now state, err error) {
-	now = state{name: name, lock: lock.skills[name], recall: s.recall}
-	if now.history, err = s.history(name); err != nil {
-		return now, err
+func (s *Store) lookWith(lock *lockFile, name string) (state, error) {
+	h, err := s.history(name)
+	if err != nil {
+		return state{}, err
 	}
-	now.folder, err = s.readLive(name)
-	now.digest = now.files.digest(true)
-	return now, err
+	live, err := s.readLive(name)
+	if err != nil {
+		return state{}, err
+	}
+	return s.stateOf(name, h, live, lock.skills[name]), nil
+}
+
+func (s *Store) stateOf(name string, h history, f folder, locked json.RawMessage) state {
+	now := state{folder: f, name: name, digest: f.files.digest(true), history: h, lock: locked, recall: s.recall}
+	now.current = s.matchingHead(now)
+	return now
 }
 
 // untouched reports whether the folder is absent, as the store wrote it, or installed and not edited since.
 func (now state) untouched() bool {
-	last := now.history.last()
-	asRecorded := last.Digest == now.digest && last.Origin != OriginPerson
+	asRecorded := now.hasOnlyRecorded() && now.current.Origin != OriginPerson
 	if now.files == nil || asRecorded {
 		return true
 	}
@@ -66,14 +74,18 @@ func steps(writes ...func() error) error {
 
 // commit changes one skill, and returns its new version. The caller holds the lock.
 func (s *Store) commit(now state, next folder, v Version, proposal string) (Version, error) {
+	return s.commitJournal(now, next, journal{Version: v, Proposal: proposal})
+}
+
+func (s *Store) commitJournal(now state, next folder, j journal) (Version, error) {
 	release := func() {}
-	if !bytes.Equal(indented(v.Lock), now.lock) {
+	if !bytes.Equal(indented(j.Version.Lock), now.lock) {
 		var err error
-		if release, err = s.reserveLock(len(v.Lock)); err != nil {
+		if release, err = s.reserveLock(len(j.Version.Lock)); err != nil {
 			return Version{}, unchanged(err)
 		}
 	}
-	swapped, err := s.swap(now, next, journal{Version: v, Proposal: proposal})
+	swapped, err := s.swap(now, next, j)
 	release()
 	if err := s.conclude(swapped, err); err != nil {
 		return Version{}, err
@@ -85,7 +97,7 @@ func (s *Store) commit(now state, next folder, v Version, proposal string) (Vers
 	if next.files == nil {
 		err = s.checkUnlinked(now.name)
 	}
-	return h.last().redacted(), err
+	return s.version(h, h.last()), err
 }
 
 // swap is the one way in which a skill changes: it puts next in the place of
@@ -96,9 +108,8 @@ func (s *Store) commit(now state, next folder, v Version, proposal string) (Vers
 func (s *Store) swap(now state, next folder, j journal) (swapped bool, err error) {
 	j.Format = format
 	j.Name = now.name
-	j.Before = len(now.history.Versions)
 	j.Version.Time = time.Now().UTC()
-	release, err := s.reserveHistory(now, j)
+	release, err := s.reserveHistory(now, next.files, j)
 	if err != nil {
 		return false, err
 	}
@@ -187,12 +198,36 @@ func (s *Store) conclude(swapped bool, failure error) error {
 	return unchanged(failure)
 }
 
-// reserveHistory holds room for the history as it will be after j.
-func (s *Store) reserveHistory(now state, j journal) (release func(), err error) {
-	data, err := jsonfile.Encode(now.history.after(j, now.folder, now.lock))
+// reserveHistory holds room for the trail and the local record as they will be after j, which brings next.
+func (s *Store) reserveHistory(now state, next content, j journal) (release func(), err error) {
+	if err := s.beginTrail(); err != nil {
+		return nil, err
+	}
+	h := s.after(now, j)
+	lines := linesOf(h.records[len(now.history.records):])
+	if lines != nil {
+		lines[len(lines)-1].Version.Files = hashesOf(next)
+	}
+	trail, err := s.trailWith(now.name, lines)
+	if err != nil {
+		return nil, err
+	}
+	local, err := jsonfile.Encode(h.local)
 	if err != nil {
 		return nil, err
 	}
 	const forDigest = 128 // which is not known yet
-	return atomicfile.Reserve(s.historyPath(now.name), len(data)+forDigest)
+	releaseTrail, err := atomicfile.Reserve(s.trailPath(now.name), len(trail)+forDigest)
+	if err != nil {
+		return nil, err
+	}
+	releaseLocal, err := atomicfile.Reserve(s.localPath(now.name), len(local))
+	if err != nil {
+		releaseTrail()
+		return nil, err
+	}
+	return func() {
+		releaseTrail()
+		releaseLocal()
+	}, nil
 }

@@ -95,6 +95,8 @@ func (s *Store) versionPath(digest string) string {
 	return s.path("versions", filepath.Base(strings.TrimPrefix(digest, "sha256:"))+".zip")
 }
 
+func (s *Store) isKept(digest string) bool { return exists(s.versionPath(digest)) }
+
 // keep saves c under its digest, and returns nil only if that copy reads back
 // whole. A damaged one is written again.
 func (s *Store) keep(c content) error {

@@ -70,6 +70,10 @@ func agree(t *testing.T, s *store.Store, dir string) {
 			t.Fatalf("a change went unrecorded: %+v", log)
 		}
 	}
+	// The trail has each version once, and ends with what is live.
+	trail := snapshot(s.Dir() + "/.audit")
+	Equal(t, strings.Count(trail["tea.jsonl"], "\n"), len(log))
+	Equal(t, provenance(t, s, "tea").Changed, false)
 }
 
 func TestFailingWrites(t *testing.T) {

@@ -2,6 +2,8 @@ package store
 
 import (
 	"bytes"
+	"errors"
+	"io/fs"
 	"maps"
 	"path"
 	"slices"
@@ -144,6 +146,10 @@ func (now state) edits(upstream folder, fetchLocked func() content) comparison {
 	if recorded != nil {
 		return compare(recorded, now.files)
 	}
+	onlyFromSource := now.current.Origin == OriginSource && now.current.Added == nil
+	if onlyFromSource && now.hasOnlyRecorded() { // the trail vouches for it
+		return comparison{own: now.files}
+	}
 	if upstream.files == nil {
 		secrets := withheldIn(now.files)
 		return comparison{Edits: Edits{Unknown: true, Added: secrets}, own: now.files.without(secrets)}
@@ -181,10 +187,13 @@ func (e entry) asCopied(source, live content) content {
 
 // lastInstalled returns the store's copy of what it last took from a source, or nil.
 func (now state) lastInstalled() content {
-	for _, v := range slices.Backward(now.history.Versions) {
-		if v.Origin == OriginSource {
-			files, _ := now.recall(v.Digest) // a damaged copy is none
-			return files.without(v.Added)
+	for _, r := range slices.Backward(now.history.records) {
+		if r.Origin != OriginSource {
+			continue
+		}
+		files, err := now.recall(r.Digest) // a damaged copy is none
+		if madeElsewhere := errors.Is(err, fs.ErrNotExist); !madeElsewhere {
+			return files.without(r.Added)
 		}
 	}
 	return nil

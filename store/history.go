@@ -2,20 +2,12 @@ package store
 
 import (
 	"cmp"
-	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
-	"maps"
-	"os"
 	"slices"
 	"time"
-
-	"github.com/skills/skills"
-	"github.com/skills/skills/internal/core/jsonfile"
-	"github.com/skills/skills/internal/support/atomicfile"
-	"github.com/skills/skills/internal/support/download"
 )
 
 // An Origin says who wrote a skill.
@@ -30,7 +22,7 @@ const (
 
 // A Version is one state of a skill.
 type Version struct {
-	Number int       `json:"number"` // from 1
+	Number int       `json:"number"` // its place in the log, from 1, which a merge of branches may move
 	Time   time.Time `json:"time"`
 	Origin Origin    `json:"origin"`
 	Author string    `json:"author,omitempty"` // the agent's name, or the source
@@ -40,9 +32,10 @@ type Version struct {
 	// Digest covers the paths, contents and execute bits of all files. It is "" where the skill was removed.
 	Digest string `json:"digest,omitempty"`
 	// Lock is the skill's entry in the lock file, which a rollback puts back.
-	// As in Author, a URL is given without its user and its query values.
+	// As in Author, a URL is given without its user and its query values, and a path of this machine by its last part.
 	Lock json.RawMessage `json:"lock,omitempty"`
 	// Unlinked has the agents' folders from which a removal took the skill's link, relative to the project or home folder.
+	// Like Pruned, it is known only on the machine where that happened.
 	Unlinked []string `json:"unlinked,omitempty"`
 	// Pruned means that [Store.Prune] has deleted its files.
 	Pruned bool `json:"pruned,omitempty"`
@@ -52,198 +45,209 @@ type Version struct {
 	Evidence []string `json:"evidence,omitempty"`
 }
 
-// format is the version of every record in .store.
-const format = 1
-
-type history struct {
-	Format   int       `json:"format"`
-	Versions []Version `json:"versions"`
-	// Modes has the unusual ones that each version had when it was replaced, by digest.
-	Modes map[string]modes `json:"modes,omitempty"`
+// A record is a version as the trail has it.
+//
+// Two branches may each make a "version 2", so a number identifies nothing. A
+// record has an ID, and names those that it follows. One that no other follows is
+// a head. There is one head, except between a merge and the skill's next change.
+type record struct {
+	ID string `json:"id"`
+	Version
+	After    []string `json:"after,omitempty"`    // the one that it replaced comes last
+	Restores string   `json:"restores,omitempty"` // for a rollback
+	Files    hashes   `json:"files,omitempty"`
 }
 
-// after returns h with the change j, which replaced old and its entry in the lock file.
-func (h history) after(j journal, old folder, locked json.RawMessage) history {
-	h.Versions = slices.Clone(h.Versions)
-	add := func(v Version) {
-		v.Number = len(h.Versions) + 1
-		h.Versions = append(h.Versions, v)
+// idOf depends on v alone, so a version that is recorded twice is one record.
+func idOf(v Version) string {
+	sum := sha256.Sum256(fmt.Appendln(nil, v.Number, v.Time.UnixNano(), v.Digest))
+	return fmt.Sprintf("%x", sum[:8])
+}
+
+// A history is a skill's records, oldest first, with what this machine knows of them.
+type history struct {
+	records    []record
+	rejections []Rejection
+	local      localRecord
+}
+
+// history returns what can be read of it, also with an error.
+func (s *Store) history(name string) (history, error) {
+	// In the order of carrying over, so that one of the two has each record.
+	released, releasedErr := s.releasedHistory(name)
+	t, trailErr := s.readTrail(name)
+	local, localErr := s.readLocal(name)
+	h := history{
+		records:    inOrder(append(t.records, released.missingFrom(t)...)),
+		rejections: t.rejections,
+		local:      local.over(released.local),
 	}
-	if old.files == nil {
-		add(j.Version)
-		return h
+	return h, errors.Join(releasedErr, trailErr, localErr)
+}
+
+// inOrder sorts and numbers records: by time, but never before one that they follow, since clocks differ.
+func inOrder(records []record) []record {
+	slices.SortFunc(records, func(a, b record) int {
+		return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(a.Number, b.Number), cmp.Compare(a.ID, b.ID))
+	})
+	waiting := map[string]record{}
+	for _, r := range records {
+		waiting[r.ID] = r
 	}
-	// It is what was swapped out that counts, so an edit at the last instant is kept too.
-	digest := old.files.digest(true)
-	if digest != h.last().Digest {
-		found := Version{Time: j.Version.Time, Origin: OriginPerson, Reason: "written by hand", Digest: digest, Lock: locked}
-		if entry := entryOf(locked); entry.matches(old.files) {
-			found.Origin = OriginSource
-			found.Author = download.Redact(entry.Source)
-			found.Reason = "found as the lock file has it"
+	var ordered []record
+	var place func(id string)
+	place = func(id string) {
+		r, isWaiting := waiting[id]
+		if !isWaiting {
+			return
 		}
-		add(found)
+		delete(waiting, id)
+		for _, earlier := range r.After {
+			place(earlier)
+		}
+		r.Number = len(ordered) + 1
+		ordered = append(ordered, r)
 	}
-	add(j.Version)
-	kept := map[string]modes{}
-	maps.Copy(kept, h.Modes)
-	kept[digest] = old.modes.unusual()
-	h.Modes = kept
+	for _, r := range records {
+		place(r.ID)
+	}
+	return ordered
+}
+
+func (h history) last() record {
+	if len(h.records) == 0 {
+		return record{}
+	}
+	return h.records[len(h.records)-1]
+}
+
+// heads returns the records that no later one follows, oldest first.
+func (h history) heads() []record {
+	var heads []record
+	followed := map[string]bool{}
+	for _, r := range slices.Backward(h.records) {
+		if !followed[r.ID] {
+			heads = append(heads, r)
+		}
+		for _, id := range r.After {
+			followed[id] = true
+		}
+	}
+	slices.Reverse(heads)
+	return heads
+}
+
+// origin is the least trusted of the heads', since a merge may have kept the files of any.
+func (h history) origin() Origin {
+	origin := OriginPerson
+	for _, head := range h.heads() {
+		origin = leastTrusted(origin, head.Origin)
+	}
+	return origin
+}
+
+// numbers returns each record's number, by ID.
+func (h history) numbers() map[string]int {
+	numbers := map[string]int{}
+	for _, r := range h.records {
+		numbers[r.ID] = r.Number
+	}
+	return numbers
+}
+
+// has reports whether the change that makes v is on record.
+func (h history) has(v Version) bool {
+	return slices.ContainsFunc(h.records, func(r record) bool { return r.Time.Equal(v.Time) && r.Digest == v.Digest })
+}
+
+// with returns h with r as its only head. replaced is the ID of the head whose files r takes the place of, or "".
+func (s *Store) with(h history, r record, replaced string) history {
+	for _, head := range h.heads() {
+		if head.ID != replaced {
+			r.After = append(r.After, head.ID)
+		}
+	}
+	if replaced != "" {
+		r.After = append(r.After, replaced)
+	}
+	r.Number = len(h.records) + 1
+	r, n := s.split(r)
+	h.records = append(slices.Clip(h.records), r)
+	h.local = h.local.with(r.ID, n)
 	return h
 }
 
-// modesOf returns the modes of a kept version. One that the store never
-// replaced, as when it was edited by hand, has only those of its files.
-func (h history) modesOf(digest string, files content) modes {
-	if m, recorded := h.Modes[digest]; recorded {
-		return m
-	}
-	m := modes{}
-	for name, f := range files {
-		if f.mode.IsRegular() {
-			m[name] = f.mode
+// after returns the history of was with the change j, which replaced its folder and its entry in the lock file.
+func (s *Store) after(was state, j journal) history {
+	h := was.history
+	next := record{Version: j.Version, Restores: j.Restores}
+	if was.files == nil {
+		if was.isPutBackBy(j.Version) {
+			return h
 		}
+		return s.with(h, next, "")
 	}
-	return m
+	replaced := was.current
+	if !was.hasOnlyRecorded() {
+		h = s.with(h, record{Version: was.found(j.Version.Time)}, "")
+		replaced = h.last()
+	}
+	h.local = h.local.keeping(replaced, was)
+	return s.with(h, next, replaced.ID)
 }
 
-// redacted returns v for a caller. Its source may be from a lock file in which
-// a person or another tool left a secret.
-func (v Version) redacted() Version {
-	if v.Origin == OriginSource {
-		v.Author = download.Redact(v.Author)
-	}
-	locked := entryOf(v.Lock)
-	shown := locked
-	shown.Source = download.Redact(locked.Source)
-	shown.SourceURL = download.Redact(locked.SourceURL)
-	if shown != locked {
-		v.Lock = shown.over(v.Lock)
+// found describes a folder that is not on record.
+func (now state) found(at time.Time) Version {
+	v := Version{Time: at, Origin: OriginPerson, Reason: "written by hand", Digest: now.digest, Lock: now.lock}
+	if entry := entryOf(now.lock); entry.matches(now.files) {
+		v.Origin = OriginSource
+		v.Author = entry.Source
+		v.Reason = "found as the lock file has it"
 	}
 	return v
 }
 
-func (h history) last() Version {
-	if len(h.Versions) == 0 {
-		return Version{}
-	}
-	return h.Versions[len(h.Versions)-1]
+// isPutBackBy reports whether v only installs again what the trail and the lock file
+// have already. That is no new version, so a frozen install leaves a clone's trail alone.
+func (now state) isPutBackBy(v Version) bool {
+	last := now.history.last()
+	sameFiles := last.Origin == OriginSource && last.Digest == v.Digest
+	return sameFiles && now.lock != nil && entryOf(now.lock) == entryOf(v.Lock)
 }
 
-// readRecord decodes a record into v, whose Format it checks. A missing one leaves v as it is.
-func readRecord(path string, v any) (found bool, err error) {
-	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return false, nil
+// addToTrail gives the last of the records its files' hashes. The others are never a head, and need none.
+func (s *Store) addToTrail(name string, records []record) error {
+	if len(records) == 0 {
+		return nil
 	}
-	var head struct{ Format int }
-	if err == nil {
-		err = jsonfile.Decode(data, &head)
-	}
-	if err == nil && head.Format != format {
-		err = fmt.Errorf("it has format %d, and this release reads %d", head.Format, format)
-	}
-	if err = cmp.Or(err, jsonfile.Decode(data, v)); err != nil {
-		return false, fmt.Errorf("%s: %w", path, err)
-	}
-	return true, nil
+	lines := linesOf(records)
+	last := lines[len(lines)-1].Version
+	last.Files = s.recordedFiles(name, *last)
+	return s.extendTrail(name, lines...)
 }
 
-func (s *Store) historyPath(name string) string { return s.path("history", stemOf(name)+".json") }
-
-func (s *Store) history(name string) (history, error) {
-	h := history{Format: format}
-	_, err := readRecord(s.historyPath(name), &h)
-	return h, err
-}
-
-func (s *Store) writeHistory(name string, h history) error {
-	return atomicfile.WriteJSON(s.historyPath(name), h)
-}
-
-// recordedNames returns the skills that have a history.
-func (s *Store) recordedNames() ([]string, error) { return namesIn(s.path("history"), ".json") }
-
-// Log returns the versions of the skill in the folder called name, oldest first.
-// It fails with [skills.ErrNotFound] if the store has no record of it.
-func (s *Store) Log(ctx context.Context, name string) (versions []Version, err error) {
-	if name, err = s.nameFor(name); err == nil {
-		err = s.reading(ctx, func() error {
-			h, err := s.liveHistory(name)
-			for _, v := range h.Versions {
-				v.Pruned = s.isPruned(v)
-				versions = append(versions, v.redacted())
-			}
-			return err
-		})
-	}
-	if err == nil && versions == nil {
-		err = fmt.Errorf("%w: the store has no record of it", skills.ErrNotFound)
-	}
-	return versions, wrap("log", name, err)
+// recordedNames returns the skills that have a record of any kind, in order.
+func (s *Store) recordedNames() ([]string, error) {
+	released, releasedErr := namesIn(s.path(releasedFolder), ".json")
+	names, err := namesIn(s.trailDir(), trailEnding)
+	names = append(names, released...)
+	slices.Sort(names)
+	return slices.Compact(names), errors.Join(releasedErr, err)
 }
 
 // liveHistory is history with a change that is live, but that could not be recorded yet.
 func (s *Store) liveHistory(name string) (history, error) {
-	if neverArrived := exists(s.path(arrivingName, name)); neverArrived {
-		return history{Format: format}, nil
+	if neverArrived := exists(s.path(arrivingName, stemOf(name))); neverArrived {
+		return history{}, nil
 	}
 	u, err := s.unsettled()
 	if err != nil {
 		return history{}, err
 	}
-	if u != nil && u.swapped && u.Name == name {
-		return s.historyAfter(u)
+	h, err := s.history(name)
+	isUnrecorded := u != nil && u.swapped && u.Name == name
+	if err != nil || !isUnrecorded {
+		return h, err
 	}
-	return s.history(name)
-}
-
-// Rollback makes an earlier version the current one, as a new version. number 0
-// is the one before the present state. Edits by hand are kept as a version first.
-// A skill that was removed gets its links back. It fails with [ErrPruned] if the files are gone.
-func (s *Store) Rollback(ctx context.Context, name string, number int) (v Version, err error) {
-	if name, err = s.nameFor(name); err != nil {
-		return v, wrap("roll back", name, err)
-	}
-	if _, err := s.Log(ctx, name); err != nil {
-		return v, wrap("roll back", name, errors.Unwrap(err))
-	}
-	err = s.writing(ctx, func() error {
-		now, err := s.look(name)
-		if err != nil {
-			return err
-		}
-		versions := now.history.Versions
-		if number == 0 {
-			number = len(versions)
-			if now.history.last().Digest == now.digest {
-				number--
-			}
-		}
-		if number < 1 || number > len(versions) {
-			return fmt.Errorf("%w: there is no such earlier version; the last is %d", skills.ErrNotFound, len(versions))
-		}
-		v = versions[number-1]
-		if s.isPruned(v) {
-			return fmt.Errorf("version %d: %w", number, ErrPruned)
-		}
-		files, err := s.recall(v.Digest)
-		if err != nil {
-			return err
-		}
-		v.Pruned = false
-		v.Unlinked = nil
-		v.Evidence = nil
-		v.ApprovedBy = s.opts.User
-		v.Reason = fmt.Sprint("rolled back to version ", number)
-		v, err = s.commit(now, folder{files: files, modes: now.history.modesOf(v.Digest, files)}, v, "")
-		if err != nil || files == nil {
-			return err
-		}
-		return s.relink(name, now.history.last())
-	})
-	if err != nil {
-		return Version{}, wrap("roll back", name, err)
-	}
-	return v, nil
+	return s.historyAfter(h, u)
 }

@@ -10,7 +10,7 @@ import (
 
 func TestALostHistoryIsCalledNoRecord(t *testing.T) {
 	s, _ := kitchen(t)
-	OK(t, os.Remove(s.Dir()+"/.store/history/tea.json"))
+	OK(t, os.Remove(s.Dir()+"/.audit/tea.jsonl"))
 	for name, err := range map[string]error{
 		"log":      second(s.Log(t.Context(), "tea")),
 		"rollback": second(s.Rollback(t.Context(), "tea", 0)),

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+
+	"github.com/skills/skills/internal/support/atomicfile"
 )
 
 const (
@@ -17,7 +19,7 @@ type journal struct {
 	Format   int     `json:"format"`
 	Name     string  `json:"name"`
 	Version  Version `json:"version"`
-	Before   int     `json:"before"`             // versions in the history without it
+	Restores string  `json:"restores,omitempty"` // the record that a rollback brings back
 	Proposal string  `json:"proposal,omitempty"` // the one that it carries out
 	// Batched leaves the lock file to a batch. Locked is then the skill's entry before the change.
 	Batched bool            `json:"batched,omitempty"`
@@ -70,6 +72,9 @@ func (s *Store) unsettled() (*unsettled, error) {
 
 // finish brings all records in line with the folders.
 func (s *Store) finish() error {
+	if exists(s.path(journalName)) {
+		atomicfile.Sweep(s.trailDir()) // its writer may have been killed
+	}
 	if err := s.settle(); err != nil {
 		return err
 	}
@@ -111,13 +116,19 @@ func (s *Store) putBack(name string) error {
 
 // record writes down a change whose folders were swapped.
 func (s *Store) record(u *unsettled) error {
-	h, err := s.historyAfter(u)
+	before, err := s.history(u.Name)
+	if err != nil {
+		return err
+	}
+	h, err := s.historyAfter(before, u)
 	if err != nil {
 		return err
 	}
 	return steps(
 		func() error { return s.keep(u.old.files) },
-		func() error { return s.writeHistory(u.Name, h) },
+		s.beginTrail,
+		func() error { return s.writeLocal(u.Name, h.local) },
+		func() error { return s.addToTrail(u.Name, h.records[len(before.records):]) },
 		func() error {
 			if u.Version.Digest != "" {
 				return nil
@@ -133,20 +144,21 @@ func (s *Store) record(u *unsettled) error {
 		func() error { return s.dropProposal(u.Proposal) })
 }
 
-// historyAfter returns the skill's history with the change in it.
-func (s *Store) historyAfter(u *unsettled) (history, error) {
-	h, err := s.history(u.Name)
-	if err != nil || len(h.Versions) > u.Before {
-		return h, err
+// historyAfter returns the skill's history h with the change in it.
+func (s *Store) historyAfter(h history, u *unsettled) (history, error) {
+	if h.has(u.Version) {
+		return h, nil
 	}
-	if u.Batched {
-		return h.after(u.journal, u.old, u.Locked), nil
+	locked := u.Locked
+	if !u.Batched {
+		lock, err := s.readLock()
+		if err != nil {
+			return h, err
+		}
+		locked = lock.skills[u.Name]
 	}
-	lock, err := s.readLock()
-	if err != nil {
-		return h, err
-	}
-	return h.after(u.journal, u.old, lock.skills[u.Name]), nil
+	// It is what was swapped out that counts, so an edit at the last instant is kept too.
+	return s.after(s.stateOf(u.Name, h, u.old, locked), u.journal), nil
 }
 
 // settleBatch writes the lock file for a batch, if there is one.
@@ -170,8 +182,8 @@ func (s *Store) settleBatch() error {
 		if err != nil {
 			return err
 		}
-		if len(h.Versions) > before {
-			entries[name] = h.last().Lock
+		if len(h.records) > before {
+			entries[name] = h.lockOf(h.last())
 		}
 	}
 	return steps(

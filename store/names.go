@@ -137,9 +137,14 @@ func (s *Store) nameFor(given string) (string, error) {
 	if err != nil {
 		return name, err
 	}
-	matches := slices.DeleteFunc(recorded, func(other string) bool {
-		return !strings.HasSuffix(other, "/"+name) || !s.hasVersions(other)
-	})
+	matches := slices.DeleteFunc(recorded, func(other string) bool { return !strings.HasSuffix("/"+other, "/"+name) })
+	// A name that has only rejections yields to a skill that has versions.
+	if slices.ContainsFunc(matches, s.hasVersions) {
+		matches = slices.DeleteFunc(matches, func(other string) bool { return !s.hasVersions(other) })
+	}
+	if slices.Contains(matches, name) {
+		return name, nil
+	}
 	switch len(matches) {
 	case 0:
 		return name, nil
@@ -152,5 +157,5 @@ func (s *Store) nameFor(given string) (string, error) {
 // hasVersions also counts a history that cannot be read, so that its trouble is reported.
 func (s *Store) hasVersions(name string) bool {
 	h, err := s.history(name)
-	return err != nil || len(h.Versions) > 0
+	return err != nil || len(h.records) > 0
 }

@@ -20,7 +20,7 @@ import (
 func skillFolders(dir string) (names []string) {
 	entries, _ := os.ReadDir(dir) // a missing folder has none
 	for _, e := range entries {
-		if e.IsDir() && e.Name() != ".store" {
+		if e.IsDir() && e.Name() != ".store" && e.Name() != ".audit" {
 			names = append(names, e.Name())
 		}
 	}

@@ -80,10 +80,18 @@ type originCache struct {
 // An originTable never changes.
 type originTable struct {
 	checked time.Time
+	built   time.Time
 	stamps  recordStamps
 	// byName lacks a person's skills. It is nil while the records are changing,
 	// and each question then goes to the disk.
 	byName map[string]Origin
+}
+
+func (t *originTable) holdsFor(stamps recordStamps) bool {
+	if t == nil || t.byName == nil {
+		return false
+	}
+	return t.stamps == stamps && time.Since(t.built) < tableLife
 }
 
 func (s *Store) renewOrigins() *originTable {
@@ -96,10 +104,12 @@ func (s *Store) renewOrigins() *originTable {
 	table.stamps, settled = s.stampRecords(table.checked)
 	switch {
 	case !settled:
-	case old != nil && old.byName != nil && old.stamps == table.stamps:
+	case old.holdsFor(table.stamps):
+		table.built = old.built
 		table.byName = old.byName
 	case table.checked.After(cache.nextBuild):
 		table.byName = s.allOrigins()
+		table.built = time.Now()
 		// A busy store must not have the table built anew for every question.
 		cache.nextBuild = time.Now().Add(time.Since(table.checked))
 	}
@@ -107,13 +117,16 @@ func (s *Store) renewOrigins() *originTable {
 	return table
 }
 
-// recordStamps change with the journal, any history and the lock file. A history
-// is replaced by a rename, which shows in the time of its folder.
-type recordStamps [3]struct{ modified, size int64 }
+// recordStamps change with the journal, any history and the lock file. The store
+// and git both replace a history's file, which shows in the time of its folder.
+// An editor may write into the file, so no table outlives tableLife.
+type recordStamps [4]struct{ modified, size int64 }
+
+const tableLife = time.Second
 
 // stampRecords also reports whether any later change will give other stamps.
 func (s *Store) stampRecords(now time.Time) (stamps recordStamps, settled bool) {
-	for i, path := range []string{s.path(journalName), s.path("history"), s.opts.LockFile} {
+	for i, path := range []string{s.path(journalName), s.path(releasedFolder), s.trailDir(), s.opts.LockFile} {
 		info, err := os.Stat(path)
 		if volume.Missing(err) {
 			continue
@@ -157,21 +170,28 @@ func (s *Store) allOrigins() map[string]Origin {
 // originOf reads a skill's history. The journal is read before it, in the order
 // of writing, so that a change in flight is seen in one of them.
 func (s *Store) originOf(name string, pending journal, locked *lockFile) Origin {
-	recorded := remember(s, s.historyPath(name), func() (Origin, error) {
-		h, err := s.history(name)
-		return h.last().Origin, err
+	if checkName(name) != nil {
+		return OriginPerson // it can have no record
+	}
+	released := remember(s, s.releasedPath(name), func() (Origin, error) {
+		h, err := s.releasedHistory(name)
+		return h.origin(), err
 	})
-	origins := []Origin{recorded.value}
-	if pending.Name == name {
-		origins = append(origins, pending.Version.Origin)
-	}
-	switch {
-	case recorded.err != nil || slices.Contains(origins, OriginAgent):
+	recorded := remember(s, s.trailPath(name), func() (Origin, error) {
+		t, err := s.readTrail(name)
+		return history{records: inOrder(t.records)}.origin(), err
+	})
+	if released.err != nil || recorded.err != nil {
 		return OriginAgent
-	case slices.Contains(origins, OriginSource) || locked.skills[name] != nil:
-		return OriginSource
 	}
-	return OriginPerson
+	origin := leastTrusted(released.value, recorded.value)
+	if pending.Name == name {
+		origin = leastTrusted(origin, pending.Version.Origin)
+	}
+	if locked.skills[name] != nil {
+		origin = leastTrusted(origin, OriginSource)
+	}
+	return origin
 }
 
 func (s *Store) pendingJournal() journal {

@@ -17,8 +17,9 @@ type Provenance struct {
 	// AgentOnly means that an agent wrote every version of it, and that nobody has changed it.
 	AgentOnly bool `json:"agentOnly,omitempty"`
 	// Changed means that its files no longer match its last record. Without a record it is false.
+	// What git does not carry is no change: line ends, modes, empty folders, and ignored or withheld files.
 	Changed bool `json:"changed,omitempty"`
-	// Last is its last record, or the zero Version.
+	// Last is its last record, or the zero Version. After a merge it is the last of the branch whose files were taken.
 	Last Version `json:"last,omitzero"`
 }
 
@@ -39,16 +40,19 @@ func (s *Store) Provenance(ctx context.Context, info skills.Info) (Provenance, e
 	}
 	err := s.reading(ctx, func() error {
 		h, err := s.liveHistory(name)
-		if err != nil || len(h.Versions) == 0 {
+		if err != nil || len(h.records) == 0 {
 			return err
 		}
 		live, err := s.readLive(name)
 		if err != nil {
 			return err
 		}
-		now := state{name: name, history: h, folder: live, digest: live.files.digest(true)}
-		p.Last = h.last().redacted()
-		p.Changed = h.last().Digest != now.digest
+		now := s.stateOf(name, h, live, nil)
+		p.Changed = !now.isRecorded()
+		p.Last = s.version(h, now.current)
+		if p.Changed {
+			p.Last = s.version(h, h.last())
+		}
 		p.AgentOnly = p.Name != "" && now.byAgent()
 		return nil
 	})
@@ -68,15 +72,25 @@ func (s *Store) outermostSkill(rel string) string {
 // byAgent reports whether the folder is as it is on record, and an agent wrote all that led to it.
 // A removal makes a fresh start, but a version that is brought back brings its past along.
 func (now state) byAgent() bool {
-	byOthers := map[string]bool{} // by digest
-	isShared := false
-	for _, v := range now.history.Versions {
-		if v.Digest == "" {
-			isShared = false
+	if now.files == nil || !now.hasOnlyRecorded() {
+		return false
+	}
+	agentOnly := map[string]bool{} // by ID. A record that is missing is not.
+	byOthers := map[string]bool{}  // by digest
+	for _, r := range now.history.records {
+		if r.Digest == "" {
+			agentOnly[r.ID] = true
 			continue
 		}
-		isShared = isShared || v.Origin != OriginAgent || byOthers[v.Digest]
-		byOthers[v.Digest] = isShared
+		isShared := r.Origin != OriginAgent || byOthers[r.Digest]
+		for _, id := range r.After {
+			isShared = isShared || !agentOnly[id]
+		}
+		if r.Restores != "" && !agentOnly[r.Restores] {
+			isShared = true
+		}
+		agentOnly[r.ID] = !isShared
+		byOthers[r.Digest] = isShared
 	}
-	return now.files != nil && !isShared && now.history.last().Digest == now.digest
+	return agentOnly[now.current.ID]
 }

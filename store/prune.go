@@ -38,7 +38,11 @@ func (s *Store) Prune(ctx context.Context, opts PruneOptions) (Pruned, error) {
 	if !exists(s.path()) {
 		return pruned, nil
 	}
-	err := s.writing(ctx, func() error {
+	access := s.writing
+	if opts.DryRun {
+		access = s.reading
+	}
+	err := access(ctx, func() error {
 		histories, err := s.histories()
 		if err != nil {
 			return err
@@ -91,10 +95,16 @@ func (s *Store) histories() (map[string]history, error) {
 func (s *Store) spared(histories map[string]history, keep int) (map[string]bool, error) {
 	spared := map[string]bool{}
 	for name, h := range histories {
-		digests := []string{h.last().Digest}
-		for _, v := range slices.Backward(h.Versions) {
-			if len(digests) <= keep && v.Digest != "" && !slices.Contains(digests, v.Digest) {
-				digests = append(digests, v.Digest)
+		var digests []string
+		for _, head := range h.heads() {
+			digests = append(digests, head.Digest)
+		}
+		earlier := 0
+		for _, r := range slices.Backward(h.records) {
+			digest := h.keptAs(r)
+			if earlier < keep && s.isKept(digest) && !slices.Contains(digests, digest) {
+				digests = append(digests, digest)
+				earlier++
 			}
 		}
 		// A person may have put an earlier version back by hand.
@@ -124,16 +134,18 @@ func (s *Store) spared(histories map[string]history, keep int) (map[string]bool,
 func (s *Store) markPruned(histories map[string]history, spared map[string]bool) error {
 	for name, h := range histories {
 		changed := false
-		for i, v := range h.Versions {
-			if v.Digest != "" && !v.Pruned && !spared[s.versionPath(v.Digest)] {
-				h.Versions[i].Pruned = true
+		for _, r := range h.records {
+			digest := h.keptAs(r)
+			if n := h.local.Notes[r.ID]; !n.Pruned && s.isKept(digest) && !spared[s.versionPath(digest)] {
+				n.Pruned = true
+				h.local.Notes[r.ID] = n
 				changed = true
 			}
 		}
 		if !changed {
 			continue
 		}
-		if err := s.writeHistory(name, h); err != nil {
+		if err := s.writeLocal(name, h.local); err != nil {
 			return err
 		}
 	}
@@ -166,5 +178,7 @@ func (s *Store) deleteVersions(spared map[string]bool, dryRun bool) (Pruned, err
 	return pruned, nil
 }
 
-// isPruned reports whether v's files are gone. A later version may have brought the same ones back.
-func (s *Store) isPruned(v Version) bool { return v.Pruned && !exists(s.versionPath(v.Digest)) }
+// isPruned reports whether r's files are gone. A later version may have brought the same ones back.
+func (s *Store) isPruned(h history, r record) bool {
+	return h.local.Notes[r.ID].Pruned && !s.isKept(h.keptAs(r))
+}

@@ -50,7 +50,7 @@ func TestPrune(t *testing.T) {
 	install("One.")
 	Equal(t, prunedInLog(), []int{2})
 
-	Write(t, s.Dir(), Files{".store/history/tea.json": "{"})
+	Write(t, s.Dir(), Files{".audit/tea.jsonl": "{"})
 	if _, err := s.Prune(ctx, store.PruneOptions{}); err == nil {
 		t.Error("it pruned without knowing what is live")
 	}

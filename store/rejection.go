@@ -6,9 +6,6 @@ import (
 	"errors"
 	"slices"
 	"time"
-
-	"github.com/skills/skills/internal/support/download"
-	"github.com/skills/skills/internal/support/scan"
 )
 
 // A Rejection is a proposal that a person turned down.
@@ -40,10 +37,12 @@ func (s *Store) Rejections(ctx context.Context) ([]Rejection, error) {
 		all = append(all, t.rejections...)
 		errs = append(errs, err)
 	}
-	slices.SortFunc(all, func(a, b Rejection) int {
-		return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(a.Proposal, b.Proposal))
-	})
+	slices.SortFunc(all, compareRejections)
 	return all, errors.Join(errs...)
+}
+
+func compareRejections(a, b Rejection) int {
+	return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(a.Proposal, b.Proposal))
 }
 
 // recordRejection adds r to the trail, unless its proposal is there. The caller holds the lock.
@@ -62,6 +61,3 @@ func (s *Store) recordRejection(r Rejection) error {
 	r.Why = forGit(r.Why)
 	return steps(s.beginTrail, func() error { return s.extendTrail(r.Name, line{Rejection: &r}) })
 }
-
-// forGit returns free text without its secrets.
-func forGit(s string) string { return scan.Redact(download.Redact(s)) }

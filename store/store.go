@@ -4,8 +4,9 @@
 //
 // Every change takes one road: stage, check, swap, record. A file lock keeps
 // processes apart, a crash leaves each skill wholly old or wholly new, and what
-// was replaced is always kept. The records are in the folder's .store, where
-// discovery does not look.
+// was replaced is always kept. Who wrote and approved each version is in the
+// folder's .audit, which is meant for git. What only this machine needs is in its
+// .store. Discovery looks in neither.
 package store
 
 import (

@@ -8,6 +8,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/skills/skills"
@@ -40,12 +42,24 @@ var gitSettings = map[string]string{
 // A line of a trail has either a version or a rejection.
 type line struct {
 	Format    int        `json:"format"`
+	Skill     string     `json:"skill"` // for whoever reads the line alone. The store goes by the file's name.
+	Version   *record    `json:"version,omitempty"`
 	Rejection *Rejection `json:"rejection,omitempty"`
+}
+
+func linesOf(records []record) []line {
+	var lines []line
+	for _, r := range records {
+		lines = append(lines, line{Version: &r})
+	}
+	return lines
 }
 
 // A trail is what one skill's file says.
 type trail struct {
+	records    []record
 	rejections []Rejection
+	places     map[string]int // in records, by ID
 }
 
 func (s *Store) trailDir() string { return filepath.Join(s.dir, trailFolder) }
@@ -83,7 +97,7 @@ func (s *Store) readTrail(name string) (trail, error) {
 	if err != nil {
 		return trail{}, err
 	}
-	var t trail
+	t := trail{places: map[string]int{}}
 	var damage error
 	seen := map[string]bool{}
 	number := 0
@@ -98,6 +112,7 @@ func (s *Store) readTrail(name string) (trail, error) {
 			damage = fmt.Errorf("%s:%d: %w", s.trailPath(name), number, err)
 		}
 	}
+	slices.SortFunc(t.rejections, compareRejections)
 	return t, damage
 }
 
@@ -116,6 +131,10 @@ func (t *trail) add(name, raw string) error {
 		return fmt.Errorf("this line of the audit trail has format %d, and this release reads %d", l.Format, trailFormat)
 	case err != nil || l.Format != trailFormat:
 		return errDamagedLine
+	case l.Version != nil && l.Version.isWellFormed():
+		l.Version.Unlinked = nil // no other machine has a say in these
+		l.Version.Pruned = false
+		return t.addRecord(*l.Version)
 	case l.Rejection != nil && l.Rejection.Proposal != "":
 		l.Rejection.Name = name
 		t.rejections = append(t.rejections, *l.Rejection)
@@ -123,6 +142,31 @@ func (t *trail) add(name, raw string) error {
 		return errDamagedLine
 	}
 	return nil
+}
+
+// addRecord takes a version once. Two machines that carry over one released history
+// may give it other hashes, but lines that disagree on who made it have been tampered with.
+func (t *trail) addRecord(r record) error {
+	at, isKnown := t.places[r.ID]
+	if !isKnown {
+		t.places[r.ID] = len(t.records)
+		t.records = append(t.records, r)
+		return nil
+	}
+	known := t.records[at]
+	if known.Origin != r.Origin || known.ApprovedBy != r.ApprovedBy {
+		return errors.New("this line of the audit trail contradicts an earlier one")
+	}
+	return nil
+}
+
+var digestPattern = regexp.MustCompile(`^(sha256:[0-9a-f]{64})?$`)
+
+func (r *record) isWellFormed() bool {
+	knownOrigin := slices.Contains([]Origin{OriginPerson, OriginAgent, OriginSource}, r.Origin)
+	validLock := r.Lock == nil || json.Unmarshal(r.Lock, new(entry)) == nil
+	validHashes := digestPattern.MatchString(r.Digest) && r.ID == idOf(r.Version)
+	return knownOrigin && validLock && validHashes
 }
 
 // trailWith returns a skill's file with more lines. Those that it has stay as they are, even if damaged.
@@ -139,6 +183,7 @@ func (s *Store) trailWith(name string, lines []line) ([]byte, error) {
 	encoder.SetEscapeHTML(false)
 	for _, l := range lines {
 		l.Format = trailFormat
+		l.Skill = name
 		if err := encoder.Encode(l); err != nil {
 			return nil, err
 		}

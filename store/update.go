@@ -155,8 +155,8 @@ func (r *run) unlocked() []string {
 		if !e.IsDir() || checkPart(e.Name()) != nil || r.lock.skills[e.Name()] != nil {
 			continue
 		}
-		// Without a record that can be read, a folder is the user's own.
-		if h, _ := r.history(e.Name()); h.last().Digest != "" && h.last().Lock != nil {
+		// Without a record that can be read, a folder is the user's own. Without a kept copy, it was installed elsewhere.
+		if h, _ := r.history(e.Name()); h.last().Lock != nil && r.isKept(h.last().Digest) {
 			names = append(names, e.Name())
 		}
 	}

@@ -33,27 +33,6 @@ func warn(cmd *cobra.Command, r *skills.Registry) {
 	}
 }
 
-func (a *app) list() *cobra.Command {
-	return &cobra.Command{
-		Use: "list", Short: "List the skills", Args: cobra.NoArgs,
-		RunE: a.using(func(cmd *cobra.Command, r *skills.Registry, _ []string) error {
-			defer warn(cmd, r)
-			infos := r.List()
-			return a.print(cmd, infos, func(w io.Writer) {
-				t := table(w)
-				defer t.Flush()
-				for _, info := range infos {
-					scope := string(info.Scope)
-					if info.ManualOnly {
-						scope += ", manual"
-					}
-					fmt.Fprintf(t, "%s\t%s\t%s\n", info.Name, scope, text.Clip(text.Line(info.Description), 100))
-				}
-			})
-		}),
-	}
-}
-
 func (a *app) prompt() *cobra.Command {
 	var opts skills.IndexOptions
 	var xml bool

@@ -5,15 +5,23 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/skills/skills"
 	"github.com/skills/skills/internal/core/text"
 	"github.com/skills/skills/store"
 )
+
+// changedOutsideReview is said of a skill whose files no longer match its last record.
+const changedOutsideReview = "changed outside review"
+
+const logColumns = "VERSION\tTIME\tDIGEST\tWRITTEN BY\tAPPROVED BY\tREASON"
 
 // versions prints a line for each, unless err says that there are none to print.
 func (a *app) versions(cmd *cobra.Command, err error, versions ...store.Version) error {
@@ -23,24 +31,113 @@ func (a *app) versions(cmd *cobra.Command, err error, versions ...store.Version)
 	return a.print(cmd, versions, func(w io.Writer) {
 		t := table(w)
 		defer t.Flush()
-		fmt.Fprintln(t, "VERSION\tTIME\tDIGEST\tWRITTEN BY\tAPPROVED BY\tREASON")
+		fmt.Fprintln(t, logColumns)
 		for _, v := range versions {
-			digest := strings.TrimPrefix(v.Digest, "sha256:")
-			if v.Pruned {
-				digest = "pruned"
-			}
-			fmt.Fprintf(t, "%d\t%s\t%.12s\t%s\t%s\t%s\n", v.Number, v.Time.Local().Format(time.DateTime), cmp.Or(digest, "-"),
-				text.Line(string(v.Origin)+" "+v.Author), cmp.Or(v.ApprovedBy, "-"), brief(v.Reason))
+			fmt.Fprintln(t, versionRow(v))
 		}
 	})
 }
 
+func versionRow(v store.Version) string {
+	digest := v.Digest
+	if v.Pruned {
+		digest = "pruned"
+	}
+	return logRow(strconv.Itoa(v.Number), v.Time, digest, string(v.Origin)+" "+v.Author, v.ApprovedBy, brief(v.Reason))
+}
+
+func rejectionRow(r store.Rejection) string {
+	reason := "rejected by " + cmp.Or(r.RejectedBy, "a person")
+	if r.Why != "" {
+		reason += ": " + r.Why
+	}
+	reason += fmt.Sprintf(" (%s: %s)", cmp.Or(string(r.Action), "proposed"), brief(r.Reason))
+	return logRow("-", r.Time, r.Digest, string(store.OriginAgent)+" "+r.Author, "", reason)
+}
+
+// logRow keeps each cell to one line, since a trail may be a stranger's.
+func logRow(number string, at time.Time, digest, author, approver, reason string) string {
+	digest = fmt.Sprintf("%.12s", strings.TrimPrefix(digest, "sha256:"))
+	cells := []string{number, at.Local().Format(time.DateTime), digest, author, approver, reason}
+	for i, cell := range cells {
+		cells[i] = cmp.Or(text.Line(cell), "-")
+	}
+	return strings.Join(cells, "\t")
+}
+
 func (a *app) log() *cobra.Command {
-	cmd := &cobra.Command{Use: "log NAME", Short: "List the versions of a skill", Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeName}
+	cmd := &cobra.Command{
+		Use: "log [NAME]", Short: "List the versions and rejected proposals of a skill, or of all",
+		Args: cobra.MaximumNArgs(1), ValidArgsFunction: a.completeName,
+	}
 	return a.managing(cmd, func(s *store.Store, args []string) error {
-		versions, err := s.Log(cmd.Context(), args[0])
-		return a.versions(cmd, err, versions...)
+		name := append(args, "")[0]
+		events, err := s.Events(cmd.Context(), name)
+		if err != nil && events == nil {
+			return err
+		}
+		if events == nil {
+			say(cmd, "no records in %s", s.Dir())
+		}
+		changed := changedAmong(cmd, s, events)
+		var result any = nonNil(events)
+		if name != "" {
+			result = versionsAmong(events)
+		}
+		return errors.Join(err, a.print(cmd, result, func(w io.Writer) {
+			writeEvents(w, events, name == "")
+			for _, name := range changed {
+				fmt.Fprintf(w, "%s: %s\n", text.Line(name), changedOutsideReview)
+			}
+		}))
 	})
+}
+
+func versionsAmong(events []store.Event) []store.Version {
+	versions := []store.Version{}
+	for _, e := range events {
+		if e.Version != nil {
+			versions = append(versions, *e.Version)
+		}
+	}
+	return versions
+}
+
+// changedAmong returns the skills of the events that have changed outside review, in order.
+func changedAmong(cmd *cobra.Command, s *store.Store, events []store.Event) []string {
+	var names []string
+	for _, e := range events {
+		names = append(names, e.Name)
+	}
+	slices.Sort(names)
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool {
+		p, err := s.Provenance(cmd.Context(), skills.Info{Dir: filepath.Join(s.Dir(), name)})
+		if err != nil {
+			say(cmd, "%s cannot be compared with its last record", text.Line(name))
+		}
+		return !p.Changed
+	})
+}
+
+func writeEvents(w io.Writer, events []store.Event, withNames bool) {
+	t := table(w)
+	defer t.Flush()
+	row := func(name, cells string) {
+		if withNames {
+			fmt.Fprint(t, text.Line(name), "\t")
+		}
+		fmt.Fprintln(t, cells)
+	}
+	if events != nil {
+		row("SKILL", logColumns)
+	}
+	for _, e := range events {
+		if e.Version != nil {
+			row(e.Name, versionRow(*e.Version))
+		} else {
+			row(e.Name, rejectionRow(*e.Rejection))
+		}
+	}
 }
 
 func (a *app) rollback() *cobra.Command {

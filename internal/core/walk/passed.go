@@ -57,7 +57,7 @@ func passedKind(e fs.DirEntry) (kind PassedKind, ok bool) {
 // isHousekeeping reports whether a hidden folder is one in which a program keeps things out of sight on purpose.
 func isHousekeeping(name string) bool {
 	switch name {
-	case ".git", ".store", ".system", ".hub", ".archive", ".trash":
+	case ".git", ".store", ".audit", ".system", ".hub", ".archive", ".trash":
 		return true
 	}
 	return IsDependency(name)

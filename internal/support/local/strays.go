@@ -55,6 +55,6 @@ func (t *Tree) Strays(ctx context.Context) (skillDirs, emptyDirs []string, err e
 }
 
 func mayHoldSkills(e fs.DirEntry) bool {
-	isRecords := e.Name() == ".git" || e.Name() == ".store"
+	isRecords := e.Name() == ".git" || e.Name() == ".store" || e.Name() == ".audit"
 	return e.IsDir() && !isRecords && !walk.IsDependency(e.Name())
 }

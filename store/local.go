@@ -1,0 +1,133 @@
+package store
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+
+	"github.com/skills/skills/internal/core/jsonfile"
+	"github.com/skills/skills/internal/support/atomicfile"
+)
+
+// format is the version of every record in .store.
+const format = 1
+
+const localFolder = "local"
+
+// A localRecord is what only this machine knows of a skill's versions. It goes by
+// IDs and digests, so it stays true when a pull or another branch changes the trail.
+type localRecord struct {
+	Format int             `json:"format"`
+	Notes  map[string]note `json:"notes,omitempty"` // by ID
+	// Modes has the unusual ones that each version had when it was replaced, by digest.
+	Modes map[string]modes `json:"modes,omitempty"`
+}
+
+type note struct {
+	// Kept is the digest of the folder as it was replaced, if that differed from the version in what git does not carry.
+	Kept string `json:"kept,omitempty"`
+	// Lock is the entry in the lock file, if the trail leaves some of it out.
+	Lock     json.RawMessage `json:"lock,omitempty"`
+	Unlinked []string        `json:"unlinked,omitempty"`
+	Pruned   bool            `json:"pruned,omitempty"`
+}
+
+func (n note) isEmpty() bool {
+	saysWhat := n.Kept != "" || n.Lock != nil
+	return !saysWhat && n.Unlinked == nil && !n.Pruned
+}
+
+// over returns l, with whatever only older has.
+func (l localRecord) over(older localRecord) localRecord {
+	merged := localRecord{Format: format, Notes: map[string]note{}, Modes: map[string]modes{}}
+	for _, from := range []localRecord{older, l} {
+		maps.Copy(merged.Notes, from.Notes)
+		maps.Copy(merged.Modes, from.Modes)
+	}
+	return merged
+}
+
+func (l localRecord) with(id string, n note) localRecord {
+	if n.isEmpty() {
+		return l
+	}
+	return localRecord{Notes: map[string]note{id: n}}.over(l)
+}
+
+// keeping returns l with what it takes to bring back the folder that was r.
+func (l localRecord) keeping(r record, was state) localRecord {
+	l = localRecord{Modes: map[string]modes{was.digest: was.modes.unusual()}}.over(l)
+	if was.digest == r.Digest {
+		return l
+	}
+	n := l.Notes[r.ID]
+	n.Kept = was.digest
+	return l.with(r.ID, n)
+}
+
+// keptAs returns the digest under which this machine would have r's files.
+func (h history) keptAs(r record) string { return cmp.Or(h.local.Notes[r.ID].Kept, r.Digest) }
+
+// lockOf returns r's entry for the lock file.
+func (h history) lockOf(r record) json.RawMessage {
+	if whole := h.local.Notes[r.ID].Lock; whole != nil {
+		return whole
+	}
+	return r.Lock
+}
+
+// modesOf returns the modes of a kept version. One that the store never
+// replaced, as when it was edited by hand, has only those of its files.
+func (h history) modesOf(digest string, files content) modes {
+	if m, recorded := h.local.Modes[digest]; recorded {
+		return m
+	}
+	m := modes{}
+	for name, f := range files {
+		if f.mode.IsRegular() {
+			m[name] = f.mode
+		}
+	}
+	return m
+}
+
+func (s *Store) localPath(name string) string { return s.path(localFolder, stemOf(name)+".json") }
+
+func (s *Store) readLocal(name string) (localRecord, error) {
+	var l localRecord
+	_, err := readRecord(s.localPath(name), &l)
+	return l, err
+}
+
+func (s *Store) writeLocal(name string, l localRecord) error {
+	if len(l.Notes)+len(l.Modes) == 0 {
+		return nil
+	}
+	if err := refuseLink(s.localPath(name)); err != nil {
+		return err
+	}
+	return atomicfile.WriteJSON(s.localPath(name), l)
+}
+
+// readRecord decodes a record into v, whose Format it checks. A missing one leaves v as it is.
+func readRecord(path string, v any) (found bool, err error) {
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	var head struct{ Format int }
+	if err == nil {
+		err = jsonfile.Decode(data, &head)
+	}
+	if err == nil && head.Format != format {
+		err = fmt.Errorf("it has format %d, and this release reads %d", head.Format, format)
+	}
+	if err = cmp.Or(err, jsonfile.Decode(data, v)); err != nil {
+		return false, fmt.Errorf("%s: %w", path, err)
+	}
+	return true, nil
+}

@@ -1,0 +1,92 @@
+package store
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/skills/skills/internal/core/parallel"
+)
+
+// Before the audit trail, a skill's whole history was in .store/history. Such a
+// file is read as if its versions were in the trail, and the first write to the
+// store puts them there. The file then moves to .store/carried, which nothing
+// reads: it is a copy for whoever loses the trail before committing it.
+
+const (
+	releasedFolder = "history"
+	carriedFolder  = "carried"
+)
+
+func (s *Store) releasedPath(name string) string { return s.path(releasedFolder, stemOf(name)+".json") }
+
+func (s *Store) releasedHistory(name string) (history, error) {
+	var file struct {
+		Versions []Version        `json:"versions"`
+		Modes    map[string]modes `json:"modes"`
+	}
+	if found, err := readRecord(s.releasedPath(name), &file); !found {
+		return history{}, err
+	}
+	h := history{local: localRecord{Format: format, Notes: map[string]note{}, Modes: file.Modes}}
+	for i, v := range file.Versions {
+		v.Number = i + 1
+		r, n := s.split(record{Version: v})
+		if i > 0 {
+			r.After = []string{h.last().ID}
+		}
+		if !n.isEmpty() {
+			h.local.Notes[r.ID] = n
+		}
+		h.records = append(h.records, r)
+	}
+	return h, nil
+}
+
+// missingFrom returns the records of h that t lacks.
+func (h history) missingFrom(t trail) []record {
+	return slices.DeleteFunc(slices.Clone(h.records), func(r record) bool {
+		_, has := t.places[r.ID]
+		return has
+	})
+}
+
+// carryOver puts all released histories in the trail. It can be cut short and run again. The caller holds the lock.
+func (s *Store) carryOver() error {
+	names, err := namesIn(s.path(releasedFolder), ".json")
+	if err != nil || names == nil {
+		return err
+	}
+	if err := cmp.Or(s.beginTrail(), os.MkdirAll(s.path(carriedFolder), 0o755)); err != nil {
+		return err
+	}
+	errs := make([]error, len(names))
+	parallel.For(len(names), arrivalsAtOnce, func(i int) { errs[i] = s.carryOne(names[i]) })
+	if err := cmp.Or(errs...); err != nil {
+		return fmt.Errorf("the history cannot be moved to the audit trail: %w", err)
+	}
+	_ = os.Remove(s.path(releasedFolder)) // unless something was left in it
+	return nil
+}
+
+// carryOne leaves a skill alone whose records cannot be read. Each use of that skill reports it, and it stops no other.
+func (s *Store) carryOne(name string) error {
+	released, releasedErr := s.releasedHistory(name)
+	t, trailErr := s.readTrail(name)
+	local, localErr := s.readLocal(name)
+	isReadable := cmp.Or(releasedErr, trailErr, localErr) == nil
+	neverArrived := exists(s.path(arrivingName, stemOf(name)))
+	if !isReadable || neverArrived {
+		return nil
+	}
+	if err := s.writeLocal(name, local.over(released.local)); err != nil {
+		return err
+	}
+	if err := s.addToTrail(name, released.missingFrom(t)); err != nil {
+		return err
+	}
+	path := s.releasedPath(name)
+	return os.Rename(path, s.path(carriedFolder, filepath.Base(path)))
+}
