@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/skills/skills"
@@ -179,4 +180,14 @@ func TestTheKeptSampleOfATrail(t *testing.T) {
 
 	Write(t, dir, Files{"garden/water/notes.md": "One.\r\nTwo.\r\n"}) // only the files' hashes can match now
 	Equal(t, provenance(t, s, "garden/water").Changed, false)
+}
+
+func TestASlowClockKeepsTheOrder(t *testing.T) {
+	s, _ := project(t, nil)
+	approve(t, s, creation("kite"))
+	synctest.Test(t, func(t *testing.T) { // in which the year is 2000
+		approve(t, reopen(s), addition("kite", "a.md"))
+	})
+	Equal(t, story(t, s, "kite"), []string{"1 agent It recurs.", "2 agent Adds a.md"})
+	Equal(t, Must(s.Events(t.Context(), ""))[1].Version.Number, 2)
 }
