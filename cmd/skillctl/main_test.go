@@ -5,11 +5,14 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"testing"
+	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/skills/skills/internal/testkit"
+	"github.com/skills/skills/learn"
 	"github.com/skills/skills/store"
 )
 
@@ -25,6 +28,16 @@ func TestScripts(t *testing.T) {
 				s := testkit.Must(store.Open(ts.MkAbs(args[0]), store.Options{}))
 				edit := store.Edit{Action: store.Create, Name: args[1], Author: "agent", Reason: "It flew.", Description: "Flies.", Content: "Run."}
 				ts.Setenv("ID", testkit.Must(s.Propose(t.Context(), edit)).ID)
+			},
+			// work DIR DAYS records a task on each of the coming days. No two are alike, and none uses a skill.
+			"work": func(ts *testscript.TestScript, _ bool, args []string) {
+				journal := learn.Open(testkit.Must(store.Open(ts.MkAbs(args[0]), store.Options{})), learn.Options{})
+				recorded := len(testkit.Must(journal.Usage(t.Context())).Days)
+				for day := range testkit.Must(strconv.Atoi(args[1])) {
+					ahead := recorded + day
+					task := learn.Record{Time: time.Now().AddDate(0, 0, ahead), Task: testkit.Word(uint64(1000 + ahead))}
+					testkit.Must(journal.Record(t.Context(), task))
+				}
 			},
 			// await FILE PATTERN waits for a background command to write something, and sets $MATCH.
 			"await": func(ts *testscript.TestScript, _ bool, args []string) {
