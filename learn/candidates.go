@@ -52,12 +52,10 @@ func (run *reflection) candidates(ctx context.Context, task Recurring) ([]candid
 		if slices.ContainsFunc(found, func(c candidate) bool { return c.skill.ID == skill.ID }) {
 			continue
 		}
-		origin, err := run.journal.store.Provenance(ctx, skill.Info)
-		if err != nil {
-			return nil, err
-		}
 		c := candidate{skill: skill}
-		if origin.Origin != store.OriginSource {
+		// The store changes no skill whose records it cannot read.
+		origin, err := run.journal.store.Provenance(ctx, skill.Info)
+		if err == nil && origin.Origin != store.OriginSource {
 			c.folder = origin.Name
 		}
 		found = append(found, c)

@@ -60,14 +60,8 @@ func (j *Journal) Reflect(ctx context.Context, r *skills.Registry, m eval.Model,
 	if err != nil {
 		return nil, err
 	}
-	rejections, err := j.store.Rejections(ctx)
-	if err != nil {
-		return nil, err
-	}
-	run := &reflection{journal: j, registry: r.Snapshot(), model: m, opts: opts, rejections: rejections}
-	if run.pending, err = j.store.Proposals(ctx); err != nil {
-		return nil, err
-	}
+	known, unread := readReviews(ctx, j.store)
+	run := &reflection{reviews: known, journal: j, registry: r.Snapshot(), model: m, opts: opts}
 
 	var outcomes []Outcome
 	for i, task := range tasks {
@@ -79,7 +73,7 @@ func (j *Journal) Reflect(ctx context.Context, r *skills.Registry, m eval.Model,
 		}
 		outcomes = append(outcomes, run.takeUp(ctx, task))
 	}
-	return outcomes, failures(outcomes)
+	return outcomes, errors.Join(unread, failures(outcomes))
 }
 
 // learnLock keeps two runs from proposing the same thing. Writers of records do not wait for it.
@@ -87,14 +81,12 @@ const learnLock = "learn.lock"
 
 // A reflection is one run of Reflect.
 type reflection struct {
+	reviews
 	journal  *Journal
 	registry *skills.Registry
 	model    eval.Model
 	opts     ReflectOptions
-
-	rejections []store.Rejection
-	pending    []store.Proposal
-	asked      int // tasks that were put to the model
+	asked    int // tasks that were put to the model
 }
 
 func (run *reflection) takeUp(ctx context.Context, task Recurring) Outcome {
@@ -183,7 +175,7 @@ func (run *reflection) file(ctx context.Context, reply string, task Recurring, n
 		return o, err
 	}
 	// Approving one of two proposals for a skill would make the other stale.
-	if p, found := pendingFor(run.pending, edit.Name); found {
+	if p, found := run.pendingFor(edit.Name); found {
 		return o.waitingFor(p), nil
 	}
 	edit.Evidence = task.evidence()
@@ -192,14 +184,4 @@ func (run *reflection) file(ctx context.Context, reply string, task Recurring, n
 		return o, err
 	}
 	return o.proposed(p), nil
-}
-
-// pendingFor returns the proposal for a skill that can still be approved.
-func pendingFor(pending []store.Proposal, name string) (store.Proposal, bool) {
-	for _, p := range pending {
-		if p.Name == name && !p.Stale {
-			return p, true
-		}
-	}
-	return store.Proposal{}, false
 }

@@ -232,3 +232,11 @@ func TestReflectRunsTheSkillsEvals(t *testing.T) {
 	Equal(t, answers.Baseline.PassRate, 0)
 	Equal(t, answers.Skill.PassRate, 1)
 }
+
+func TestADamagedTrailStopsNoOtherSkill(t *testing.T) {
+	p := newProject(t, Files{"billing/SKILL.md": Skill("billing", "when_to_use: To send an invoice."), ".audit/billing.jsonl": "Damaged."})
+	p.note(invoices...)
+	outcomes, err := p.Reflect(t.Context(), p.registry(), replying(createInvoices), learn.ReflectOptions{})
+	Equal(t, statuses(outcomes), proposed)
+	Contains(t, fmt.Sprint(err), "billing.jsonl:1")
+}

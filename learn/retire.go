@@ -3,6 +3,7 @@ package learn
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -40,13 +41,8 @@ func (j *Journal) Retire(ctx context.Context, r *skills.Registry, opts RetireOpt
 	}
 	defer unlock()
 
-	run := &retirement{store: j.store, registry: r.Snapshot(), opts: opts, usage: usage}
-	if run.rejections, err = j.store.Rejections(ctx); err != nil {
-		return nil, err
-	}
-	if run.pending, err = j.store.Proposals(ctx); err != nil {
-		return nil, err
-	}
+	known, unread := readReviews(ctx, j.store)
+	run := &retirement{reviews: known, store: j.store, registry: r.Snapshot(), opts: opts, usage: usage}
 
 	var outcomes []Outcome
 	for _, info := range run.registry.List() {
@@ -57,19 +53,18 @@ func (j *Journal) Retire(ctx context.Context, r *skills.Registry, opts RetireOpt
 			outcomes = append(outcomes, o)
 		}
 	}
-	return outcomes, failures(outcomes)
+	return outcomes, errors.Join(unread, failures(outcomes))
 }
 
 // A retirement is one run of Retire.
 type retirement struct {
+	reviews
 	store    *store.Store
 	registry *skills.Registry
 	opts     RetireOptions
 
-	usage      Usage
-	rejections []store.Rejection
-	pending    []store.Proposal
-	required   map[string]bool // by ID; nil until it is needed
+	usage    Usage
+	required map[string]bool // by ID; nil until it is needed
 }
 
 // consider proposes to archive a skill, if it is due. It reports whether there is anything to tell.
@@ -89,7 +84,7 @@ func (run *retirement) consider(ctx context.Context, info skills.Info) (Outcome,
 	if !origin.AgentOnly || origin.Name == "" || idleDays < run.opts.IdleDays {
 		return o, false
 	}
-	if _, found := pendingFor(run.pending, origin.Name); found {
+	if _, found := run.pendingFor(origin.Name); found {
 		return o, false
 	}
 	if run.isRequired(ctx, info) {
@@ -110,17 +105,6 @@ func (run *retirement) consider(ctx context.Context, info skills.Info) (Outcome,
 // lastUse also goes by the skill's name, which is its ID in a registry where it has no rival.
 func (run *retirement) lastUse(info skills.Info) time.Time {
 	return later(run.usage.Skills[info.ID].Last, run.usage.Skills[info.Name].Last)
-}
-
-// lastRefusal returns when a person last rejected a proposal to archive a skill.
-func (run *retirement) lastRefusal(name string) time.Time {
-	var last time.Time
-	for _, r := range run.rejections {
-		if r.Name == name && r.Action == store.Archive {
-			last = later(last, r.Time)
-		}
-	}
-	return last
 }
 
 func (run *retirement) isRequired(ctx context.Context, info skills.Info) bool {

@@ -98,19 +98,20 @@ func (l *learning) run(s *store.Store) error {
 	journal := l.journal(l.cmd, s)
 
 	outcomes, reflectErr := l.takeUpTasks(journal, r)
-	if reflectErr != nil && outcomes == nil {
-		return reflectErr
-	}
 	l.retire.DryRun = l.dryRun
 	retired, retireErr := journal.Retire(ctx, r, l.retire)
 	outcomes = append(outcomes, retired...)
 
-	if len(outcomes) == 0 && retireErr == nil {
+	failure := errors.Join(reflectErr, retireErr)
+	if fmt.Sprint(reflectErr) == fmt.Sprint(retireErr) { // both read the same files
+		failure = reflectErr
+	}
+	if len(outcomes) == 0 && failure == nil {
 		say(l.cmd, "nothing to propose: in %s no task has recurred %d times anew, and no agent's skill has gone unused for %d days",
 			journal.Dir(), l.reflect.Times, l.retire.IdleDays)
 	}
 	printErr := l.print(l.cmd, nonNil(outcomes), func(w io.Writer) { printLearnt(w, outcomes) })
-	return errors.Join(reflectErr, retireErr, printErr)
+	return errors.Join(failure, printErr)
 }
 
 func (l *learning) takeUpTasks(journal *learn.Journal, r *skills.Registry) ([]learn.Outcome, error) {
