@@ -18,12 +18,16 @@ const secretName = `[\w.-]*(?:pass(?:word|wd|phrase)|[_.-]pass|pwd|secret|token|
 // secretValue is a value in quotes, or a bare one up to the next space.
 const secretValue = `(?:\\?"[^"\n]*"|'[^'\n]*'|` + "`[^`\n]*`" + `|\S+)`
 
+// assigns is what stands between a name and its value, with the quotes, brackets or emphasis around the name.
+const assigns = `\\?["'` + "`" + `]?\]?\*{0,2}[ \t]*(?::=|=>|:\*\*|[:=])[ \t]*`
+
 // introduced matches secrets by what stands before them. The first group is kept.
 var introduced = []*regexp.Regexp{
 	regexp.MustCompile(`(?s)(-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----).*?(?:-----END [A-Z ]*-----|$)`),
 	regexp.MustCompile(`(?i)(\b(?:authorization|cookie)\\?["']?\s*[:=]\s*)[^\n]+`),
 	regexp.MustCompile(`(?i)(\bbearer\s+)[\w.~+/=-]*[\d._=][\w.~+/=-]{6,}`),
-	regexp.MustCompile(`(?i)(\b` + secretName + `\\?["']?[ \t]*(?::=|=>|[:=])[ \t]*)` + secretValue),
+	regexp.MustCompile(`(?i)(\b` + secretName + assigns + `)` + secretValue),
+	regexp.MustCompile(`(\s-pass\w*\s+["']?pass:)\S+`),
 	regexp.MustCompile(`(?i)((?:^|\s)--` + secretName + `[ \t]+)` + secretValue),
 	regexp.MustCompile(`(?i)(\bidentified by\s+|\bsshpass\s+-p\s*|\blogin\b[^\n]{0,80}?\s-p\s+|\b(?:mysql\w*|mariadb)\b[^\n]{0,80}?\s-p|\bredis-cli\b[^\n]{0,80}?\s-a\s+)` + secretValue),
 	regexp.MustCompile(`((?:^|\s)(?:-u|--user)[ =]?["']?[^\s:]+:)\S+`),
@@ -34,6 +38,11 @@ var introduced = []*regexp.Regexp{
 
 var (
 	userInURL = regexp.MustCompile(`://[^\s/]+@|://[^\s/:@]*:[^\s@\d][^\s@]*@`)
+	// enclosed matches secrets by what stands on both sides. Both groups are kept.
+	enclosed = []*regexp.Regexp{
+		regexp.MustCompile(`(?i)(<(?:\w+:)?` + secretName + `>)[^<]+(</)`),
+		regexp.MustCompile(`(\w:)\S+(@(?:tcp|unix)\()`),
+	}
 	// spoken matches "the password is …". Only the value can tell it from "the password is wrong".
 	spoken   = regexp.MustCompile(`(?i)\b(` + secretName + `(?: (?:is|was|to|of))?:? +)(` + secretValue + `)`)
 	longWord = regexp.MustCompile(`[A-Za-z0-9+/_-]{24,}={0,2}`)
@@ -44,6 +53,9 @@ var (
 func Scrub(s string) string {
 	s = dropInvisible(strings.ToValidUTF8(s, "\uFFFD"))
 	s = userInURL.ReplaceAllString(s, "://…@")
+	for _, pattern := range enclosed {
+		s = pattern.ReplaceAllString(s, "${1}…${2}")
+	}
 	for _, pattern := range introduced {
 		s = pattern.ReplaceAllString(s, "${1}…")
 	}

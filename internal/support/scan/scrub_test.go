@@ -32,6 +32,13 @@ func TestScrub(t *testing.T) {
 		"mysql's password":       {"mysql -u app -pteapot shop", "mysql -u app -p… shop"},
 		"a web token":            {"eyJ" + "hbGciOiJub25lIn0.eyJzdWIiOiJ0ZWEifQ.abc", "eyJ…"},
 		"a spoken password":      {"The password is teapot42 now.", "The password is … now."},
+		"a bold label":           {"**Password:** teapot, then", "**Password:** … then"},
+		"a bold name":            {"**API key**: kettle", "**API key**: …"},
+		"a name as code":         {"`DB_PASSWORD`: teapot", "`DB_PASSWORD`: …"},
+		"a subscript":            {`env["API_TOKEN"] = "kettle"`, `env["API_TOKEN"] = …`},
+		"XML":                    {"<db:password>two words</db:password>", "<db:password>…</db:password>"},
+		"openssl's password":     {"openssl rsa -passin pass:teapot -in a", "openssl rsa -passin pass:… -in a"},
+		"a data source":          {"Opened app:teapot@tcp(db:3306)/shop", "Opened app:…@tcp(db:3306)/shop"},
 		"a random word":          {"Set it to q7Lm2/xVb9Rk4TzW8nYc3HdJ6fPa1sGe", "Set it to …"},
 	} {
 		t.Run(name, func(t *testing.T) { Equal(t, scan.Scrub(c.text), c.want) })
@@ -44,6 +51,7 @@ func TestScrubKeepsWhatANoteIsFor(t *testing.T) {
 		"Reverted 3f2a9c1d8e7b6a5f4e3d2c1b0a9f8e7d6c5b4a39 in src/main/java/OrderServiceFactory.java",
 		"Opened https://example.com:8443/docs?page=2, then ran npm i @types/node",
 		"Set max_tokens=4000, and ran git push -u origin main.\n\tThen mkdir -p out.",
+		"The second pass: ran login <user> <password> and then <b>make</b>.",
 		"请把三月份的销售报告发给经理。",
 	} {
 		Equal(t, scan.Scrub(text), text)
