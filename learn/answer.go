@@ -43,6 +43,7 @@ func readAnswer(reply string) (answer, error) {
 		return answer{}, refuse("the answer repeats the prompt")
 	}
 	var last answer
+	var flaw error // of the first object that does not parse, so that the model can mend it
 	for range maxObjects {
 		at := objectStart.FindStringIndex(rest)
 		if at == nil {
@@ -50,12 +51,16 @@ func readAnswer(reply string) (answer, error) {
 		}
 		var a answer
 		decoder := json.NewDecoder(strings.NewReader(rest[at[0]:]))
-		if decoder.Decode(&a) != nil || a.Action == "" {
+		if err := decoder.Decode(&a); err != nil || a.Action == "" {
+			flaw = cmp.Or(flaw, err)
 			rest = rest[at[1]:]
 			continue
 		}
 		last = a
 		rest = rest[at[0]+int(decoder.InputOffset()):]
+	}
+	if last.Action == "" && flaw != nil {
+		return answer{}, refuse("the answer has no valid JSON object: %v", flaw)
 	}
 	if last.Action == "" {
 		return answer{}, refuse(`the answer has no valid JSON object with an "action"`)

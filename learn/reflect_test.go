@@ -102,6 +102,8 @@ func TestReflectReadsUntidyAnswers(t *testing.T) {
 func TestReflectRefusesAnswers(t *testing.T) {
 	for name, c := range map[string]struct{ reply, want string }{
 		"no JSON":                {"I would write a skill.", "no valid JSON"},
+		"a raw line break":       {"{\"action\": \"create\", \"content\": \"a\nb\"}", `invalid character '\n' in string`},
+		"an answer cut short":    {`{"action": "create", "content": "a`, "unexpected EOF"},
 		"an archive":             {`{"action": "archive", "name": "billing"}`, "must be patch, create or none"},
 		"a script":               {`{"action": "write_file", "name": "billing", "path": "run.sh"}`, "must be patch, create or none"},
 		"a skill not shown":      {strings.ReplaceAll(patchBilling, "billing", "tea"), "not a skill that may be patched"},
