@@ -9,9 +9,9 @@ import (
 )
 
 // neighbours returns the skills that a model would see beside the one in the
-// folder called name: the store's others, and those of the project that it is in.
+// folder called name: the store's others, its project's, and [Options.Neighbours].
 func (s *Store) neighbours(ctx context.Context, name string) (*skills.Registry, error) {
-	roots := []skills.Root{skills.Dir(s.dir), skills.Project(s.named)}
+	roots := append([]skills.Root{skills.Dir(s.dir), skills.Project(s.named)}, s.opts.Neighbours...)
 	r, err := skills.New(ctx, skills.Options{Roots: roots})
 	if err != nil {
 		return nil, err

@@ -22,6 +22,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/skills/skills"
 	"github.com/skills/skills/internal/core/roots"
 	"github.com/skills/skills/internal/core/volume"
 )
@@ -50,6 +51,9 @@ type Options struct {
 	LockFile string
 	// User is who approves changes, for the history. "" is the system's user name.
 	User string
+	// Neighbours are further skills that a proposal is linted among, such as
+	// [skills.User]. The store's own and its project's always are.
+	Neighbours []skills.Root
 	// Client makes downloads. Nil is [http.DefaultClient].
 	Client *http.Client
 	// Timeout limits fetching one source. 0 means five minutes.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/skills/skills"
 	"github.com/skills/skills/store"
 )
 
@@ -32,6 +33,10 @@ func (a *app) openStore(f folderFlags, opts store.Options) (*store.Store, error)
 		return nil, err
 	}
 	opts.LockFile = f.lockFile
+	// A folder that was named may be meant for others, who have none of the user's skills.
+	if f.dir == "" && len(a.named()) == 0 {
+		opts.Neighbours = []skills.Root{skills.User(), skills.Plugins(".")}
+	}
 	return store.Open(dir, opts)
 }
 
