@@ -75,10 +75,10 @@ func (r *run) admit(ctx context.Context, arrivals []*plan) error {
 	for _, p := range arrivals {
 		files[p.name] = p.next
 	}
-	carried := r.carried(files)
+	sets := r.fileSets(files)
 	ready := make([]bool, len(arrivals))
 	parallel.For(len(arrivals), arrivalsAtOnce, func(i int) {
-		ready[i] = ctx.Err() == nil && r.prepare(lock, arrivals[i], carried[arrivals[i].name]) == nil
+		ready[i] = ctx.Err() == nil && r.prepare(lock, arrivals[i], sets[arrivals[i].name]) == nil
 	})
 	var done []string
 	for i, p := range arrivals {
@@ -101,7 +101,7 @@ func (r *run) admit(ctx context.Context, arrivals []*plan) error {
 }
 
 // prepare puts an arrival's files, kept copy and history on the disk.
-func (r *run) prepare(lock *lockFile, p *plan, carried hashes) error {
+func (r *run) prepare(lock *lockFile, p *plan, files fileSet) error {
 	// Private, since the files are there before their modes.
 	if err := os.MkdirAll(r.path(arrivingName), 0o700); err != nil {
 		return err
@@ -122,10 +122,13 @@ func (r *run) prepare(lock *lockFile, p *plan, carried hashes) error {
 	if err != nil {
 		return err
 	}
+	if digest != files.all.digest(true) { // this file system has changed their modes
+		files = r.keptFiles(p.name, digest)
+	}
 	first := r.versionOf(p, lock.skills[p.name])
 	first.Time = time.Now().UTC()
 	first.Digest = digest
-	h = r.with(h, record{Version: first, Files: carried}, "")
+	h = r.with(h, record{Version: first}, files, "")
 	if err := r.writeLocal(p.name, h.local); err != nil {
 		return err
 	}

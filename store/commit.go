@@ -203,11 +203,9 @@ func (s *Store) reserveHistory(now state, next content, j journal) (release func
 	if err := s.beginTrail(); err != nil {
 		return nil, err
 	}
-	h := s.after(now, j)
+	j.Version.Digest = next.digest(true)
+	h := s.after(now, j, s.fileSetOf(now.name, next))
 	lines := linesOf(h.records[len(now.history.records):])
-	if lines != nil {
-		lines[len(lines)-1].Version.Files = hashesOf(next)
-	}
 	trail, err := s.trailWith(now.name, lines)
 	if err != nil {
 		return nil, err
@@ -216,8 +214,7 @@ func (s *Store) reserveHistory(now state, next content, j journal) (release func
 	if err != nil {
 		return nil, err
 	}
-	const forDigest = 128 // which is not known yet
-	releaseTrail, err := atomicfile.Reserve(s.trailPath(now.name), len(trail)+forDigest)
+	releaseTrail, err := atomicfile.Reserve(s.trailPath(now.name), len(trail))
 	if err != nil {
 		return nil, err
 	}

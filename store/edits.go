@@ -146,7 +146,7 @@ func (now state) edits(upstream folder, fetchLocked func() content) comparison {
 	if recorded != nil {
 		return compare(recorded, now.files)
 	}
-	onlyFromSource := now.current.Origin == OriginSource && now.current.Added == nil
+	onlyFromSource := now.current.Origin == OriginSource && now.history.addedTo(now.current) == nil
 	if onlyFromSource && now.hasOnlyRecorded() { // the trail vouches for it
 		return comparison{own: now.files}
 	}
@@ -191,9 +191,9 @@ func (now state) lastInstalled() content {
 		if r.Origin != OriginSource {
 			continue
 		}
-		files, err := now.recall(r.Digest) // a damaged copy is none
+		files, err := now.recall(now.history.keptAs(r)) // a damaged copy is none
 		if madeElsewhere := errors.Is(err, fs.ErrNotExist); !madeElsewhere {
-			return files.without(r.Added)
+			return files.without(now.history.addedTo(r))
 		}
 	}
 	return nil

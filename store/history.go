@@ -29,7 +29,8 @@ type Version struct {
 	// ApprovedBy is "" for an edit made by hand, and for an agent's that needed no review.
 	ApprovedBy string `json:"approvedBy,omitempty"`
 	Reason     string `json:"reason"`
-	// Digest covers the paths, contents and execute bits of all files. It is "" where the skill was removed.
+	// Digest covers the paths, contents and execute bits of the files, except those that are
+	// withheld or that git ignores. It is "" where the skill was removed.
 	Digest string `json:"digest,omitempty"`
 	// Lock is the skill's entry in the lock file, which a rollback puts back.
 	// As in Author, a URL is given without its user and its query values, and a path of this machine by its last part.
@@ -39,7 +40,7 @@ type Version struct {
 	Unlinked []string `json:"unlinked,omitempty"`
 	// Pruned means that [Store.Prune] has deleted its files.
 	Pruned bool `json:"pruned,omitempty"`
-	// Added names the user's own files, which an update carried into this version.
+	// Added names the user's own files, which an update carried into this version, with the same exceptions as Digest.
 	Added []string `json:"added,omitempty"`
 	// Evidence has the IDs of the journal records that its proposal rested on, and never their text.
 	Evidence []string `json:"evidence,omitempty"`
@@ -157,11 +158,12 @@ func (h history) numbers() map[string]int {
 
 // has reports whether the change that makes v is on record.
 func (h history) has(v Version) bool {
-	return slices.ContainsFunc(h.records, func(r record) bool { return r.Time.Equal(v.Time) && r.Digest == v.Digest })
+	return slices.ContainsFunc(h.records, func(r record) bool { return r.Time.Equal(v.Time) && h.keptAs(r) == v.Digest })
 }
 
-// with returns h with r as its only head. replaced is the ID of the head whose files r takes the place of, or "".
-func (s *Store) with(h history, r record, replaced string) history {
+// with returns h with r, whose files are c, as its only head.
+// replaced is the ID of the head whose files r takes the place of, or "".
+func (s *Store) with(h history, r record, c fileSet, replaced string) history {
 	for _, head := range h.heads() {
 		if head.ID != replaced {
 			r.After = append(r.After, head.ID)
@@ -171,29 +173,30 @@ func (s *Store) with(h history, r record, replaced string) history {
 		r.After = append(r.After, replaced)
 	}
 	r.Number = len(h.records) + 1
-	r, n := s.split(r)
+	r, n := s.split(r, c)
 	h.records = append(slices.Clip(h.records), r)
 	h.local = h.local.with(r.ID, n)
 	return h
 }
 
-// after returns the history of was with the change j, which replaced its folder and its entry in the lock file.
-func (s *Store) after(was state, j journal) history {
+// after returns the history of was with the change j, which replaced its folder by files, and its entry in the lock file.
+func (s *Store) after(was state, j journal, files fileSet) history {
 	h := was.history
 	next := record{Version: j.Version, Restores: j.Restores}
 	if was.files == nil {
-		if was.isPutBackBy(j.Version) {
+		if was.isPutBackBy(j.Version, files) {
+			h.local = h.local.keptUnder(h.last(), j.Version.Digest)
 			return h
 		}
-		return s.with(h, next, "")
+		return s.with(h, next, files, "")
 	}
 	replaced := was.current
 	if !was.hasOnlyRecorded() {
-		h = s.with(h, record{Version: was.found(j.Version.Time)}, "")
+		h = s.with(h, record{Version: was.found(j.Version.Time)}, s.fileSetOf(was.name, was.files), "")
 		replaced = h.last()
 	}
 	h.local = h.local.keeping(replaced, was)
-	return s.with(h, next, replaced.ID)
+	return s.with(h, next, files, replaced.ID)
 }
 
 // found describes a folder that is not on record.
@@ -209,21 +212,20 @@ func (now state) found(at time.Time) Version {
 
 // isPutBackBy reports whether v only installs again what the trail and the lock file
 // have already. That is no new version, so a frozen install leaves a clone's trail alone.
-func (now state) isPutBackBy(v Version) bool {
+func (now state) isPutBackBy(v Version, files fileSet) bool {
 	last := now.history.last()
-	sameFiles := last.Origin == OriginSource && last.Digest == v.Digest
+	if kept := now.history.local.Notes[last.ID].Kept; kept != "" && kept != v.Digest {
+		return false // the private files differ
+	}
+	sameFiles := last.Origin == OriginSource && last.Digest == files.publicDigest(v)
 	return sameFiles && now.lock != nil && entryOf(now.lock) == entryOf(v.Lock)
 }
 
-// addToTrail gives the last of the records its files' hashes. The others are never a head, and need none.
 func (s *Store) addToTrail(name string, records []record) error {
 	if len(records) == 0 {
 		return nil
 	}
-	lines := linesOf(records)
-	last := lines[len(lines)-1].Version
-	last.Files = s.recordedFiles(name, *last)
-	return s.extendTrail(name, lines...)
+	return s.extendTrail(name, linesOf(records)...)
 }
 
 // recordedNames returns the skills that have a record of any kind, in order.

@@ -18,7 +18,7 @@ const (
 type journal struct {
 	Format   int     `json:"format"`
 	Name     string  `json:"name"`
-	Version  Version `json:"version"`
+	Version  Version `json:"version"`            // with the digest of the whole folder
 	Restores string  `json:"restores,omitempty"` // the record that a rollback brings back
 	Proposal string  `json:"proposal,omitempty"` // the one that it carries out
 	// Batched leaves the lock file to a batch. Locked is then the skill's entry before the change.
@@ -158,7 +158,7 @@ func (s *Store) historyAfter(h history, u *unsettled) (history, error) {
 		locked = lock.skills[u.Name]
 	}
 	// It is what was swapped out that counts, so an edit at the last instant is kept too.
-	return s.after(s.stateOf(u.Name, h, u.old, locked), u.journal), nil
+	return s.after(s.stateOf(u.Name, h, u.old, locked), u.journal, s.keptFiles(u.Name, u.Version.Digest)), nil
 }
 
 // settleBatch writes the lock file for a batch, if there is one.

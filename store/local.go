@@ -28,8 +28,11 @@ type localRecord struct {
 }
 
 type note struct {
-	// Kept is the digest of the folder as it was replaced, if that differed from the version in what git does not carry.
+	// Kept is the digest of the whole folder, if that differs from the version's: by
+	// private files, or by what a checkout changed. It is set once, so no copy is orphaned.
 	Kept string `json:"kept,omitempty"`
+	// Added names all of the user's own files, if some are private.
+	Added []string `json:"added,omitempty"`
 	// Lock is the entry in the lock file, if the trail leaves some of it out.
 	Lock     json.RawMessage `json:"lock,omitempty"`
 	Unlinked []string        `json:"unlinked,omitempty"`
@@ -37,7 +40,7 @@ type note struct {
 }
 
 func (n note) isEmpty() bool {
-	saysWhat := n.Kept != "" || n.Lock != nil
+	saysWhat := n.Kept != "" || n.Lock != nil || n.Added != nil
 	return !saysWhat && n.Unlinked == nil && !n.Pruned
 }
 
@@ -61,12 +64,29 @@ func (l localRecord) with(id string, n note) localRecord {
 // keeping returns l with what it takes to bring back the folder that was r.
 func (l localRecord) keeping(r record, was state) localRecord {
 	l = localRecord{Modes: map[string]modes{was.digest: was.modes.unusual()}}.over(l)
-	if was.digest == r.Digest {
+	n := l.Notes[r.ID]
+	if lacksHashes := r.Lock != nil && entryOf(r.Lock).ComputedHash == ""; lacksHashes && n.Lock == nil {
+		n.Lock = was.lock // in a clone, only the lock file has them
+	}
+	return l.with(r.ID, n).keptUnder(r, was.digest)
+}
+
+// keptUnder returns l with the digest under which this machine has r's files.
+func (l localRecord) keptUnder(r record, digest string) localRecord {
+	if digest == r.Digest {
 		return l
 	}
 	n := l.Notes[r.ID]
-	n.Kept = was.digest
+	n.Kept = digest
 	return l.with(r.ID, n)
+}
+
+// addedTo returns the user's own files in r, with the private ones if this machine knows them.
+func (h history) addedTo(r record) []string {
+	if all := h.local.Notes[r.ID].Added; all != nil {
+		return all
+	}
+	return r.Added
 }
 
 // keptAs returns the digest under which this machine would have r's files.

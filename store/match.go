@@ -4,7 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"maps"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -20,24 +20,37 @@ import (
 // A digest is exact, and a checkout is not: git has no empty folders, leaves out
 // ignored files, and may change line ends, execute bits and links. So a record
 // also has a hash for each file that git carries, blind to all of those, and it is
-// by these that a folder is still its record in a clone. Withheld files get no
+// by these that a folder is still its record in a clone. Private files get no
 // hash, since each machine has its own.
 
 // hashes are those of a skill's files, by path.
 type hashes map[string]string
 
-// notCompared stands for a withheld file that git may well carry, such as a .gitignore.
-// Its name tells it from one that somebody put there later.
+// notCompared stands for a withheld file that came from a source, and that git may well
+// carry, such as a .gitignore. Its name tells it from one that somebody put there later.
 const notCompared = "withheld"
+
+// hashes returns those that the trail has for v.
+func (c fileSet) hashes(v Version) hashes {
+	if c.all == nil {
+		return nil
+	}
+	all := hashesOf(c.public)
+	if v.Origin != OriginSource {
+		return all
+	}
+	for _, name := range c.all.without(v.Added).neverServed() {
+		if !withhold.Credential(name) {
+			all[portablePath(name)] = notCompared
+		}
+	}
+	return all
+}
 
 func hashesOf(files content) hashes {
 	all := hashes{}
 	for name, f := range files {
-		if f.mode.IsDir() || withhold.Credential(name) {
-			continue
-		}
-		if withhold.InSkill(name) {
-			all[portablePath(name)] = notCompared
+		if f.mode.IsDir() {
 			continue
 		}
 		data := withLF(f.data)
@@ -48,6 +61,48 @@ func hashesOf(files content) hashes {
 		all[portablePath(name)] = fmt.Sprintf("%x", sum[:16])
 	}
 	return all
+}
+
+// neverServed returns the withheld files, less those that a link brings into use. A SKILL.md
+// may be a link into a hidden folder, which is then the skill's own, or into a ConfigMap's ..data.
+func (c content) neverServed() []string {
+	withheld := withheldIn(c)
+	if withheld == nil || !c.linksToHidden() {
+		return withheld
+	}
+	var skillFolders []string
+	for _, p := range withheld {
+		if walk.IsSkillFile(path.Base(p)) {
+			skillFolders = append(skillFolders, path.Dir(p)+"/")
+		}
+	}
+	return slices.DeleteFunc(withheld, func(p string) bool {
+		if withhold.Credential(p) {
+			return false
+		}
+		if c[p].isLink() || strings.HasPrefix(p, "..") {
+			return true
+		}
+		return slices.ContainsFunc(skillFolders, func(dir string) bool {
+			rel, inside := strings.CutPrefix(p, dir)
+			return inside && !withhold.InSkill(rel)
+		})
+	})
+}
+
+// linksToHidden reports whether a link that is not itself withheld leads through a hidden name.
+func (c content) linksToHidden() bool {
+	for name, f := range c {
+		if !f.isLink() || withhold.InSkill(name) {
+			continue
+		}
+		for part := range strings.SplitSeq(filepath.ToSlash(string(f.data)), "/") {
+			if strings.HasPrefix(part, ".") && part != "." && part != ".." {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // portablePath returns a path as JSON can hold it, and as git on macOS would commit it.
@@ -85,49 +140,20 @@ func (s *Store) ignored(paths map[string][]string) map[string][]string {
 	return ignored
 }
 
-// carried returns the hashes of the files that git would carry, for several skills at the cost of one.
-func (s *Store) carried(bySkill map[string]content) map[string]hashes {
-	all := map[string]hashes{}
-	paths := map[string][]string{}
-	for name, files := range bySkill {
-		all[name] = hashesOf(files)
-		paths[name] = slices.Collect(maps.Keys(all[name]))
-	}
-	for name, ignored := range s.ignored(paths) {
-		for _, p := range ignored {
-			delete(all[name], p)
-		}
-	}
-	return all
-}
-
-// recordedFiles returns r's hashes, which until it is in the trail come from its kept copy. Without either it returns nil.
-func (s *Store) recordedFiles(name string, r record) hashes {
-	if r.Files != nil {
-		return r.Files
-	}
-	files, err := s.recall(r.Digest)
-	if err != nil || files == nil {
-		return nil
-	}
-	return s.carried(map[string]content{name: files})[name]
-}
-
 // matchingHead returns the head that the folder is, or the zero record.
 func (s *Store) matchingHead(now state) record {
 	heads := now.history.heads()
 	slices.Reverse(heads)
 	for _, head := range heads {
-		if head.Digest == now.digest {
+		if now.history.keptAs(head) == now.digest {
 			return head
 		}
 	}
 	if now.files == nil || heads == nil {
 		return record{}
 	}
-	live := hashesOf(now.files)
+	live := hashesOf(now.files.without(now.files.neverServed()))
 	for _, head := range heads {
-		head.Files = s.recordedFiles(now.name, head)
 		if head.Files != nil && s.sameInGit(now.name, head.Files, live) {
 			return head
 		}
@@ -148,8 +174,8 @@ func (s *Store) sameInGit(name string, recorded, live hashes) bool {
 			return false
 		}
 	}
-	for p, is := range live {
-		if _, wasThere := recorded[p]; !wasThere && is != notCompared {
+	for p := range live {
+		if _, wasThere := recorded[p]; !wasThere {
 			unpaired = append(unpaired, p)
 		}
 	}
@@ -159,10 +185,18 @@ func (s *Store) sameInGit(name string, recorded, live hashes) bool {
 // isRecorded reports whether the folder, or its absence, is what the trail says.
 func (now state) isRecorded() bool { return now.current.ID != "" }
 
-// hasOnlyRecorded is isRecorded, and also that nobody has put a withheld or ignored file in the folder.
+// hasOnlyRecorded is isRecorded, and also that the private files are as they were.
+// A clone does not know those, so there it means that the folder has none.
 func (now state) hasOnlyRecorded() bool {
-	if !now.isRecorded() || now.current.Digest == now.digest {
-		return now.isRecorded()
+	if !now.isRecorded() {
+		return false
+	}
+	kept := now.history.keptAs(now.current)
+	if kept == now.digest {
+		return true
+	}
+	if hadMore := kept != now.current.Digest; hadMore {
+		return false
 	}
 	for name, f := range now.files {
 		if _, recorded := now.current.Files[portablePath(name)]; !recorded && !f.mode.IsDir() {

@@ -173,10 +173,7 @@ func (s *Store) originOf(name string, pending journal, locked *lockFile) Origin 
 	if checkName(name) != nil {
 		return OriginPerson // it can have no record
 	}
-	released := remember(s, s.releasedPath(name), func() (Origin, error) {
-		h, err := s.releasedHistory(name)
-		return h.origin(), err
-	})
+	released := remember(s, s.releasedPath(name), func() (Origin, error) { return s.releasedOrigin(name) })
 	recorded := remember(s, s.trailPath(name), func() (Origin, error) {
 		t, err := s.readTrail(name)
 		return history{records: inOrder(t.records)}.origin(), err

@@ -97,7 +97,7 @@ func (s *Store) spared(histories map[string]history, keep int) (map[string]bool,
 	for name, h := range histories {
 		var digests []string
 		for _, head := range h.heads() {
-			digests = append(digests, head.Digest)
+			digests = append(digests, h.keptAs(head))
 		}
 		earlier := 0
 		for _, r := range slices.Backward(h.records) {

@@ -2,10 +2,14 @@ package store
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"encoding/json"
+	"fmt"
 	"maps"
+	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,27 +19,89 @@ import (
 	"github.com/skills/skills/internal/support/scan"
 )
 
-// The trail goes into git, so it has no secret and no path of this machine.
+// The trail goes into git, so it has no secret and no path of this machine. Nor
+// does it have a name or a hash of a private file: one that is withheld, or that
+// git ignores. Against a hash, anyone could test guesses at a .env.
 
-// split gives r its ID, and parts it into what the trail may say and what stays here.
-func (s *Store) split(r record) (record, note) {
+// A fileSet is the files of a version. The zero value is a removal, or a version whose files are gone.
+type fileSet struct {
+	all    content
+	public content // without the private files
+}
+
+// fileSets tells the private files from the others, for several skills at the cost of one.
+func (s *Store) fileSets(bySkill map[string]content) map[string]fileSet {
+	paths := map[string][]string{}
+	for name, files := range bySkill {
+		paths[name] = files.paths()
+	}
+	ignored := s.ignored(paths)
+	fileSets := map[string]fileSet{}
+	for name, files := range bySkill {
+		private := append(files.neverServed(), ignored[name]...)
+		fileSets[name] = fileSet{all: files, public: files.without(private)}
+	}
+	return fileSets
+}
+
+func (s *Store) fileSetOf(name string, files content) fileSet {
+	return s.fileSets(map[string]content{name: files})[name]
+}
+
+// keptFiles returns what is kept under a digest. A damaged copy is none.
+func (s *Store) keptFiles(name, digest string) fileSet {
+	files, _ := s.recall(digest)
+	return s.fileSetOf(name, files)
+}
+
+func (c fileSet) isPrivate(path string) bool {
+	_, isPublic := c.public[path]
+	return !isPublic
+}
+
+// split gives r, whose files are c, its ID and hashes, and parts it into what the trail may say and what stays here.
+func (s *Store) split(r record, c fileSet) (record, note) {
+	whole := r.Version
 	n := note{Unlinked: r.Unlinked, Pruned: r.Pruned}
 	r.Unlinked = nil
 	r.Pruned = false
+	r.Digest = c.publicDigest(whole)
+	if r.Digest != whole.Digest {
+		n.Kept = whole.Digest
+	}
 	r.ID = idOf(r.Version)
-	r.Reason = forGit(r.Reason)
+	r.Files = c.hashes(whole)
+	if slices.ContainsFunc(whole.Added, c.isPrivate) {
+		n.Added = whole.Added
+		r.Added = append([]string(nil), slices.DeleteFunc(slices.Clone(whole.Added), c.isPrivate)...)
+	}
+	r.Reason = proseForGit(r.Reason)
 	r.ApprovedBy = forGit(r.ApprovedBy)
 	if r.Origin == OriginSource {
 		r.Author = s.publicSource(r.Author)
 	} else {
 		r.Author = forGit(r.Author)
 	}
-	public, differs := s.publicLock(r.Lock)
+	public, differs := s.publicLock(r.Lock, c.mayLockPrivate(whole))
 	if differs {
 		n.Lock = r.Lock
 	}
 	r.Lock = compact(public)
 	return r, n
+}
+
+// publicDigest returns v's digest for the trail. If its files are gone, nothing tells
+// whether some were private, so it gets a stand-in that says nothing of them.
+func (c fileSet) publicDigest(v Version) string {
+	if c.all == nil && v.Digest != "" {
+		return fmt.Sprintf("sha256:%x", sha256.Sum256(fmt.Appendln(nil, v.Number, v.Time.UnixNano())))
+	}
+	return c.public.digest(true)
+}
+
+// mayLockPrivate reports whether the hashes in v's entry of the lock file may cover a private file.
+func (c fileSet) mayLockPrivate(v Version) bool {
+	return c.all == nil || slices.ContainsFunc(c.all.without(v.Added).paths(), c.isPrivate)
 }
 
 // compact returns an entry as a line of the trail has it, or nil for none.
@@ -47,15 +113,51 @@ func compact(raw json.RawMessage) json.RawMessage {
 	return b.Bytes()
 }
 
-// forGit returns free text without its secrets.
+// forGit returns a name or an address without its secrets.
 func forGit(s string) string { return scan.Redact(download.Redact(s)) }
 
+// colonInProse matches "an expired token: retry once", which Scrub would take for a field and
+// its value. No token is a short plain word. A password may be, so that word is not listed.
+var colonInProse = regexp.MustCompile(`((?:^|\s)(?i:token|credentials?|cookie|authorization)):( [a-z]{1,12},? [a-z]+\b)`)
+
+// proseForGit returns free text without what may be a secret, and with ~ for the home folder.
+func proseForGit(s string) string {
+	const spared = "⟦:⟧"
+	s = colonInProse.ReplaceAllStringFunc(withoutHome(s), func(phrase string) string {
+		if scheme := strings.Fields(phrase)[1]; slices.Contains([]string{"basic", "bearer", "token"}, scheme) {
+			return phrase
+		}
+		return strings.Replace(phrase, ":", spared, 1)
+	})
+	return strings.ReplaceAll(scan.Scrub(download.Redact(s)), spared, ":")
+}
+
+func withoutHome(s string) string {
+	home, _ := os.UserHomeDir()
+	home = filepath.Clean(home)
+	if isRootOrNone := home == filepath.Dir(home); isRootOrNone {
+		return s
+	}
+	for _, spelling := range []string{resolve(home), home, filepath.ToSlash(home)} {
+		if strings.Contains(s, spelling) {
+			asWholePath := regexp.MustCompile(`(^|[^\w.-])` + regexp.QuoteMeta(spelling) + `(\.*(?:$|[^\pL\w.-]))`)
+			// Twice, since two paths may share the character between them.
+			s = asWholePath.ReplaceAllString(asWholePath.ReplaceAllString(s, "$1~$2"), "$1~$2")
+		}
+	}
+	return s
+}
+
 // publicLock cleans an entry of the lock file, in which a person or another tool may have left a secret.
-func (s *Store) publicLock(raw json.RawMessage) (public json.RawMessage, differs bool) {
+func (s *Store) publicLock(raw json.RawMessage, dropHashes bool) (public json.RawMessage, differs bool) {
 	locked := entryOf(raw)
 	shown := locked
 	shown.Source = s.publicSource(locked.Source)
 	shown.SourceURL = s.publicSource(locked.SourceURL)
+	if dropHashes {
+		shown.ComputedHash = ""
+		shown.ContentDigest = ""
+	}
 
 	var fields map[string]json.RawMessage
 	_ = json.Unmarshal(raw, &fields) // as in entryOf

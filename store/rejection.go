@@ -16,7 +16,7 @@ type Rejection struct {
 	Action   Action    `json:"action,omitempty"`
 	Author   string    `json:"author,omitempty"`
 	Reason   string    `json:"reason,omitempty"` // the author's, for proposing it
-	Digest   string    `json:"digest,omitempty"` // that it would have led to; "" for an archive
+	Digest   string    `json:"digest,omitempty"` // as the [Version] would have had it; "" for an archive, or if its files were lost
 	// Evidence has the IDs of the journal records that it rested on, and never their text.
 	Evidence   []string `json:"evidence,omitempty"`
 	RejectedBy string   `json:"rejectedBy,omitempty"`
@@ -56,8 +56,9 @@ func (s *Store) recordRejection(r Rejection) error {
 	}
 	r.Time = cmp.Or(r.Time, time.Now()).UTC()
 	r.Author = forGit(r.Author)
-	r.Reason = forGit(r.Reason)
+	r.Reason = proseForGit(r.Reason)
 	r.RejectedBy = forGit(r.RejectedBy)
-	r.Why = forGit(r.Why)
+	r.Why = proseForGit(r.Why)
+	r.Digest = s.keptFiles(r.Name, r.Digest).public.digest(true)
 	return steps(s.beginTrail, func() error { return s.extendTrail(r.Name, line{Rejection: &r}) })
 }

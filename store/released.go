@@ -13,7 +13,8 @@ import (
 // Before the audit trail, a skill's whole history was in .store/history. Such a
 // file is read as if its versions were in the trail, and the first write to the
 // store puts them there. The file then moves to .store/carried, which nothing
-// reads: it is a copy for whoever loses the trail before committing it.
+// reads: it is a copy for whoever loses the trail before committing it, and has
+// each reason as it was before its secrets were taken out.
 
 const (
 	releasedFolder = "history"
@@ -22,18 +23,29 @@ const (
 
 func (s *Store) releasedPath(name string) string { return s.path(releasedFolder, stemOf(name)+".json") }
 
-func (s *Store) releasedHistory(name string) (history, error) {
-	var file struct {
-		Versions []Version        `json:"versions"`
-		Modes    map[string]modes `json:"modes"`
+type releasedFile struct {
+	Versions []Version        `json:"versions"`
+	Modes    map[string]modes `json:"modes"`
+}
+
+// releasedOrigin is that of releasedHistory, without the cost of reading each kept version.
+func (s *Store) releasedOrigin(name string) (Origin, error) {
+	var file releasedFile
+	if _, err := readRecord(s.releasedPath(name), &file); err != nil || len(file.Versions) == 0 {
+		return OriginPerson, err
 	}
+	return file.Versions[len(file.Versions)-1].Origin, nil
+}
+
+func (s *Store) releasedHistory(name string) (history, error) {
+	var file releasedFile
 	if found, err := readRecord(s.releasedPath(name), &file); !found {
 		return history{}, err
 	}
 	h := history{local: localRecord{Format: format, Notes: map[string]note{}, Modes: file.Modes}}
 	for i, v := range file.Versions {
 		v.Number = i + 1
-		r, n := s.split(record{Version: v})
+		r, n := s.split(record{Version: v}, s.keptFiles(name, v.Digest))
 		if i > 0 {
 			r.After = []string{h.last().ID}
 		}
@@ -45,12 +57,14 @@ func (s *Store) releasedHistory(name string) (history, error) {
 	return h, nil
 }
 
-// missingFrom returns the records of h that t lacks.
+// missingFrom returns the records of h that t lacks. It goes by their times,
+// since an ID depends on what git ignored when the record was carried over.
 func (h history) missingFrom(t trail) []record {
-	return slices.DeleteFunc(slices.Clone(h.records), func(r record) bool {
-		_, has := t.places[r.ID]
-		return has
-	})
+	carried := map[int64]bool{}
+	for _, r := range t.records {
+		carried[r.Time.UnixNano()] = true
+	}
+	return slices.DeleteFunc(slices.Clone(h.records), func(r record) bool { return carried[r.Time.UnixNano()] })
 }
 
 // carryOver puts all released histories in the trail. It can be cut short and run again. The caller holds the lock.

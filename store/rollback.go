@@ -78,7 +78,7 @@ func (s *Store) restore(now state, r record) (Version, error) {
 		ApprovedBy: s.opts.User,
 		Reason:     rollbackReason(r.Number),
 		Lock:       h.lockOf(r),
-		Added:      r.Added,
+		Added:      h.addedTo(r),
 	}
 	v, err = s.commitJournal(now, folder{files: files, modes: h.modesOf(digest, files)}, journal{Version: v, Restores: r.ID})
 	if err != nil || files == nil {

@@ -47,9 +47,13 @@ type line struct {
 	Rejection *Rejection `json:"rejection,omitempty"`
 }
 
+// linesOf leaves only the last record its files' hashes. The others are never a head, and need none.
 func linesOf(records []record) []line {
 	var lines []line
-	for _, r := range records {
+	for i, r := range records {
+		if i < len(records)-1 {
+			r.Files = nil
+		}
 		lines = append(lines, line{Version: &r})
 	}
 	return lines

@@ -156,7 +156,7 @@ func (r *run) unlocked() []string {
 			continue
 		}
 		// Without a record that can be read, a folder is the user's own. Without a kept copy, it was installed elsewhere.
-		if h, _ := r.history(e.Name()); h.last().Lock != nil && r.isKept(h.last().Digest) {
+		if h, _ := r.history(e.Name()); h.last().Lock != nil && r.isKept(h.keptAs(h.last())) {
 			names = append(names, e.Name())
 		}
 	}
