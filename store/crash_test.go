@@ -22,8 +22,8 @@ var kills = flag.Int("kills", 40, "processes that TestKills kills")
 
 // editions are two whole states of the skill, which differ in every file.
 var editions = []Files{
-	{"SKILL.md": Skill("tea") + "A", "refs/a.md": "A", "only-a": "A"},
-	{"SKILL.md": Skill("tea") + "B", "refs/a.md": "B", "only-b": "B"},
+	{"SKILL.md": Skill("tea") + "A", "refs/a.md": "A", "only-a": "A", ".env": "A"},
+	{"SKILL.md": Skill("tea") + "B", "refs/a.md": "B", "only-b": "B", ".env": "B"},
 }
 
 func kitchen(t *testing.T) (*store.Store, string) {

@@ -96,7 +96,8 @@ func TestProposeDraft(t *testing.T) {
 
 			v := Must(s.Approve(t.Context(), p.ID, false))
 			Equal(t, v.Origin, store.OriginAgent)
-			Equal(t, v.Digest, p.Digest)
+			_, hasPrivate := test.want[".env"] // which a version's digest leaves out
+			Equal(t, v.Digest == p.Digest, !hasPrivate)
 			Equal(t, snapshot(live), test.want)
 		})
 	}

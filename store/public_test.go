@@ -111,9 +111,10 @@ func TestAReleasedStoreKeepsItsSecrets(t *testing.T) {
 	Equal(t, snapshot(s.Dir())["tea/.env"], "A=1")
 
 	// As after a crash before the old file was moved, and with other digests now.
+	whole := story(t, s, "tea")
 	OK(t, os.RemoveAll(s.Dir()+"/.store/versions"))
 	Write(t, s.Dir(), Files{".store/history/tea.json": snapshot(s.Dir())[".store/carried/tea.json"]})
-	Equal(t, len(story(t, s, "tea")), 4)
+	Equal(t, story(t, s, "tea"), whole)
 }
 
 func TestFreeTextInTheTrail(t *testing.T) {
