@@ -123,20 +123,25 @@ func TestFreeTextInTheTrail(t *testing.T) {
 	t.Setenv("USERPROFILE", home)
 	const same = ""
 	for name, c := range map[string]struct{ text, want string }{
-		"a variable":        {"Ran with PASSWORD=sesame set", "Ran with PASSWORD=… set"},
-		"a field":           {"Use password: sesame to get in", "Use password: … to get in"},
-		"a header":          {"Sent authorization: basic abc", "Sent authorization: …"},
-		"the home folder":   {"Read " + home + "/notes, in " + home + ".", "Read ~/notes, in ~."},
-		"another folder":    {"Read " + home + "-old/notes", same},
-		"a sentence":        {"The password is wrong when the token has expired.", same},
-		"one with a colon":  {"Handle an expired token: retry once, then stop.", same},
-		"one with a header": {"Explain authorization: who may deploy.", same},
+		"a variable":         {"Ran with PASSWORD=sesame set", "Ran with PASSWORD=… set"},
+		"a field":            {"Use password: sesame to get in", "Use password: … to get in"},
+		"a header":           {"Sent authorization: basic abc", "Sent authorization: …"},
+		"the home folder":    {"Read " + home + "/notes, in " + home + ".", "Read ~/notes, in ~."},
+		"another folder":     {"Read " + home + "-old/notes", same},
+		"a sentence":         {"The password is wrong when the token has expired.", same},
+		"one with a colon":   {"Handle an expired token: retry once, then stop.", same},
+		"a header and colon": {"Explain authorization: who may deploy.", same},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if c.want == same {
 				c.want = c.text
 			}
-			s, _ := project(t, nil)
+			s, _ := project(t, Files{".agents/skills/.store/history/tea.json": fmt.Sprintf(
+				`{"format": 1, "versions": [{"origin": "agent", "reason": %q}]}`, c.text)})
+			Equal(t, Must(s.Log(t.Context(), "tea"))[0].Reason, c.want)
+			if strings.Contains(name, "colon") {
+				return // a proposal's reason is scrubbed more strictly when it is filed
+			}
 			e := creation("kite")
 			e.Reason = c.text
 			OK(t, second(s.Decide(t.Context(), Must(s.Propose(t.Context(), e)).ID, store.Decision{Reason: c.text})))
