@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"time"
-
-	"github.com/skills/skills/internal/support/scan"
 )
 
 // ErrLint is a proposal that would give a skill lint errors which it does not have now.
@@ -43,7 +41,7 @@ func (s *Store) Decide(ctx context.Context, id string, d Decision) (Version, err
 	var v Version
 	err := s.writing(ctx, func() (err error) {
 		if !d.Approve {
-			return s.reject(id, scan.Scrub(d.Reason))
+			return s.reject(id, proseForGit(d.Reason))
 		}
 		v, err = s.approve(ctx, id, d)
 		return err

@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"strings"
 	"time"
-
-	"github.com/skills/skills/internal/support/scan"
 )
 
 const maxProposals = 100
@@ -77,7 +75,7 @@ func (s *Store) prepare(ctx context.Context, now state, req request) (proposalRe
 		Action: req.Action,
 		Time:   time.Now().UTC(),
 		Author: req.Author,
-		Reason: scan.Scrub(req.Reason), // it goes into git with the trail
+		Reason: proseForGit(req.Reason), // it goes into git with the trail
 		Base:   now.digest,
 	}}
 	record.addEvidence(req.Evidence)

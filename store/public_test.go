@@ -139,9 +139,6 @@ func TestFreeTextInTheTrail(t *testing.T) {
 			s, _ := project(t, Files{".agents/skills/.store/history/tea.json": fmt.Sprintf(
 				`{"format": 1, "versions": [{"origin": "agent", "reason": %q}]}`, c.text)})
 			Equal(t, Must(s.Log(t.Context(), "tea"))[0].Reason, c.want)
-			if strings.Contains(name, "colon") {
-				return // a proposal's reason is scrubbed more strictly when it is filed
-			}
 			e := creation("kite")
 			e.Reason = c.text
 			OK(t, second(s.Decide(t.Context(), Must(s.Propose(t.Context(), e)).ID, store.Decision{Reason: c.text})))
