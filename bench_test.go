@@ -137,27 +137,6 @@ func BenchmarkNew(b *testing.B) {
 	})
 }
 
-func BenchmarkOpen(b *testing.B) {
-	inputs(b, []int{1000}, func(b *testing.B, dir string) {
-		r := Load(b, skills.Dir(dir))
-		infos := r.List()
-		each := func(f func(skills.Info)) func() {
-			return func() {
-				for _, info := range infos {
-					f(info)
-				}
-			}
-		}
-		t := race(b,
-			each(func(info skills.Info) { Must(r.OpenAsUser(info.Name)) }),
-			each(func(info skills.Info) { Must(os.ReadFile(info.Location)) }),
-			each(func(info skills.Info) { Must(r.OpenAsUser(info.Name)).Prompt() }))
-		b.ReportMetric(t[0]*1e6/float64(len(infos)), "µs")
-		b.ReportMetric(t[0]/t[1], "x-ReadFile")
-		b.ReportMetric(t[2]*1e6/float64(len(infos)), "µs-with-Prompt")
-	})
-}
-
 func BenchmarkIndexPrompt(b *testing.B) {
 	inputs(b, []int{1000}, func(b *testing.B, dir string) {
 		r := Load(b, skills.Dir(dir))
