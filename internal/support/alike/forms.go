@@ -98,9 +98,23 @@ func weigh(forms []form) {
 
 // likeness returns the cosine of two forms, or 0 if they share too few words, or only names.
 func likeness(f, g form) float32 {
-	var cosine float32
-	shared := 0
-	told := false
+	if shared := agreementOf(f, g); shared.isTelling() {
+		return shared.cosine
+	}
+	return 0
+}
+
+// An agreement is what two forms have in common.
+type agreement struct {
+	cosine   float32
+	specific int  // how many such words
+	told     bool // one of them is no name
+}
+
+func (o agreement) isTelling() bool { return o.specific >= minShared && o.told }
+
+func agreementOf(f, g form) agreement {
+	var o agreement
 	for a, b := f.parts, g.parts; len(a) > 0 && len(b) > 0; {
 		switch {
 		case a[0].term < b[0].term:
@@ -108,17 +122,14 @@ func likeness(f, g form) float32 {
 		case a[0].term > b[0].term:
 			b = b[1:]
 		default:
-			cosine += a[0].weight * b[0].weight
+			o.cosine += a[0].weight * b[0].weight
 			if a[0].isSpecific() {
-				shared++
+				o.specific++
 			}
-			told = told || a[0].kind == telling || b[0].kind == telling
+			o.told = o.told || a[0].kind == telling || b[0].kind == telling
 			a = a[1:]
 			b = b[1:]
 		}
 	}
-	if shared < minShared || !told {
-		return 0
-	}
-	return cosine
+	return o
 }

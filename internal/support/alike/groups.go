@@ -5,7 +5,7 @@
 // (links.go). Along the strongest links first, clusters merge if their members are alike on average, so that no
 // chain of likenesses joins unlike tasks. Tasks on one subject share many words too, so a cluster is a group only
 // if it stands apart: its members must be much more like each other than like the forms around them. Otherwise the
-// clusters that it was merged from are tried. Each step does a bounded amount of work for each text.
+// clusters that it was merged from are tried. A short journal also gets a looser look (short.go). Each step does a bounded amount of work for each text.
 //
 // It knows words and not meanings: notes of one task that have almost no words in common are not found, and
 // notes of unlike tasks that are mostly one template are taken for one task.
@@ -62,13 +62,15 @@ func Groups(ctx context.Context, texts []string, minSize int) ([][]int, error) {
 		if c.texts < minSize || taken[c.forms[0]] || !j.standsApart(c) {
 			continue
 		}
-		var group []int
 		for _, f := range c.forms {
 			taken[f] = true
-			group = append(group, forms[f].texts...)
 		}
-		slices.Sort(group)
-		groups = append(groups, group)
+		groups = append(groups, j.textsOf(c.forms))
+	}
+	if len(forms) < crowded {
+		for _, set := range j.bySharedWord(taken, minSize) {
+			groups = append(groups, j.textsOf(set))
+		}
 	}
 	slices.SortFunc(groups, func(a, b []int) int { return a[0] - b[0] })
 	return groups, nil
@@ -78,6 +80,15 @@ func Groups(ctx context.Context, texts []string, minSize int) ([][]int, error) {
 type journal struct {
 	forms []form
 	near  [][]int32
+}
+
+func (j journal) textsOf(forms []int32) []int {
+	var texts []int
+	for _, f := range forms {
+		texts = append(texts, j.forms[f].texts...)
+	}
+	slices.Sort(texts)
+	return texts
 }
 
 func nearest(links []link, forms int) [][]int32 {

@@ -140,8 +140,8 @@ var separate = map[string][]string{
 	"one date":     {"Book flights on 2026-03-14.", "Purge the cache on 2026-03-14.", "Pay the rent on 2026-03-14."},
 	"one folder":   {"Translate src/app/web/main.ts.", "Profile src/app/web/main.ts.", "Delete src/app/web/main.ts."},
 	"a chain": {
-		"Resize the product photos.",
-		"Resize the product photos and email the supplier contract.",
+		"Sharpen the kitchen knives.",
+		"Sharpen the kitchen knives and email the supplier contract.",
 		"Email the supplier contract.",
 	},
 	"Chinese boilerplate":  {"用户让我帮忙翻译一份合同。", "用户让我帮忙重启服务器。", "用户让我帮忙预订机票。"},
@@ -252,5 +252,23 @@ func TestGroupsStopsWithItsContext(t *testing.T) {
 	cancel()
 	if _, err := alike.Groups(ctx, unlike, 3); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v, want it cancelled", err)
+	}
+}
+
+// The third note has one word in common with the others, which is enough in a short journal.
+func TestLooselyWordedTasks(t *testing.T) {
+	for name, task := range map[string][]string{
+		"staging": {
+			"Deploy the API service to staging",
+			"Deploy the billing service to the staging cluster",
+			"Push a new build of the frontend to staging",
+		},
+		"a ledger": {
+			"Reconcile the March bank statement against the ledger",
+			"Match the April bank transactions to the ledger entries",
+			"Reconcile the credit card statement with our ledger",
+		},
+	} {
+		t.Run(name, func(t *testing.T) { wantGroups(t, unlike, task) })
 	}
 }
