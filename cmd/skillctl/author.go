@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -14,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skills/skills/bundle"
+	"github.com/skills/skills/cmd/skillctl/internal/screen"
 	"github.com/skills/skills/internal/core/header"
 	"github.com/skills/skills/internal/core/treefs"
 	"github.com/skills/skills/internal/support/atomicfile"
@@ -25,7 +25,7 @@ import (
 func (a *app) newSkill() *cobra.Command {
 	var description string
 	cmd := &cobra.Command{
-		Use: "new NAME", Short: "Start a skill in a new folder; NAME may be a path", Args: cobra.ExactArgs(1),
+		Use: "new NAME", Short: "Start a skill in a new folder; NAME may be a path", Args: takes(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			dir, name := filepath.Clean(args[0]), filepath.Base(args[0])
 			if problem := spec.NameProblem(name); problem != "" {
@@ -47,10 +47,11 @@ func (a *app) newSkill() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.print(cmd, map[string]string{"dir": dir}, func(w io.Writer) { fmt.Fprintln(w, filepath.Join(dir, "SKILL.md")) })
+			say(cmd, "created the skill %s; write its instructions in this file:", name)
+			return a.print(cmd, map[string]string{"dir": dir}, func(page *screen.Page) { page.Data(filepath.Join(dir, "SKILL.md") + "\n") })
 		},
 	}
-	cmd.Flags().StringVar(&description, "description", "", "what the skill does, and when to use it")
+	cmd.Flags().StringVar(&description, "description", "", "the `TEXT` that says what the skill does, and when to use it")
 	return cmd
 }
 
@@ -61,7 +62,7 @@ func (a *app) pack() *cobra.Command {
 	var opts bundle.Options
 	var archive bundle.ArchiveOptions
 	cmd := &cobra.Command{
-		Use: "pack DIR -o FILE", Short: "Write a skill as a reproducible .zip, .skill or .tar.gz", Args: cobra.ExactArgs(1),
+		Use: "pack DIR -o FILE", Short: "Write a skill as a reproducible .zip, .skill or .tar.gz", Args: takes(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			s, err := local.Open(cmd.Context(), args[0])
 			if err != nil {
@@ -102,12 +103,15 @@ func (a *app) pack() *cobra.Command {
 			for _, note := range b.Notes {
 				say(cmd, "%s", note)
 			}
-			return a.print(cmd, b, func(w io.Writer) { fmt.Fprintf(w, "%s: %d files, %d bytes\n", output, len(b.Files), data.Len()) })
+			say(cmd, "packed the skill %s", s.Name)
+			return a.print(cmd, b, func(page *screen.Page) {
+				page.Line(screen.Whole(output), screen.Plain(": %d files, %d bytes", len(b.Files), data.Len()))
+			})
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVarP(&output, "output", "o", "", "the archive; its ending chooses the format")
-	flags.StringVar((*string)(&opts.Target), "target", "", "make the form that a product takes, and check its limits: "+targetUsage)
+	flags.StringVarP(&output, "output", "o", "", "the archive `FILE`; its ending chooses the format")
+	flags.StringVar((*string)(&opts.Target), "target", "", "make the form that a `PRODUCT` takes, and check its limits: "+targetUsage)
 	flags.BoolVar(&opts.Strict, "strict", false, "keep to the specification's six fields, as .skill always does")
 	flags.BoolVar(&archive.Flat, "flat", false, "put SKILL.md at the top, with no folder around it")
 	return cmd

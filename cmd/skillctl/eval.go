@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skills/skills"
+	"github.com/skills/skills/cmd/skillctl/internal/screen"
 	"github.com/skills/skills/eval"
 	"github.com/skills/skills/internal/core/text"
 	"github.com/skills/skills/internal/support/atomicfile"
@@ -34,7 +34,7 @@ type evaluation struct {
 func (a *app) eval() *cobra.Command {
 	e := &evaluation{app: a}
 	e.cmd = &cobra.Command{
-		Use: "eval DIR", Short: "Measure a skill with a model, or where search ranks it", Args: cobra.ExactArgs(1),
+		Use: "eval DIR", Short: "Measure a skill with a model, or where search ranks it", Args: takes(1, 1),
 		Long: `Measure a skill. With --agent it runs evals/evals.json with and without the skill, or, with
 --queries, measures how often the model chooses the skill. The agent is a command line that gets
 a prompt on standard input and answers on standard output. Without one, it reports where search
@@ -110,7 +110,7 @@ func (e *evaluation) run(dir string) (err error) {
 		own.Roots = append(own.Roots, skills.Dir(filepath.Dir(e.skill.Dir)))
 		own.Limits.Depth = 1
 	}
-	e.opts.Others, err = e.registry(ctx, own)
+	e.opts.Others, err = e.registry(e.cmd, own)
 	if err != nil {
 		return err
 	}
@@ -129,13 +129,12 @@ func (e *evaluation) run(dir string) (err error) {
 	if err := e.chooseOutput(); err != nil {
 		return err
 	}
+	tell(e.cmd, screen.Plain("results go to "), screen.Whole(e.out))
+	count := countProgress(e.cmd, "evaluating "+e.skill.Name, "run")
 	e.opts.Progress = func(done, total int) {
 		e.started = true
-		if done*20/total != (done-1)*20/total {
-			say(e.cmd, "%d of %d runs", done, total)
-		}
+		count(done, total)
 	}
-	say(e.cmd, "results go to %s", e.out)
 	switch {
 	case suite != nil:
 		return e.suite(suite)
@@ -167,22 +166,19 @@ func (e *evaluation) readPrompts() (*eval.Suite, []eval.Query, error) {
 	return suite, suite.Queries(), nil
 }
 
-func brief(s string) string { return text.Clip(text.Line(s), 80) }
-
 func (e *evaluation) rank(queries []eval.Query) error {
 	rankings := eval.Rank(e.opts.Others, e.skill.Name, queries)
-	return e.print(e.cmd, map[string][]eval.Ranking{"search_rank": rankings}, func(w io.Writer) {
-		fmt.Fprintf(w, "Search rank among %d skills. No model was asked, so these are not trigger rates.\n", len(e.opts.Others.List()))
-		t := table(w)
-		defer t.Flush()
-		fmt.Fprintln(t, "RANK\tWANTED\tFIRST\tPROMPT")
+	return e.print(e.cmd, map[string][]eval.Ranking{"search_rank": rankings}, func(page *screen.Page) {
+		page.Text("Search rank among %d skills. No model was asked, so these are not trigger rates.", len(e.opts.Others.List()))
+		table := screen.Table{Titles: []string{"RANK", "WANTED", "FIRST", "PROMPT"}, Last: screen.Cut}
 		for _, r := range rankings {
 			rank := "-"
 			if r.Rank > 0 {
 				rank = fmt.Sprint(r.Rank)
 			}
-			fmt.Fprintf(t, "%s\t%t\t%s\t%s\n", rank, r.ShouldTrigger, cmp.Or(r.Top, "-"), brief(r.Query.Query))
+			table.Row(rank, fmt.Sprint(r.ShouldTrigger), cmp.Or(r.Top, "-"), text.Line(r.Query.Query))
 		}
+		page.Table(&table)
 	})
 }
 
@@ -196,9 +192,9 @@ func (e *evaluation) suite(suite *eval.Suite) error {
 		return err
 	}
 	comparison := eval.Compare(results)
-	printErr := e.print(e.cmd, results, func(w io.Writer) {
-		printAnswers(w, results)
-		printComparison(w, comparison)
+	printErr := e.print(e.cmd, results, func(page *screen.Page) {
+		printAnswers(page, results)
+		printComparison(page, comparison)
 	})
 	if comparison.Skill.Runs == 0 { // there is no rate, and err says why
 		return errors.Join(err, printErr)
@@ -213,12 +209,13 @@ func (e *evaluation) descriptions(queries []eval.Query) error {
 		return err
 	}
 	writeErr := atomicfile.WriteJSON(filepath.Join(e.out, "optimization.json"), o)
-	printErr := e.print(e.cmd, o, func(w io.Writer) {
+	printErr := e.print(e.cmd, o, func(page *screen.Page) {
 		for _, a := range o.Attempts {
-			fmt.Fprintf(w, "train %d of %d, held out %d of %d: %s\n",
-				a.Train.Summary.Passed, a.Train.Summary.Total, a.Test.Summary.Passed, a.Test.Summary.Total, brief(a.Train.Description))
+			page.Text("train %d of %d, held out %d of %d: %s",
+				a.Train.Summary.Passed, a.Train.Summary.Total, a.Test.Summary.Passed, a.Test.Summary.Total, text.Line(a.Train.Description))
 		}
-		fmt.Fprintln(w, "\nBest on the held-out queries:", o.Best)
+		page.Blank()
+		page.Text("Best on the held-out queries: %s", o.Best)
 	})
 	return errors.Join(err, writeErr, printErr)
 }
@@ -251,10 +248,10 @@ func (e *evaluation) triggers(queries []eval.Query) error {
 	}
 	err = errors.Join(err, e.report(eval.Report{Triggers: report, EarlierTriggers: file.Earlier, Err: err}))
 	writeErr := atomicfile.WriteJSON(filepath.Join(e.out, "triggers.json"), file)
-	printErr := e.print(e.cmd, file, func(w io.Writer) {
-		printTriggers(w, report)
+	printErr := e.print(e.cmd, file, func(page *screen.Page) {
+		printTriggers(page, report)
 		if file.Comparison != nil {
-			printComparison(w, *file.Comparison)
+			printComparison(page, *file.Comparison)
 		}
 	})
 	return errors.Join(err, writeErr, printErr, e.minPass.check(report.Summary.PassRate))

@@ -4,6 +4,7 @@ import (
 	"io"
 	"path/filepath"
 
+	"github.com/skills/skills/cmd/skillctl/internal/screen"
 	"github.com/skills/skills/eval"
 	"github.com/skills/skills/internal/support/atomicfile"
 )
@@ -20,6 +21,6 @@ func (e *evaluation) report(r eval.Report) error {
 	if err := atomicfile.Write(path, func(w io.Writer) error { return eval.WriteReport(w, r) }); err != nil {
 		return err
 	}
-	say(e.cmd, "the report is %s", path)
+	tell(e.cmd, screen.Plain("the report is "), screen.Whole(path))
 	return nil
 }

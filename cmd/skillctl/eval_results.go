@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"os"
 	"path/filepath"
@@ -11,7 +10,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/skills/skills/cmd/skillctl/internal/screen"
 	"github.com/skills/skills/eval"
+	"github.com/skills/skills/internal/core/text"
 	"github.com/skills/skills/internal/core/volume"
 )
 
@@ -100,65 +101,78 @@ func (e *evaluation) chooseOutput() error {
 	}
 }
 
-func printAnswers(w io.Writer, results []eval.Result) {
+func printAnswers(page *screen.Page, results []eval.Result) {
 	labels := map[eval.Side]string{eval.Current: "with", eval.NoSkill: "without", eval.Earlier: "earlier"}
-	t := table(w)
-	defer t.Flush()
-	fmt.Fprintln(t, "EVAL\tSKILL\tRUN\tPASSED\tPROMPT")
+	table := screen.Table{Titles: []string{"EVAL", "SKILL", "RUN", "PASSED", "PROMPT"}, Last: screen.Cut}
 	for _, r := range results {
-		fmt.Fprintf(t, "%d\t%s\t%d\t%d of %d\t%s\n", r.Case.ID, labels[r.Side()], r.Run, r.Summary.Passed, r.Summary.Total, brief(r.Case.Prompt))
+		passed := fmt.Sprintf("%d of %d", r.Summary.Passed, r.Summary.Total)
+		table.Row(fmt.Sprint(r.Case.ID), labels[r.Side()], fmt.Sprint(r.Run), passed, text.Line(r.Case.Prompt))
 	}
+	page.Table(&table)
 }
 
 // printTriggers puts the failed queries last, where the eye lands.
-func printTriggers(w io.Writer, report eval.TriggerReport) {
-	t := table(w)
-	fmt.Fprintln(t, "RESULT\tWANTED\tCHOSEN\tQUERY")
-	rows := func(label string, pass bool) {
+func printTriggers(page *screen.Page, report eval.TriggerReport) {
+	table := screen.Table{Titles: []string{"RESULT", "WANTED", "CHOSEN", "QUERY"}, Last: screen.Cut}
+	rows := func(label screen.Span, pass bool) {
 		for _, r := range report.Results {
 			if r.Pass == pass {
-				fmt.Fprintf(t, "%s\t%t\t%d of %d\t%s\n", label, r.ShouldTrigger, r.Triggers, r.Runs, brief(r.Query.Query))
+				chosen := screen.Plain("%d of %d", r.Triggers, r.Runs)
+				table.StyledRow(label, screen.Plain("%t", r.ShouldTrigger), chosen, screen.Plain("%s", text.Line(r.Query.Query)))
 			}
 		}
 	}
-	rows("ok", true)
-	rows("FAIL", false)
-	t.Flush()
-	fmt.Fprintf(w, "\n%d of %d passed (%.0f%%)\n", report.Summary.Passed, report.Summary.Total, 100*report.Summary.PassRate)
+	rows(screen.Green.Of("ok"), true)
+	rows(screen.Red.Of("FAIL"), false)
+	page.Table(&table)
+	page.Blank()
+	page.Text("%d of %d passed (%.0f%%)", report.Summary.Passed, report.Summary.Total, 100*report.Summary.PassRate)
 }
 
-func printComparison(w io.Writer, c eval.Comparison) {
-	t := table(w)
-	defer t.Flush()
-	if len(c.Flagged) > 0 {
-		fmt.Fprintln(t, "\nThese checks did not tell the two sides apart:")
+func printComparison(page *screen.Page, c eval.Comparison) {
+	printFlagged(page, c)
+	table := screen.Table{Last: screen.Wrap}
+	for _, rate := range []eval.Rate{c.Skill, c.Baseline} {
+		if rate.Runs > 0 {
+			table.Row(rate.Side.String(), fmt.Sprintf("%.0f%%", 100*rate.PassRate))
+		}
 	}
+	difference := "unknown: no case finished on both sides"
+	if d := c.Difference; d != nil {
+		difference = fmt.Sprintf("%+d points (95%% interval %+d to %+d, cases: %d): %s",
+			points(d.Mean), points(d.Low), points(d.High), d.Cases, judge(d.Low, d.High))
+	}
+	table.Row("difference", difference)
+	page.Blank()
+	page.Table(&table)
+}
+
+func printFlagged(page *screen.Page, c eval.Comparison) {
+	if len(c.Flagged) == 0 {
+		return
+	}
+	table := screen.Table{Indent: 2, Last: screen.Wrap}
 	for _, check := range c.Flagged {
 		verdict := "always failed"
 		if check.Passed {
 			verdict = "always passed"
 		}
-		fmt.Fprintf(t, "  eval %d\t%s\t%s\n", check.CaseID, verdict, brief(check.Text))
+		table.Row(fmt.Sprint("eval ", check.CaseID), verdict, text.Line(check.Text))
 	}
-	fmt.Fprintln(t)
-	for _, rate := range []eval.Rate{c.Skill, c.Baseline} {
-		if rate.Runs > 0 {
-			fmt.Fprintf(t, "%s\t%.0f%%\n", rate.Side, 100*rate.PassRate)
-		}
-	}
-	d := c.Difference
-	if d == nil {
-		fmt.Fprintln(t, "difference\tunknown: no case finished on both sides")
-		return
-	}
-	verdict := "this may be chance"
+	page.Blank()
+	page.Text("These checks did not tell the two sides apart:")
+	page.Table(&table)
+}
+
+// judge says what the interval of a difference shows.
+func judge(low, high float64) string {
 	switch {
-	case d.Low > 0:
-		verdict = "better"
-	case d.High < 0:
-		verdict = "worse"
+	case low > 0:
+		return "better"
+	case high < 0:
+		return "worse"
 	}
-	fmt.Fprintf(t, "difference\t%+d points (95%% interval %+d to %+d, cases: %d): %s\n", points(d.Mean), points(d.Low), points(d.High), d.Cases, verdict)
+	return "this may be chance"
 }
 
 func points(share float64) int { return int(math.Round(100 * share)) }

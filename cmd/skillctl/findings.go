@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -13,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skills/skills"
+	"github.com/skills/skills/cmd/skillctl/internal/screen"
 	"github.com/skills/skills/internal/core/text"
 	"github.com/skills/skills/internal/core/walk"
 )
@@ -33,7 +33,7 @@ type findingsOutput struct {
 
 func (o *findingsOutput) addFlags(cmd *cobra.Command) {
 	o.failOn = "error"
-	cmd.Flags().StringVar(&o.format, "format", "text", "text, json, sarif, or github for annotations in a workflow")
+	cmd.Flags().StringVar(&o.format, "format", "text", "the output's `FORMAT`: text, json, sarif, or github for annotations in a workflow")
 }
 
 func (o *findingsOutput) checkFlags() error {
@@ -81,13 +81,13 @@ func (o *findingsOutput) write(a *app, cmd *cobra.Command, findings []skills.Dia
 		a.json = true
 		return a.print(cmd, sarifOf(findings), nil)
 	case "github":
-		return a.print(cmd, findings, func(w io.Writer) { writeAnnotations(w, findings) })
+		return a.print(cmd, findings, func(page *screen.Page) { writeAnnotations(page, findings) })
 	case "json":
 		a.json = true
 	}
-	return a.print(cmd, findings, func(w io.Writer) {
-		writeBySkill(w, findings)
-		writeRuleTotals(w, findings)
+	return a.print(cmd, findings, func(page *screen.Page) {
+		writeBySkill(page, findings)
+		writeRuleTotals(page, findings)
 	})
 }
 
@@ -108,13 +108,6 @@ func (o *findingsOutput) summary(v verdict, totals map[skills.Severity]int) stri
 	return s
 }
 
-func counted(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
 // levelName returns a severity as a config file and SARIF both spell it.
 func levelName(severity skills.Severity) string {
 	if severity == skills.SeverityInfo {
@@ -124,7 +117,7 @@ func levelName(severity skills.Severity) string {
 }
 
 // writeBySkill leaves each path at the start of its line, where editors look for it.
-func writeBySkill(w io.Writer, findings []skills.Diagnostic) {
+func writeBySkill(page *screen.Page, findings []skills.Diagnostic) {
 	var headings []string
 	groups := map[string][]skills.Diagnostic{}
 	for _, d := range findings {
@@ -135,13 +128,46 @@ func writeBySkill(w io.Writer, findings []skills.Diagnostic) {
 		groups[heading] = append(groups[heading], d)
 	}
 	for _, heading := range headings {
-		fmt.Fprintf(w, "== %s\n", text.Line(heading))
+		page.Line(screen.Bold.Of("== " + text.Line(heading)))
 		for _, d := range groups[heading] {
 			d.Severity = skills.Severity(levelName(d.Severity))
-			fmt.Fprintln(w, d)
+			writeFinding(page, "", d)
 		}
-		fmt.Fprintln(w)
+		page.Blank()
 	}
+}
+
+// writeFinding adds the line of [skills.Diagnostic.String]. On a terminal it has colour, and the fix starts a row.
+func writeFinding(page *screen.Page, indent string, d skills.Diagnostic) {
+	if !page.IsTerminal() {
+		page.Text("%s%s", indent, d)
+		return
+	}
+	spans := []screen.Span{screen.Plain("%s", indent)}
+	where := text.Line(d.Path)
+	if d.Line > 0 {
+		where += fmt.Sprint(":", d.Line)
+	}
+	if where != "" {
+		// A stranger chooses a file's name, so one that would reach the margin is wrapped at its spaces.
+		fits := len(indent+where+":") <= page.Width()
+		spans = append(spans, screen.Span{Text: where + ":", Whole: fits}, screen.Plain(" "))
+	}
+	spans = append(spans, severitySpan(d.Severity), screen.Plain(": %s ", text.Line(d.Message)), screen.Faint.Of("["+d.Code+"]"))
+	page.Line(spans...)
+	if d.Fix != "" {
+		page.Text("%s  %s", indent, text.Line(d.Fix))
+	}
+}
+
+func severitySpan(severity skills.Severity) screen.Span {
+	switch severity {
+	case skills.SeverityError:
+		return screen.Red.Of(string(severity))
+	case skills.SeverityWarning:
+		return screen.Yellow.Of(string(severity))
+	}
+	return screen.Cyan.Of(string(severity))
 }
 
 func skillHeading(d skills.Diagnostic) string {
@@ -154,19 +180,19 @@ func skillHeading(d skills.Diagnostic) string {
 	return "other files"
 }
 
-func writeRuleTotals(w io.Writer, findings []skills.Diagnostic) {
+func writeRuleTotals(page *screen.Page, findings []skills.Diagnostic) {
 	totals := map[string]int{}
 	for _, d := range findings {
 		totals[d.Code]++
 	}
 	commonestFirst := func(a, b string) int { return cmp.Or(totals[b]-totals[a], cmp.Compare(a, b)) }
 	for _, code := range slices.SortedFunc(maps.Keys(totals), commonestFirst) {
-		fmt.Fprintf(w, "%5d %s\n", totals[code], code)
+		page.Text("%5d %s", totals[code], code)
 	}
 }
 
 // writeAnnotations writes each finding as a GitHub Actions workflow command.
-func writeAnnotations(w io.Writer, findings []skills.Diagnostic) {
+func writeAnnotations(page *screen.Page, findings []skills.Diagnostic) {
 	data := strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
 	property := strings.NewReplacer(":", "%3A", ",", "%2C")
 	for _, d := range findings {
@@ -175,6 +201,6 @@ func writeAnnotations(w io.Writer, findings []skills.Diagnostic) {
 			command = "notice"
 		}
 		file := property.Replace(data.Replace(filepath.ToSlash(d.Path)))
-		fmt.Fprintf(w, "::%s file=%s,line=%d,title=%s::%s\n", command, file, max(d.Line, 1), d.Code, data.Replace(d.Message+". "+d.Fix))
+		page.Data(fmt.Sprintf("::%s file=%s,line=%d,title=%s::%s\n", command, file, max(d.Line, 1), d.Code, data.Replace(d.Message+". "+d.Fix)))
 	}
 }

@@ -2,18 +2,15 @@ package main
 
 import (
 	"fmt"
-	"io"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
 	"github.com/skills/skills"
+	"github.com/skills/skills/cmd/skillctl/internal/screen"
 	"github.com/skills/skills/internal/core/index"
 	"github.com/skills/skills/internal/core/text"
 	"github.com/skills/skills/lint"
 )
-
-func table(w io.Writer) *tabwriter.Writer { return tabwriter.NewWriter(w, 0, 0, 2, ' ', 0) }
 
 func countErrors(diagnostics []skills.Diagnostic) (n int) {
 	for _, d := range diagnostics {
@@ -37,7 +34,7 @@ func (a *app) prompt() *cobra.Command {
 	var opts skills.IndexOptions
 	var xml bool
 	cmd := &cobra.Command{
-		Use: "prompt", Short: "Print the index for a system prompt", Args: cobra.NoArgs,
+		Use: "prompt", Short: "Print the index for a system prompt", Args: takes(0, 0),
 		RunE: a.using(func(cmd *cobra.Command, r *skills.Registry, _ []string) error {
 			defer warn(cmd, r)
 			if xml {
@@ -47,7 +44,7 @@ func (a *app) prompt() *cobra.Command {
 			if len(index.Shortened)+len(index.Omitted) > 0 {
 				say(cmd, "over budget: %d descriptions shortened, %d skills omitted; --budget -1 lifts it", len(index.Shortened), len(index.Omitted))
 			}
-			return a.print(cmd, index, func(w io.Writer) { fmt.Fprint(w, index.Text) })
+			return a.print(cmd, index, func(page *screen.Page) { page.Data(index.Text) })
 		}),
 	}
 	cmd.Flags().IntVar(&opts.Budget, "budget", index.DefaultBudget, "take at most `N` tokens; -1 for no limit")
@@ -57,13 +54,14 @@ func (a *app) prompt() *cobra.Command {
 
 func (a *app) show() *cobra.Command {
 	return &cobra.Command{
-		Use: "show NAME", Short: "Print a skill as the model gets it", Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeName,
+		Use: "show NAME", Short: "Print a skill as the model gets it", Args: takes(1, 1), ValidArgsFunction: a.completeName,
 		RunE: a.using(func(cmd *cobra.Command, r *skills.Registry, args []string) error {
+			showProgress(cmd, "opening %s", args[0])
 			s, err := r.OpenAsUserContext(cmd.Context(), args[0])
 			if err != nil {
 				return err
 			}
-			return a.print(cmd, s, func(w io.Writer) { fmt.Fprintln(w, s.Prompt()) })
+			return a.print(cmd, s, func(page *screen.Page) { page.Data(s.Prompt() + "\n") })
 		}),
 	}
 }
@@ -71,9 +69,11 @@ func (a *app) show() *cobra.Command {
 func (a *app) read() *cobra.Command {
 	var raw bool
 	cmd := &cobra.Command{
-		Use: "read NAME PATH", Short: "Print a file of a skill, or with PATH#heading a section", Args: cobra.ExactArgs(2), ValidArgsFunction: a.completeName,
+		Use: "read NAME PATH", Short: "Print a file of a skill, or with PATH#heading a section", Args: takes(2, 2), ValidArgsFunction: a.completeName,
 		RunE: a.using(func(cmd *cobra.Command, r *skills.Registry, args []string) error {
+			showProgress(cmd, "reading %s", args[1])
 			res, err := r.ReadContext(cmd.Context(), args[0], args[1])
+			endProgress(cmd)
 			switch {
 			case err != nil:
 				return err
@@ -83,47 +83,57 @@ func (a *app) read() *cobra.Command {
 			case res.Binary && !a.json:
 				return fmt.Errorf("%s is binary (%s, %d bytes); --raw writes its bytes", res.Path, res.MediaType, len(res.Data))
 			}
-			return a.print(cmd, res, func(w io.Writer) { fmt.Fprint(w, text.Decode(res.Data)) })
+			return a.print(cmd, res, func(page *screen.Page) { page.Data(text.Decode(res.Data)) })
 		}),
 	}
 	cmd.Flags().BoolVar(&raw, "raw", false, "write the bytes as they are, control characters included")
 	return cmd
 }
 
+// A checkup is what doctor found.
+type checkup struct {
+	Folders     []skills.Folder     `json:"folders"`
+	Skills      []skills.Info       `json:"skills"`
+	Diagnostics []skills.Diagnostic `json:"diagnostics"`
+}
+
+func (c checkup) write(page *screen.Page) {
+	searched := screen.Table{Indent: 2}
+	for _, f := range c.Folders {
+		state := "absent"
+		if f.Exists {
+			state = fmt.Sprint(f.Skills, " loaded")
+		}
+		searched.Row(string(f.Scope), state, text.Line(f.Path))
+	}
+	page.Line(screen.Bold.Of("Searched:"))
+	page.Table(&searched)
+
+	loaded := screen.Table{Indent: 2}
+	for _, info := range c.Skills {
+		loaded.Row(info.Name, text.Line(info.Location))
+	}
+	writeHeading(page, fmt.Sprintf("Loaded (%d):", len(c.Skills)))
+	page.Table(&loaded)
+
+	writeHeading(page, fmt.Sprintf("Diagnostics (%d):", len(c.Diagnostics)))
+	for _, d := range c.Diagnostics {
+		writeFinding(page, "  ", d)
+	}
+}
+
 func (a *app) doctor() *cobra.Command {
 	return &cobra.Command{
-		Use: "doctor", Short: "Show where skills were looked for, what loaded, and what did not and why", Args: cobra.NoArgs,
+		Use: "doctor", Short: "Show where skills were looked for, what loaded, and what did not and why", Args: takes(0, 0),
 		Long: "Show where skills were looked for, what loaded, and what did not and why.\nIt fails if anything could not be loaded.",
 		RunE: a.using(func(cmd *cobra.Command, r *skills.Registry, _ []string) error {
+			showProgress(cmd, "checking every skill")
 			diagnostics, err := lint.Diagnose(cmd.Context(), r)
 			if err != nil {
 				return err
 			}
-			report := struct {
-				Folders     []skills.Folder     `json:"folders"`
-				Skills      []skills.Info       `json:"skills"`
-				Diagnostics []skills.Diagnostic `json:"diagnostics"`
-			}{nonNil(r.Folders()), r.List(), nonNil(diagnostics)}
-			err = a.print(cmd, report, func(w io.Writer) {
-				t := table(w)
-				fmt.Fprintln(t, "Searched:")
-				for _, f := range report.Folders {
-					state := "absent"
-					if f.Exists {
-						state = fmt.Sprint(f.Skills, " loaded")
-					}
-					fmt.Fprintf(t, "  %s\t%s\t%s\n", f.Scope, state, text.Line(f.Path))
-				}
-				fmt.Fprintf(t, "\nLoaded (%d):\n", len(report.Skills))
-				for _, info := range report.Skills {
-					fmt.Fprintf(t, "  %s\t%s\n", info.Name, text.Line(info.Location))
-				}
-				t.Flush()
-				fmt.Fprintf(w, "\nDiagnostics (%d):\n", len(report.Diagnostics))
-				for _, d := range report.Diagnostics {
-					fmt.Fprintln(w, " ", d)
-				}
-			})
+			report := checkup{Folders: nonNil(r.Folders()), Skills: r.List(), Diagnostics: nonNil(diagnostics)}
+			err = a.print(cmd, report, report.write)
 			if n := countErrors(report.Diagnostics); err == nil && n > 0 {
 				err = fmt.Errorf("%d could not be loaded", n)
 			}

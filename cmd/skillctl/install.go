@@ -4,11 +4,11 @@ import (
 	"bufio"
 	"errors"
 	"fmt"
-	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/skills/skills/cmd/skillctl/internal/screen"
 	"github.com/skills/skills/internal/support/download"
 	"github.com/skills/skills/store"
 )
@@ -27,8 +27,10 @@ func (a *app) managing(cmd *cobra.Command, run func(s *store.Store, args []strin
 		if err != nil {
 			return err
 		}
-		progress, endProgress := showProgress(cmd)
-		defer endProgress()
+		showProgress(cmd, "running %s", cmd.CommandPath())
+		progress := func(source string, bytes int64) {
+			showProgress(cmd, "fetching %.1f MB: %s", float64(bytes)/1e6, source)
+		}
 		s, err := a.openStore(folder, store.Options{Client: client, Progress: progress})
 		if err != nil {
 			return err
@@ -82,7 +84,7 @@ func installFlags(cmd *cobra.Command) *store.InstallOptions {
 
 func (a *app) install() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "install SOURCE", Short: "Install skills from a folder, an archive, a URL or a git repository", Args: cobra.MaximumNArgs(1),
+		Use: "install SOURCE", Short: "Install skills from a folder, an archive, a URL or a git repository", Args: takes(0, 1),
 		Example: `  skillctl install ./brew-tea
   skillctl install https://example.com/brew-tea.zip -g
   skillctl install owner/repo/subfolder#v1@brew-tea
@@ -130,34 +132,22 @@ func (a *app) update() *cobra.Command {
 			if a.json && *yes {
 				return nil // the report has the differences
 			}
-			err := a.print(cmd, changes, func(w io.Writer) {
+			err := a.print(cmd, changes, func(page *screen.Page) {
 				for _, c := range changes {
-					fmt.Fprint(w, c.Diff)
+					page.Diff(c.Diff)
 					if c.Outcome == store.Removed {
-						fmt.Fprintf(w, "%s will be removed: %s\n", c.Name, c.Reason)
+						page.Text("%s will be removed: %s", c.Name, c.Reason)
 					}
 				}
 			})
-			if err != nil || *yes {
+			if err != nil {
 				return err
 			}
-			cmd.PrintErr("Update? [y/N] ")
-			answer := make(chan string, 1)
-			go func() {
-				line, err := bufio.NewReader(cmd.InOrStdin()).ReadString('\n')
-				if err != nil { // no input is no, and nobody has ended the prompt's line
-					cmd.PrintErrln()
-				}
-				answer <- strings.ToLower(strings.TrimSpace(line))
-			}()
-			select {
-			case line := <-answer:
-				if line == "y" || line == "yes" {
-					return nil
-				}
-			case <-cmd.Context().Done():
+			if !*yes && !confirm(cmd, "Update?") {
+				return errors.New("nothing was updated; --yes updates without asking")
 			}
-			return errors.New("nothing was updated; --yes updates without asking")
+			showProgress(cmd, "updating %s", counted(len(changes), "skill"))
+			return nil
 		}
 		if !opts.DryRun {
 			adopt(cmd, s, names)
@@ -167,15 +157,35 @@ func (a *app) update() *cobra.Command {
 	})
 }
 
+// confirm asks a question, and reports whether the answer is yes. No input is no, and so is an interrupt.
+func confirm(cmd *cobra.Command, question string) bool {
+	cmd.PrintErr(question, " [y/N] ")
+	answer := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(cmd.InOrStdin()).ReadString('\n') // what came before an error is the answer
+		answer <- line
+	}()
+	var line string
+	select {
+	case line = <-answer:
+	case <-cmd.Context().Done():
+	}
+	if !strings.HasSuffix(line, "\n") { // nobody has ended the question's line
+		cmd.PrintErrln()
+	}
+	line = strings.ToLower(strings.TrimSpace(line))
+	return line == "y" || line == "yes"
+}
+
 func (a *app) remove() *cobra.Command {
-	cmd := &cobra.Command{Use: "remove NAME...", Short: "Remove skills, keeping them for rollback", Args: cobra.MinimumNArgs(1), ValidArgsFunction: a.completeName}
+	cmd := &cobra.Command{Use: "remove NAME...", Short: "Remove skills, keeping them for rollback", Args: takes(1, many), ValidArgsFunction: a.completeName}
 	force := cmd.Flags().Bool("force", false, "remove a folder that was not installed, or was edited since")
 	return a.managing(cmd, func(s *store.Store, names []string) error {
 		for _, name := range names {
 			if err := s.Remove(cmd.Context(), name, *force); err != nil {
 				return err
 			}
-			if err := a.print(cmd, map[string]string{"removed": name}, func(w io.Writer) { fmt.Fprintln(w, "removed", name) }); err != nil {
+			if err := a.print(cmd, map[string]string{"removed": name}, func(page *screen.Page) { page.Text("removed %s", name) }); err != nil {
 				return err
 			}
 		}

@@ -3,12 +3,12 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/skills/skills"
+	"github.com/skills/skills/cmd/skillctl/internal/screen"
 	"github.com/skills/skills/internal/core/text"
 	"github.com/skills/skills/learn"
 	"github.com/skills/skills/store"
@@ -17,7 +17,7 @@ import (
 func (a *app) note() *cobra.Command {
 	var r learn.Record
 	cmd := &cobra.Command{
-		Use: "note TASK...", Short: "Record a task in the journal, for learn", Args: cobra.MinimumNArgs(1),
+		Use: "note TASK...", Short: "Record a task in the journal, for learn", Args: takes(1, many),
 		Long: "Record a task in the journal, for learn. Whatever looks like a secret is taken out. It prints the record's ID.",
 	}
 	flags := cmd.Flags()
@@ -26,19 +26,22 @@ func (a *app) note() *cobra.Command {
 	flags.StringArrayVar(&r.Skills, "skill", nil, "the `NAME` of a skill that was loaded; repeatable")
 	return a.managing(cmd, func(s *store.Store, args []string) error {
 		r.Task = strings.Join(args, " ")
-		written, err := a.journal(cmd, s).Record(cmd.Context(), r)
+		journal := a.journal(s)
+		written, err := journal.Record(cmd.Context(), r)
 		if err != nil {
 			return err
 		}
-		return a.print(cmd, written, func(w io.Writer) { fmt.Fprintln(w, written.ID) })
+		about := "a task"
+		if len(written.Skills) > 0 {
+			about += " that used " + text.Some(written.Skills, 10)
+		}
+		tell(cmd, screen.Plain("recorded %s in ", about), screen.Whole(journal.Dir()))
+		return a.print(cmd, written, func(page *screen.Page) { page.Data(written.ID + "\n") })
 	})
 }
 
 // journal returns the journal of a store, which tells its troubles on standard error.
-func (a *app) journal(cmd *cobra.Command, s *store.Store) *learn.Journal {
-	if a.logger == nil {
-		a.logging(cmd, nil)
-	}
+func (a *app) journal(s *store.Store) *learn.Journal {
 	return learn.Open(s, learn.Options{Logger: a.logger})
 }
 
@@ -54,7 +57,7 @@ type learning struct {
 func (a *app) learn() *cobra.Command {
 	l := &learning{app: a}
 	l.cmd = &cobra.Command{
-		Use: "learn", Short: "Propose skills for recurring tasks, and to archive unused ones", Args: cobra.NoArgs,
+		Use: "learn", Short: "Propose skills for recurring tasks, and to archive unused ones", Args: takes(0, 0),
 		Long: `Propose a patch or a new skill for each task that recurs in the journal, and propose to archive
 an agent's skills that have gone unused. Nothing changes until skillctl review approves it.
 
@@ -91,12 +94,13 @@ func (l *learning) run(s *store.Store) error {
 	if roots == nil {
 		roots = skills.StandardRoots(".")
 	}
-	r, err := skills.New(ctx, skills.Options{Roots: append([]skills.Root{skills.Dir(s.Dir())}, roots...)})
+	r, err := load(l.cmd, skills.Options{Roots: append([]skills.Root{skills.Dir(s.Dir())}, roots...)})
 	if err != nil {
 		return err
 	}
-	journal := l.journal(l.cmd, s)
+	journal := l.journal(s)
 
+	l.reflect.Progress = countProgress(l.cmd, "learning from the journal", "task")
 	outcomes, reflectErr := l.takeUpTasks(journal, r)
 	l.retire.DryRun = l.dryRun
 	retired, retireErr := journal.Retire(ctx, r, l.retire)
@@ -110,7 +114,7 @@ func (l *learning) run(s *store.Store) error {
 		say(l.cmd, "nothing to propose: in %s no task has recurred %d times anew, and no agent's skill has gone unused for %d days",
 			journal.Dir(), l.reflect.Times, l.retire.IdleDays)
 	}
-	printErr := l.print(l.cmd, nonNil(outcomes), func(w io.Writer) { printLearnt(w, outcomes) })
+	printErr := l.print(l.cmd, nonNil(outcomes), func(page *screen.Page) { printLearnt(page, outcomes) })
 	return errors.Join(failure, printErr)
 }
 
@@ -132,24 +136,24 @@ func (l *learning) takeUpTasks(journal *learn.Journal, r *skills.Registry) ([]le
 	return outcomes, err
 }
 
-func printLearnt(w io.Writer, outcomes []learn.Outcome) {
+func printLearnt(page *screen.Page, outcomes []learn.Outcome) {
 	for _, o := range outcomes {
 		switch {
 		case o.Proposal != nil:
-			fmt.Fprintf(w, "proposed %s: %s %s\n", o.Proposal.ID, o.Proposal.Action, text.Line(o.Skill))
+			page.Text("proposed %s: %s %s", o.Proposal.ID, o.Proposal.Action, text.Line(o.Skill))
 		case o.Task == "":
-			fmt.Fprintf(w, "%s: archive %s\n", o.Status, text.Line(o.Skill))
+			page.Text("%s: archive %s", o.Status, text.Line(o.Skill))
 		default:
-			fmt.Fprintf(w, "%s: a recurring task\n", o.Status)
+			page.Text("%s: a recurring task", o.Status)
 		}
 		if o.Task != "" {
-			fmt.Fprintf(w, "  %d records, such as: %s\n", o.Records, brief(o.Task))
+			page.Text("  %d records, such as: %s", o.Records, text.Line(o.Task))
 		}
 		if o.Status != learn.Failed { // the command's error says that
-			fmt.Fprintf(w, "  %s\n", text.Line(o.Reason))
+			page.Text("  %s", text.Line(o.Reason))
 		}
 		if o.Proposal != nil {
-			fmt.Fprintf(w, "  See it with: skillctl review %s\n", o.Proposal.ID)
+			page.Line(screen.Plain("  See it with: "), screen.Whole("skillctl review "+o.Proposal.ID))
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skills/skills"
+	"github.com/skills/skills/cmd/skillctl/internal/screen"
 	"github.com/skills/skills/internal/support/atomicfile"
 	"github.com/skills/skills/internal/support/local"
 	"github.com/skills/skills/lint"
@@ -18,11 +19,12 @@ import (
 func (a *app) validate() *cobra.Command {
 	var out findingsOutput
 	cmd := &cobra.Command{
-		Use: "validate DIR...", Short: "Check a skill, or a tree of them, against the specification alone", Args: cobra.MinimumNArgs(1),
+		Use: "validate DIR...", Short: "Check a skill, or a tree of them, against the specification alone", Args: takes(1, many),
 		PreRunE: func(*cobra.Command, []string) error { return out.checkFlags() },
 		RunE: func(cmd *cobra.Command, dirs []string) error {
 			var all verdict
 			for _, dir := range dirs {
+				showProgress(cmd, "validating %s", dir)
 				checked, findings, err := lint.ValidateTree(cmd.Context(), dir)
 				if err != nil {
 					findings = append(findings, notChecked(dir, err))
@@ -54,7 +56,7 @@ func (a *app) lint() *cobra.Command {
 	var l linter
 	var out findingsOutput
 	cmd := &cobra.Command{
-		Use: "lint DIR...", Short: "Check a skill, or a tree of them, against authoring practice", Args: cobra.MinimumNArgs(1),
+		Use: "lint DIR...", Short: "Check a skill, or a tree of them, against authoring practice", Args: takes(1, many),
 		PreRunE: func(*cobra.Command, []string) error { return out.checkFlags() },
 		RunE: func(cmd *cobra.Command, dirs []string) error {
 			all, err := l.run(cmd, dirs)
@@ -74,7 +76,7 @@ func (a *app) lint() *cobra.Command {
 	flags.StringVar(&out.failOn, "fail-on", "error", "fail for a finding of this `LEVEL` or worse: error or warning")
 	flags.BoolVar(&l.fix, "fix", false, "first rewrite damaged headers as valid YAML with the same meaning")
 	flags.StringSliceVar(&l.opts.Disable, "disable", nil, "leave out the rules with these `CODES`")
-	flags.StringVar((*string)(&l.opts.Target), "target", "", "also say what would break in "+targetUsage)
+	flags.StringVar((*string)(&l.opts.Target), "target", "", "also say what would break in a `PRODUCT`: "+targetUsage)
 	flags.StringVar(&l.config, "config", "", "read `FILE` instead of the nearest "+lint.ConfigName)
 	flags.BoolVar(&l.noConfig, "no-config", false, "heed no config file and no silencing comment, as for a stranger's skill")
 	flags.StringVar(&l.baseline, "baseline", "", "leave out the known findings in `FILE`")
@@ -88,6 +90,7 @@ func (l *linter) run(cmd *cobra.Command, dirs []string) (verdict, error) {
 	var all verdict
 	var failures []skills.Diagnostic // kept apart, so that no setting hides a mistyped path
 	for _, dir := range dirs {
+		showProgress(cmd, "linting %s", dir)
 		config, err := l.configFor(dir)
 		if err != nil {
 			return verdict{}, err
@@ -103,7 +106,7 @@ func (l *linter) run(cmd *cobra.Command, dirs []string) (verdict, error) {
 		if err := lint.WriteBaseline(l.writeBaseline, all.findings); err != nil {
 			return verdict{}, err
 		}
-		say(cmd, "wrote %s", l.writeBaseline)
+		tell(cmd, screen.Plain("wrote "), screen.Whole(l.writeBaseline), screen.Plain(", the baseline of %s", counted(all.checked, "skill")))
 	}
 	if path := cmp.Or(l.baseline, l.writeBaseline); path != "" {
 		baseline, err := lint.ReadBaseline(path)
@@ -192,6 +195,6 @@ func fixHeader(cmd *cobra.Command, info skills.Info) error {
 	if err := atomicfile.WriteBytes(info.Location, fixed); err != nil {
 		return err
 	}
-	say(cmd, "fixed %s", info.Location)
+	tell(cmd, screen.Plain("fixed "), screen.Whole(info.Location), screen.Plain(": the header of %s is now valid YAML", info.Name))
 	return nil
 }

@@ -2,8 +2,6 @@ package main
 
 import (
 	"cmp"
-	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -12,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skills/skills"
+	"github.com/skills/skills/cmd/skillctl/internal/screen"
 	"github.com/skills/skills/internal/core/parallel"
 	"github.com/skills/skills/internal/core/text"
 	"github.com/skills/skills/store"
@@ -19,27 +18,31 @@ import (
 
 func (a *app) list() *cobra.Command {
 	return &cobra.Command{
-		Use: "list", Short: "List the skills, and who wrote those that are on record", Args: cobra.NoArgs,
+		Use: "list", Short: "List the skills, and who wrote those that are on record", Args: takes(0, 0),
 		RunE: a.using(func(cmd *cobra.Command, r *skills.Registry, _ []string) error {
 			defer warn(cmd, r)
+			showProgress(cmd, "reading the audit trail")
 			all := withRecords(cmd, r)
-			showAuthors := slices.ContainsFunc(all, func(l listedSkill) bool { return l.Origin != "" })
-			return a.print(cmd, all, func(w io.Writer) {
-				t := table(w)
-				defer t.Flush()
-				for _, l := range all {
-					scope := string(l.Scope)
-					if l.ManualOnly {
-						scope += ", manual"
-					}
-					if showAuthors {
-						scope += "\t" + l.writtenBy()
-					}
-					fmt.Fprintf(t, "%s\t%s\t%s\n", l.Name, scope, text.Clip(text.Line(l.Description), 100))
-				}
-			})
+			return a.print(cmd, all, func(page *screen.Page) { writeList(page, all) })
 		}),
 	}
+}
+
+func writeList(page *screen.Page, all []listedSkill) {
+	showAuthors := slices.ContainsFunc(all, func(l listedSkill) bool { return l.Origin != "" })
+	table := screen.Table{Last: screen.Cut}
+	for _, l := range all {
+		scope := string(l.Scope)
+		if l.ManualOnly {
+			scope += ", manual"
+		}
+		if showAuthors {
+			table.Row(l.Name, scope, l.writtenBy(), text.Line(l.Description))
+		} else {
+			table.Row(l.Name, scope, text.Line(l.Description))
+		}
+	}
+	page.Table(&table)
 }
 
 // A listedSkill has an Origin if its skills folder keeps records.
@@ -52,7 +55,7 @@ type listedSkill struct {
 }
 
 func (l listedSkill) writtenBy() string {
-	who := cmp.Or(text.Clip(text.Line(string(l.Origin)+" "+l.Author), 60), "-")
+	who := cmp.Or(text.Line(string(l.Origin)+" "+l.Author), "-")
 	switch {
 	case l.Problem != "":
 		return who + ", not verified"

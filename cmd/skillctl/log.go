@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -14,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skills/skills"
+	"github.com/skills/skills/cmd/skillctl/internal/screen"
 	"github.com/skills/skills/internal/core/text"
 	"github.com/skills/skills/store"
 )
@@ -21,54 +21,49 @@ import (
 // changedOutsideReview is said of a skill whose files no longer match its last record.
 const changedOutsideReview = "changed outside review"
 
-const logColumns = "VERSION\tTIME\tDIGEST\tWRITTEN BY\tAPPROVED BY\tREASON"
+var logColumns = []string{"VERSION", "TIME", "DIGEST", "WRITTEN BY", "APPROVED BY", "REASON"}
 
-// versions prints a line for each, unless err says that there are none to print.
-func (a *app) versions(cmd *cobra.Command, err error, versions ...store.Version) error {
-	if err != nil {
-		return err
-	}
-	return a.print(cmd, versions, func(w io.Writer) {
-		t := table(w)
-		defer t.Flush()
-		fmt.Fprintln(t, logColumns)
-		for _, v := range versions {
-			fmt.Fprintln(t, versionRow(v))
+// printVersion says what a command did. A pipe also gets the new version's row of the log.
+func (a *app) printVersion(cmd *cobra.Command, done string, v store.Version) error {
+	say(cmd, "%s; that is version %d in its log", done, v.Number)
+	return a.print(cmd, []store.Version{v}, func(page *screen.Page) {
+		if !page.IsTerminal() {
+			writeEvents(page, []store.Event{{Version: &v}}, false)
 		}
 	})
 }
 
-func versionRow(v store.Version) string {
+func versionRow(v store.Version) []string {
 	digest := v.Digest
 	if v.Pruned {
 		digest = "pruned"
 	}
-	return logRow(strconv.Itoa(v.Number), v.Time, digest, string(v.Origin)+" "+v.Author, v.ApprovedBy, brief(v.Reason))
+	return logRow(strconv.Itoa(v.Number), v.Time, digest, string(v.Origin)+" "+v.Author, v.ApprovedBy, v.Reason)
 }
 
-func rejectionRow(r store.Rejection) string {
+func rejectionRow(r store.Rejection) []string {
 	reason := "rejected by " + cmp.Or(r.RejectedBy, "a person")
 	if r.Why != "" {
 		reason += ": " + r.Why
 	}
-	reason += fmt.Sprintf(" (%s: %s)", cmp.Or(string(r.Action), "proposed"), brief(r.Reason))
+	reason += fmt.Sprintf(" (%s: %s)", cmp.Or(string(r.Action), "proposed"), r.Reason)
 	return logRow("-", r.Time, r.Digest, string(store.OriginAgent)+" "+r.Author, "", reason)
 }
 
 // logRow keeps each cell to one line, since a trail may be a stranger's.
-func logRow(number string, at time.Time, digest, author, approver, reason string) string {
+func logRow(number string, at time.Time, digest, author, approver, reason string) []string {
 	digest = fmt.Sprintf("%.12s", strings.TrimPrefix(digest, "sha256:"))
 	cells := []string{number, at.Local().Format(time.DateTime), digest, author, approver, reason}
 	for i, cell := range cells {
 		cells[i] = cmp.Or(text.Line(cell), "-")
 	}
-	return strings.Join(cells, "\t")
+	return cells
 }
 
 func (a *app) log() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "log [NAME]", Short: "List the versions and rejected proposals of a skill, or of all",
-		Args: cobra.MaximumNArgs(1), ValidArgsFunction: a.completeName,
+		Args: takes(0, 1), ValidArgsFunction: a.completeName,
 	}
 	return a.managing(cmd, func(s *store.Store, args []string) error {
 		name := append(args, "")[0]
@@ -84,10 +79,10 @@ func (a *app) log() *cobra.Command {
 		if name != "" {
 			result = versionsAmong(events)
 		}
-		return errors.Join(err, a.print(cmd, result, func(w io.Writer) {
-			writeEvents(w, events, name == "")
+		return errors.Join(err, a.print(cmd, result, func(page *screen.Page) {
+			writeEvents(page, events, name == "")
 			for _, name := range changed {
-				fmt.Fprintf(w, "%s: %s\n", text.Line(name), changedOutsideReview)
+				page.Text("%s: %s", text.Line(name), changedOutsideReview)
 			}
 		}))
 	})
@@ -119,31 +114,30 @@ func changedAmong(cmd *cobra.Command, s *store.Store, events []store.Event) []st
 	})
 }
 
-func writeEvents(w io.Writer, events []store.Event, withNames bool) {
-	t := table(w)
-	defer t.Flush()
-	row := func(name, cells string) {
-		if withNames {
-			fmt.Fprint(t, text.Line(name), "\t")
-		}
-		fmt.Fprintln(t, cells)
-	}
-	if events != nil {
-		row("SKILL", logColumns)
+func writeEvents(page *screen.Page, events []store.Event, withNames bool) {
+	table := screen.Table{Titles: logColumns, Last: screen.Wrap}
+	if withNames {
+		table.Titles = slices.Concat([]string{"SKILL"}, logColumns)
 	}
 	for _, e := range events {
-		if e.Version != nil {
-			row(e.Name, versionRow(*e.Version))
-		} else {
-			row(e.Name, rejectionRow(*e.Rejection))
+		var cells []string
+		if withNames {
+			cells = append(cells, text.Line(e.Name))
 		}
+		if e.Version != nil {
+			cells = append(cells, versionRow(*e.Version)...)
+		} else {
+			cells = append(cells, rejectionRow(*e.Rejection)...)
+		}
+		table.Row(cells...)
 	}
+	page.Table(&table)
 }
 
 func (a *app) rollback() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "rollback NAME [VERSION]", Short: "Bring back an earlier version of a skill, by default the last",
-		Args: cobra.RangeArgs(1, 2), ValidArgsFunction: a.completeName,
+		Args: takes(1, 2), ValidArgsFunction: a.completeName,
 	}
 	return a.managing(cmd, func(s *store.Store, args []string) error {
 		number, err := strconv.Atoi(append(args, "0")[1])
@@ -151,6 +145,9 @@ func (a *app) rollback() *cobra.Command {
 			return errors.New("VERSION is a number from skillctl log")
 		}
 		v, err := s.Rollback(cmd.Context(), args[0], number)
-		return a.versions(cmd, err, v)
+		if err != nil {
+			return err
+		}
+		return a.printVersion(cmd, text.Line(args[0]+": "+v.Reason), v)
 	})
 }

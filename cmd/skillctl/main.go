@@ -5,8 +5,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
-	"io"
 	"log/slog"
 	"os"
 	"os/signal"
@@ -17,18 +15,29 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skills/skills"
-	"github.com/skills/skills/internal/core/jsonfile"
-	"github.com/skills/skills/internal/core/text"
+	"github.com/skills/skills/cmd/skillctl/internal/screen"
 )
 
 func main() {
+	cmd := newCommand()
+	stdout, stderr := screen.Open(os.Stdout, os.Stderr)
+	cmd.SetOut(stdout)
+	cmd.SetErr(stderr)
+	slog.SetDefault(slog.New(sentences{out: stderr})) // for what logs without being given a logger, as net/http does
+
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop) // a second interrupt ends the process at once
-	err := newCommand().ExecuteContext(ctx)
-	if code := exitCode(0); errors.As(err, &code) {
+	context.AfterFunc(ctx, func() {
+		endProgress(cmd)
+		stop() // a second interrupt ends the process at once
+	})
+	err := cmd.ExecuteContext(ctx)
+	endProgress(cmd)
+	var code exitCode
+	if errors.As(err, &code) {
 		os.Exit(int(code))
-	} else if err != nil {
-		fmt.Fprintln(os.Stderr, "skillctl:", text.Terminal(err.Error()))
+	}
+	if err != nil {
+		sayFailure(cmd, err)
 		os.Exit(1)
 	}
 }
@@ -38,7 +47,7 @@ type app struct {
 	roots, plugins []string
 	remotes        remotes
 	json           bool
-	logger         *slog.Logger // set by a command that logs
+	logger         *slog.Logger // for standard error
 }
 
 func newCommand() *cobra.Command {
@@ -46,11 +55,14 @@ func newCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:               "skillctl",
 		Short:             "Show, check and manage Agent Skills",
+		Version:           version(),
 		SilenceErrors:     true,
 		SilenceUsage:      true,
-		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return a.remotes.open(cmd) },
+		PersistentPreRunE: a.prepare,
 		PersistentPostRun: func(*cobra.Command, []string) { a.remotes.close() },
 	}
+	cmd.SetHelpFunc(showHelp)
+	cmd.SetFlagErrorFunc(withUsage)
 	flags := cmd.PersistentFlags()
 	flags.StringArrayVar(&a.roots, "root", nil, "look in `DIR` instead of the standard folders; repeatable, earliest wins")
 	flags.StringArrayVar(&a.plugins, "plugin", nil, "like --root, for the plugin or marketplace in `DIR`")
@@ -70,6 +82,12 @@ func newCommand() *cobra.Command {
 	group("Learn", a.note(), a.learn(), a.propose(), a.review())
 	group("Share", a.serve(), a.export())
 	return cmd
+}
+
+// prepare acts on the shared flags, before any command runs.
+func (a *app) prepare(cmd *cobra.Command, _ []string) error {
+	a.logger = a.newLogger(cmd)
+	return a.remotes.open(cmd)
 }
 
 // named returns the roots that the flags name, or nil.
@@ -94,12 +112,18 @@ func (a *app) checkNamed() error {
 }
 
 // registry loads the skills that the flags name.
-func (a *app) registry(ctx context.Context, opts skills.Options) (*skills.Registry, error) {
+func (a *app) registry(cmd *cobra.Command, opts skills.Options) (*skills.Registry, error) {
 	opts.Roots = append(opts.Roots, a.named()...)
 	if opts.Roots == nil {
 		opts.Roots = skills.StandardRoots(".")
 	}
-	return skills.New(ctx, opts)
+	return load(cmd, opts)
+}
+
+func load(cmd *cobra.Command, opts skills.Options) (*skills.Registry, error) {
+	showProgress(cmd, "loading skills")
+	defer endProgress(cmd)
+	return skills.New(cmd.Context(), opts)
 }
 
 // using makes a command's function out of one that needs the registry.
@@ -108,38 +132,13 @@ func (a *app) using(run func(cmd *cobra.Command, r *skills.Registry, args []stri
 		if err := a.checkNamed(); err != nil {
 			return err
 		}
-		r, err := a.registry(cmd.Context(), skills.Options{Logger: a.logger})
+		r, err := a.registry(cmd, skills.Options{})
 		if err != nil {
 			return err
 		}
 		return run(cmd, r, args)
 	}
 }
-
-// print writes v as JSON under --json, and otherwise what write writes, made safe for a terminal.
-func (a *app) print(cmd *cobra.Command, v any, write func(w io.Writer)) error {
-	var b strings.Builder
-	if a.json {
-		data, err := jsonfile.Encode(v)
-		if err != nil {
-			return err
-		}
-		b.Write(data)
-	} else {
-		write(&b)
-	}
-	// Within a JSON string, the escapes that Terminal writes mean the same characters.
-	_, err := io.WriteString(cmd.OutOrStdout(), text.Terminal(b.String()))
-	return err
-}
-
-// say writes a message to standard error.
-func say(cmd *cobra.Command, format string, args ...any) {
-	cmd.PrintErrln(text.Terminal(fmt.Sprintf(format, args...)))
-}
-
-// nonNil makes an empty list [] in JSON, not null.
-func nonNil[T any](list []T) []T { return append([]T{}, list...) }
 
 // completeName completes a command's first argument with the names of skills.
 func (a *app) completeName(cmd *cobra.Command, args []string, prefix string) ([]cobra.Completion, cobra.ShellCompDirective) {
@@ -149,7 +148,7 @@ func (a *app) completeName(cmd *cobra.Command, args []string, prefix string) ([]
 	if err := a.remotes.open(cmd); err != nil { // cobra runs no hook of the command that it completes
 		return nil, cobra.ShellCompDirectiveError
 	}
-	r, err := a.registry(cmd.Context(), skills.Options{})
+	r, err := a.registry(cmd, skills.Options{})
 	if err != nil {
 		return nil, cobra.ShellCompDirectiveError
 	}

@@ -3,12 +3,12 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/skills/skills/cmd/skillctl/internal/screen"
 	"github.com/skills/skills/internal/core/text"
 	"github.com/skills/skills/internal/support/download"
 	"github.com/skills/skills/lint"
@@ -22,7 +22,8 @@ func (a *app) installed(cmd *cobra.Command, report store.Report, failure error) 
 	for _, c := range report.Changes {
 		for _, d := range c.Findings {
 			if lint.IsSecurity(d) || d.Code == "name-mismatch" { // it will load under another name
-				say(cmd, "%s/%s", c.Name, d)
+				d.Path = c.Name + "/" + d.Path
+				_ = screen.Print(cmd.ErrOrStderr(), func(page *screen.Page) { writeFinding(page, "", d) }) // as say does
 			}
 		}
 	}
@@ -33,7 +34,7 @@ func (a *app) installed(cmd *cobra.Command, report store.Report, failure error) 
 	for i, c := range report.Changes {
 		report.Changes[i].Command = withSameFlags(cmd, c.Command)
 	}
-	if err := a.print(cmd, report, func(w io.Writer) { writeReport(w, report) }); err != nil {
+	if err := a.print(cmd, report, func(page *screen.Page) { writeReport(page, report) }); err != nil {
 		return err
 	}
 	left := 0
@@ -44,9 +45,9 @@ func (a *app) installed(cmd *cobra.Command, report store.Report, failure error) 
 		if c.Err == nil {
 			continue
 		}
-		say(cmd, "%s %s: %s", c.Outcome, text.Line(c.Name), c.Reason)
+		tell(cmd, outcomeSpan(c.Outcome), screen.Plain(" %s: %s", text.Line(c.Name), c.Reason))
 		if c.Command != "" {
-			say(cmd, "  to go ahead: %s", c.Command)
+			tell(cmd, screen.Plain("  to go ahead: "), screen.Whole(c.Command))
 		}
 	}
 	if report.DryRun {
@@ -89,23 +90,37 @@ func unsaid(failure error, report store.Report) []error {
 	return slices.DeleteFunc(slices.Clone(joined.Unwrap()), func(err error) bool { return said[err.Error()] })
 }
 
-func writeReport(w io.Writer, report store.Report) {
+func writeReport(page *screen.Page, report store.Report) {
 	for _, c := range report.Changes {
+		var line []screen.Span
 		if report.DryRun {
-			fmt.Fprint(w, "would be ")
+			line = append(line, screen.Plain("would be "))
 		}
-		fmt.Fprint(w, c.Outcome, " ", text.Line(c.Name))
+		line = append(line, outcomeSpan(c.Outcome), screen.Plain(" %s", text.Line(c.Name)))
 		if c.Err == nil && c.Reason != "" {
-			fmt.Fprint(w, ": ", c.Reason)
+			line = append(line, screen.Plain(": %s", c.Reason))
 		}
-		fmt.Fprintln(w)
+		page.Line(line...)
 		if c.Outcome == store.Unchanged && c.Command != "" {
-			fmt.Fprintln(w, "  to remove it:", c.Command)
+			page.Line(screen.Plain("  to remove it: "), screen.Whole(c.Command))
 		}
 	}
 	for _, skill := range report.New {
-		fmt.Fprintf(w, "new upstream %s: %s\n", skill.Name, skill.Command)
+		page.Line(screen.Plain("new upstream %s: ", skill.Name), screen.Whole(skill.Command))
 	}
+}
+
+func outcomeSpan(outcome store.Outcome) screen.Span {
+	style := screen.Green
+	switch outcome {
+	case store.Failed:
+		style = screen.Red
+	case store.HeldBack, store.Removed:
+		style = screen.Yellow
+	case store.Unchanged:
+		style = screen.Faint
+	}
+	return style.Of(string(outcome))
 }
 
 // listSource prints the skills of a source.
@@ -115,16 +130,19 @@ func (a *app) listSource(cmd *cobra.Command, s *store.Store, from string) error 
 	if err != nil {
 		return err
 	}
-	return a.print(cmd, listing, func(w io.Writer) {
+	return a.print(cmd, listing, func(page *screen.Page) {
+		table := screen.Table{Last: screen.Cut}
 		for _, skill := range listing.Skills {
 			about := text.Line(skill.Description)
 			switch {
 			case skill.Problem != "":
 				about = "(cannot be read) " + skill.Problem
+				table.Last = screen.Wrap // the cause is told nowhere else
 			case skill.Installed:
 				about = "(installed) " + about
 			}
-			fmt.Fprintf(w, "%s  %s\n", text.Line(skill.Name), about)
+			table.Row(text.Line(skill.Name), about)
 		}
+		page.Table(&table)
 	})
 }

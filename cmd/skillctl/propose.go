@@ -2,19 +2,18 @@ package main
 
 import (
 	"errors"
-	"fmt"
-	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/skills/skills/cmd/skillctl/internal/screen"
 	"github.com/skills/skills/internal/core/text"
 	"github.com/skills/skills/store"
 )
 
 func (a *app) propose() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "propose DIR --reason TEXT", Short: "File a folder as an agent's proposal, and print its ID", Args: cobra.ExactArgs(1),
+		Use: "propose DIR --reason TEXT", Short: "File a folder as an agent's proposal, and print its ID", Args: takes(1, 1),
 		Long: `File the skill in DIR as an agent's proposal, and print its ID. It is the next version of the
 skill that has the name in its header, or else a new skill. No agent sees it until a person
 approves it with skillctl review, so write DIR outside the skills folder.`,
@@ -37,7 +36,7 @@ approves it with skillctl review, so write DIR outside the skills folder.`,
 		if err != nil {
 			return err
 		}
-		say(cmd, "proposed to %s %s; a person decides with skillctl review %s", p.Action, text.Line(p.Name), p.ID)
-		return a.print(cmd, p, func(w io.Writer) { fmt.Fprintln(w, p.ID) })
+		tell(cmd, screen.Plain("proposed to %s %s; a person decides with ", p.Action, text.Line(p.Name)), screen.Whole("skillctl review "+p.ID))
+		return a.print(cmd, p, func(page *screen.Page) { page.Data(p.ID + "\n") })
 	})
 }

@@ -34,7 +34,7 @@ func (a *app) published(cmd *cobra.Command, user bool) (*skills.Registry, error)
 	if user {
 		taken = append(taken, standard[1:]...)
 	}
-	r, err := skills.New(cmd.Context(), skills.Options{Roots: taken, Logger: a.logger})
+	r, err := load(cmd, skills.Options{Roots: taken, Logger: a.logger})
 	if err != nil {
 		return nil, err
 	}
@@ -79,7 +79,7 @@ func (a *app) ownOnly(r *skills.Registry, user, live bool) *skills.Registry {
 	if !live && !slices.ContainsFunc(r.List(), atHome) {
 		return r // a filtered view would not say which folder cannot be read
 	}
-	a.logger.Info("leaving out any skill that is linked from the home folder", "folder", home)
+	a.logger.Info("leaving out any skill that is linked from the home folder", "home", home)
 	return r.Filter(func(info skills.Info) bool { return !atHome(info) })
 }
 

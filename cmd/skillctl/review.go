@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"time"
@@ -11,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skills/skills"
+	"github.com/skills/skills/cmd/skillctl/internal/screen"
 	"github.com/skills/skills/eval"
 	"github.com/skills/skills/internal/core/text"
 	"github.com/skills/skills/lint"
@@ -28,7 +28,7 @@ type reviewing struct {
 }
 
 func (a *app) review() *cobra.Command {
-	cmd := &cobra.Command{Use: "review [ID]", Short: "List an agent's proposals; show, approve or reject one", Args: cobra.MaximumNArgs(1)}
+	cmd := &cobra.Command{Use: "review [ID]", Short: "List an agent's proposals; show, approve or reject one", Args: takes(0, 1)}
 	r := &reviewing{app: a, cmd: cmd}
 	flags := cmd.Flags()
 	flags.BoolVar(&r.decision.Approve, "approve", false, "carry the proposal out")
@@ -90,16 +90,16 @@ func (r *reviewing) list() error {
 	for _, p := range all {
 		rows = append(rows, listedProposal{Proposal: p, AgeSeconds: int64(ageOf(p).Seconds()), Stale: p.Stale})
 	}
-	return errors.Join(err, r.print(r.cmd, rows, func(w io.Writer) {
-		t := table(w)
-		defer t.Flush()
+	return errors.Join(err, r.print(r.cmd, rows, func(page *screen.Page) {
+		table := screen.Table{Last: screen.Cut}
 		for _, p := range all {
 			state := "current"
 			if p.Stale {
 				state = "stale"
 			}
-			fmt.Fprintf(t, "%s\t%s\t%s\t%s\t%s\t%s\t%s\n", p.ID, text.Line(p.Name), p.Action, roughly(ageOf(p)), state, brief(p.Author), brief(p.Reason))
+			table.Row(p.ID, text.Line(p.Name), string(p.Action), roughly(ageOf(p)), state, text.Line(p.Author), text.Line(p.Reason))
 		}
+		page.Table(&table)
 	}))
 }
 
@@ -120,15 +120,31 @@ func roughly(age time.Duration) string {
 	return fmt.Sprintf("%dd", age/day)
 }
 
+// subject says what a pending proposal would do, and to which skill.
+func (r *reviewing) subject(id string) string {
+	all, _ := r.store.Proposals(r.cmd.Context()) // one that cannot be read may still be rejected
+	for _, p := range all {
+		if p.ID == id {
+			return fmt.Sprintf("%s (%s %s)", id, p.Action, text.Line(p.Name))
+		}
+	}
+	return id
+}
+
 func (r *reviewing) approve(id string) error {
+	subject := r.subject(id)
 	v, err := r.store.Decide(r.cmd.Context(), id, r.decision)
 	if errors.Is(err, store.ErrLint) {
 		return fmt.Errorf("%w\nHave them corrected; --allow-errors approves it as it is", err)
 	}
-	return r.versions(r.cmd, err, v)
+	if err != nil {
+		return err
+	}
+	return r.printVersion(r.cmd, "approved "+subject, v)
 }
 
 func (r *reviewing) drop(id string) error {
+	subject := r.subject(id)
 	if _, err := r.store.Decide(r.cmd.Context(), id, r.decision); err != nil {
 		return err
 	}
@@ -136,8 +152,8 @@ func (r *reviewing) drop(id string) error {
 		Rejected string `json:"rejected"`
 		Reason   string `json:"reason,omitempty"`
 	}{id, r.decision.Reason}
-	return r.print(r.cmd, outcome, func(w io.Writer) {
-		fmt.Fprintf(w, "rejected %s, and recorded that in the audit trail\n", id)
+	return r.print(r.cmd, outcome, func(page *screen.Page) {
+		page.Text("rejected %s, and recorded that in the audit trail", subject)
 	})
 }
 
@@ -151,21 +167,18 @@ func (r *reviewing) show(id string) error {
 	if err != nil {
 		return err
 	}
-	return r.print(r.cmd, review, func(w io.Writer) {
-		printProposal(w, review.Proposal)
-		printEvidence(w, review.Proposal.Evidence)
-		fmt.Fprint(w, "\n", review.Change.Diff)
-		printFindings(w, review)
-		printEvaluation(w, review)
+	return r.print(r.cmd, review, func(page *screen.Page) {
+		printProposal(page, review.Proposal)
+		printEvidence(page, review.Proposal.Evidence)
+		page.Blank()
+		page.Diff(review.Change.Diff)
+		printFindings(page, review)
+		printEvaluation(page, review)
 	})
 }
 
 func (r *reviewing) evaluate(id string) error {
-	progress := func(done, total int) {
-		if done*10/total != (done-1)*10/total {
-			say(r.cmd, "%d of %d runs", done, total)
-		}
-	}
+	progress := countProgress(r.cmd, "evaluating "+id, "run")
 	comparison, err := r.store.Evaluate(r.cmd.Context(), id, model(r.agent), eval.Options{Progress: progress})
 	if err == nil && comparison == nil {
 		say(r.cmd, "the skill has no evals for this change, so nothing was run")
@@ -173,108 +186,73 @@ func (r *reviewing) evaluate(id string) error {
 	return err
 }
 
-func printProposal(w io.Writer, p store.Proposal) {
-	fmt.Fprintf(w, "%s: %s %s, by %s, %s ago\n", p.ID, p.Action, text.Line(p.Name), text.Line(p.Author), roughly(ageOf(p)))
-	fmt.Fprintln(w, "Reason:", text.Line(p.Reason))
+func printProposal(page *screen.Page, p store.Proposal) {
+	title := fmt.Sprintf("%s: %s %s", p.ID, p.Action, text.Line(p.Name))
+	page.Line(screen.Bold.Of(title), screen.Plain(", by %s, %s ago", text.Line(p.Author), roughly(ageOf(p))))
+	page.Text("Reason: %s", text.Line(p.Reason))
 	if p.Caution != "" {
-		fmt.Fprintln(w, "Caution:", text.Line(p.Caution))
+		page.Line(screen.Yellow.Of("Caution:"), screen.Plain(" %s", text.Line(p.Caution)))
 	}
 	if p.Stale {
-		fmt.Fprintln(w, "Stale: the skill has changed since, so this can only be rejected.")
+		page.Text("Stale: the skill has changed since, so this can only be rejected.")
 	}
 }
 
-// printEvidence quotes text that nobody has reviewed. Each line of it is marked, and
-// is cut short enough that a terminal does not wrap the rest to the margin.
-func printEvidence(w io.Writer, evidence []store.Evidence) {
-	const width = 72
+func printEvidence(page *screen.Page, evidence []store.Evidence) {
 	if len(evidence) == 0 {
 		return
 	}
-	fmt.Fprintln(w, "\nEvidence, quoted from records that nobody has reviewed:")
+	page.Blank()
+	page.Text("Evidence, quoted from records that nobody has reviewed:")
 	for _, e := range evidence {
-		fmt.Fprintf(w, "  record %q", e.ID)
+		when := ""
 		if !e.Time.IsZero() {
-			fmt.Fprint(w, ", ", e.Time.Local().Format(time.DateTime))
+			when = ", " + e.Time.Local().Format(time.DateTime)
 		}
-		fmt.Fprintln(w)
-		for line := range strings.Lines(e.Text) {
-			for _, piece := range foldLine(text.Reveal(text.Terminal(strings.Join(strings.Fields(line), " "))), width) {
-				fmt.Fprintln(w, "  >", piece)
-			}
-		}
+		page.Text("  record %q%s", e.ID, when)
+		page.Quote(e.Text)
 	}
 }
 
-// foldLine breaks a line into pieces of at most width columns, at a space where it can.
-func foldLine(line string, width int) []string {
-	var pieces []string
-	for line != "" {
-		end := len(line)
-		columns := 0
-		for i, r := range line {
-			columns++
-			if mayBeWide := r >= 0x1100; mayBeWide {
-				columns++
-			}
-			if columns > width {
-				end = i
-				break
-			}
-		}
-		if space := strings.LastIndexByte(line[:end], ' '); end < len(line) && space > 0 {
-			end = space
-		}
-		pieces = append(pieces, line[:end])
-		line = strings.TrimPrefix(line[end:], " ")
-	}
-	return pieces
-}
-
-func printFindings(w io.Writer, review store.Review) {
+func printFindings(page *screen.Page, review store.Review) {
 	findings := review.Change.Findings
 	if len(findings) > 0 {
-		fmt.Fprintln(w)
+		page.Blank()
 	}
 	for _, d := range findings {
-		fmt.Fprintln(w, d)
+		writeFinding(page, "", d)
 	}
 	hasErrors := slices.ContainsFunc(findings, func(d skills.Diagnostic) bool { return d.Severity == skills.SeverityError && !lint.IsSecurity(d) })
 	switch {
 	case review.Stale:
 	case len(review.NewErrors) > 0:
-		fmt.Fprintf(w, "Lint errors that are new: %d. Approving takes --allow-errors.\n", len(review.NewErrors))
+		page.Text("Lint errors that are new: %d. Approving takes --allow-errors.", len(review.NewErrors))
 	case hasErrors:
-		fmt.Fprintln(w, "The skill has these lint errors already, so they do not stop an approval.")
+		page.Text("The skill has these lint errors already, so they do not stop an approval.")
 	}
 	if !review.Stale && slices.ContainsFunc(findings, lint.IsSecurity) {
-		fmt.Fprintln(w, "It has security findings. Approving takes --allow-risks.")
+		page.Text("It has security findings. Approving takes --allow-risks.")
 	}
 }
 
-func printEvaluation(w io.Writer, review store.Review) {
+func printEvaluation(page *screen.Page, review store.Review) {
 	switch {
 	case review.Evaluation != nil:
-		fmt.Fprintln(w)
-		printBeforeAndAfter(w, "Evals", review.Evaluation.Answers)
-		printBeforeAndAfter(w, "Triggers", review.Evaluation.Triggers)
+		page.Blank()
+		printBeforeAndAfter(page, "Evals", review.Evaluation.Answers)
+		printBeforeAndAfter(page, "Triggers", review.Evaluation.Triggers)
 	case review.HasEvals:
-		fmt.Fprintf(w, "\nEvals: not run. skillctl review %s --agent CMD runs them, before and after.\n", review.Proposal.ID)
+		command := "skillctl review " + review.Proposal.ID + " --agent CMD"
+		page.Blank()
+		page.Line(screen.Plain("Evals: not run. "), screen.Whole(command), screen.Plain(" runs them, before and after."))
 	}
 }
 
-func printBeforeAndAfter(w io.Writer, title string, c *eval.Comparison) {
+func printBeforeAndAfter(page *screen.Page, title string, c *eval.Comparison) {
 	if c == nil || c.Difference == nil {
 		return
 	}
 	d := c.Difference
-	verdict := "this may be chance"
-	switch {
-	case d.Low > 0:
-		verdict = "better"
-	case d.High < 0:
-		verdict = "worse"
-	}
-	fmt.Fprintf(w, "%s: before %d%%, after %d%% (%+d points, 95%% interval %+d to %+d, cases: %d): %s\n",
-		title, points(c.Baseline.PassRate), points(c.Skill.PassRate), points(d.Mean), points(d.Low), points(d.High), d.Cases, verdict)
+	page.Text("%s: before %d%%, after %d%% (%+d points, 95%% interval %+d to %+d, cases: %d): %s",
+		title, points(c.Baseline.PassRate), points(c.Skill.PassRate), points(d.Mean), points(d.Low), points(d.High), d.Cases, judge(d.Low, d.High))
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skills/skills"
+	"github.com/skills/skills/cmd/skillctl/internal/screen"
 	"github.com/skills/skills/internal/core/text"
 	"github.com/skills/skills/script"
 )
@@ -61,7 +62,7 @@ func (a *app) run() *cobra.Command {
 	var sandbox script.Sandbox
 	var unsandboxed bool
 	cmd := &cobra.Command{
-		Use: "run NAME SCRIPT [-- ARGS...]", Short: "Run a skill's script in a sandbox", Args: cobra.MinimumNArgs(2), ValidArgsFunction: a.completeName,
+		Use: "run NAME SCRIPT [-- ARGS...]", Short: "Run a skill's script in a sandbox", Args: takes(2, many), ValidArgsFunction: a.completeName,
 		RunE: a.using(func(cmd *cobra.Command, r *skills.Registry, args []string) error {
 			skill, err := r.OpenAsUser(args[0])
 			if err != nil {
@@ -99,7 +100,7 @@ func (a *app) run() *cobra.Command {
 				err = a.print(cmd, result, nil)
 			}
 			if result.Kept != "" {
-				say(cmd, "the script's files are in %s", result.Kept)
+				tell(cmd, screen.Plain("the script's files are in "), screen.Whole(result.Kept))
 			}
 			if result.TimedOut {
 				return fmt.Errorf("the script was ended after %v", opts.Timeout)

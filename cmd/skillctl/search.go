@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 	"sync"
@@ -13,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skills/skills"
+	"github.com/skills/skills/cmd/skillctl/internal/screen"
 	"github.com/skills/skills/conversation"
 	"github.com/skills/skills/eval"
 	"github.com/skills/skills/internal/core/text"
@@ -51,7 +51,7 @@ func (s *searching) checkArgs(cmd *cobra.Command, args []string) error {
 		return errors.New("--timeout must be above 0")
 	}
 	if s.queries == "" {
-		return cobra.MinimumNArgs(1)(cmd, args)
+		return takes(1, many)(cmd, args)
 	}
 	if len(args) > 0 {
 		return errors.New("give a query or --queries, not both")
@@ -82,22 +82,23 @@ func (s *searching) list(cmd *cobra.Command, search conversation.SearchFunc, que
 	ctx := conversation.OnFallback(cmd.Context(), func(why error) {
 		say(cmd, "using the plain ranking: %v", why)
 	})
+	showProgress(cmd, "searching")
 	matches, err := search(ctx, query, s.limit)
 	if errors.Is(err, skills.ErrUnavailable) {
 		say(cmd, "some skills are ranked by name and description alone: %v", err)
 	} else if err != nil {
 		return err
 	}
-	err = s.print(cmd, nonNil(matches), func(w io.Writer) {
-		t := table(w)
-		defer t.Flush()
+	err = s.print(cmd, nonNil(matches), func(page *screen.Page) {
+		table := screen.Table{Last: screen.Cut}
 		for _, m := range matches {
 			strength := "weak"
 			if m.Strong() {
 				strength = "strong"
 			}
-			fmt.Fprintf(t, "%s\t%.2f %s\t%s\n", m.Name, m.Score, strength, text.Clip(text.Line(m.Description), 100))
+			table.Row(m.Name, fmt.Sprintf("%.2f %s", m.Score, strength), text.Line(m.Description))
 		}
+		page.Table(&table)
 	})
 	if err == nil && len(matches) == 0 {
 		return errors.New("no skill matches")
@@ -114,14 +115,9 @@ func (s *searching) score(cmd *cobra.Command, r *skills.Registry, search convers
 	if err != nil {
 		return fmt.Errorf("%s: %w", s.queries, err)
 	}
-	opts := eval.Options{Workers: s.workers}
+	opts := eval.Options{Workers: s.workers, Progress: countProgress(cmd, "scoring the search", "prompt")}
 	if s.agent != "" {
 		opts.Timeout = 2*s.timeout + 10*time.Minute // both calls, and the searches between them
-		opts.Progress = func(done, total int) {
-			if done%25 == 0 {
-				say(cmd, "%d of %d prompts", done, total)
-			}
-		}
 	}
 	score, err := eval.ScoreSearch(cmd.Context(), r, search, prompts, opts)
 	if err != nil {
@@ -130,17 +126,17 @@ func (s *searching) score(cmd *cobra.Command, r *skills.Registry, search convers
 	if len(score.Unknown) > 0 {
 		say(cmd, "no such skill for a model to use, so never a hit: %s", strings.Join(score.Unknown, ", "))
 	}
-	return s.print(cmd, score, func(w io.Writer) {
+	return s.print(cmd, score, func(page *screen.Page) {
 		share := func(n int) string {
 			return fmt.Sprintf("%5.1f%%  %d of %d", 100*float64(n)/float64(score.Prompts), n, score.Prompts)
 		}
-		fmt.Fprintln(w, "Hit@1", share(score.Hit1))
-		fmt.Fprintln(w, "Hit@5", share(score.Hit5))
+		page.Text("Hit@1 %s", share(score.Hit1))
+		page.Text("Hit@5 %s", share(score.Hit5))
 		if s.agent != "" {
-			fmt.Fprintf(w, "The model's answer could not be used for %d of %d prompts.\n", score.Fallbacks, score.Prompts)
+			page.Text("The model's answer could not be used for %d of %d prompts.", score.Fallbacks, score.Prompts)
 		}
 		if score.Fallbacks > 0 {
-			fmt.Fprintln(w, "Those are scored by the plain ranking. The first:", score.FirstFallback)
+			page.Text("Those are scored by the plain ranking. The first: %s", score.FirstFallback)
 		}
 	})
 }

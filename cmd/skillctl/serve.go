@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"log/slog"
 	"net/http"
 	"os"
 	"slices"
@@ -16,6 +14,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skills/skills"
+	"github.com/skills/skills/cmd/skillctl/internal/screen"
+	"github.com/skills/skills/internal/core/text"
 	"github.com/skills/skills/internal/support/serve"
 	"github.com/skills/skills/skillmcp"
 	"github.com/skills/skills/wellknown"
@@ -26,26 +26,17 @@ const tokenVariable = "SKILLS_TOKEN"
 
 const instructions = "This server has skills: instructions for particular tasks. Before such a task, search with skills_list and load what fits with skill_view."
 
-// logging makes the command log to standard error, the registry's diagnostics included.
-func (a *app) logging(cmd *cobra.Command, _ []string) {
-	a.logger = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
-	if a.json {
-		a.logger = slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), nil))
-	}
-}
-
 func (a *app) serve() *cobra.Command {
 	var opts serve.Options
 	var share sharing
 	var learning serverLearning
 	cmd := &cobra.Command{
-		Use: "serve", Short: "Serve skills over MCP on stdio, or with --http over MCP and well-known discovery", Args: cobra.NoArgs,
+		Use: "serve", Short: "Serve skills over MCP on stdio, or with --http over MCP and well-known discovery", Args: takes(0, 0),
 		Long: "Serve skills over MCP on stdio. With --http, serve MCP at /mcp and the index at " + wellknown.Prefix + "index.json.\n" +
 			"With --http it takes only the project's skills, unless --root, --plugin, --site, --mcp or --user asks for others.\n" +
 			"An address other than loopback needs a bearer token in $" + tokenVariable + ", or --public.\n" +
 			"It writes nothing without --propose, --notes or --usage. Under --http, the first two always need the token.",
-		PreRun: a.logging,
-		RunE:   func(cmd *cobra.Command, _ []string) error { return a.runServer(cmd, opts, share, learning) },
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.runServer(cmd, opts, share, learning) },
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&opts.Address, "http", "", "listen on `ADDR`, such as :8080, which is loopback, or 0.0.0.0:8080")
@@ -81,7 +72,7 @@ func (a *app) runServer(cmd *cobra.Command, opts serve.Options, share sharing, l
 	if learning.propose {
 		opts.Limit = serve.Edits
 	}
-	server := mcp.NewServer(&mcp.Implementation{Name: "skillctl", Version: "1"}, &mcp.ServerOptions{
+	server := mcp.NewServer(&mcp.Implementation{Name: "skillctl", Version: version()}, &mcp.ServerOptions{
 		Instructions: instructions + learning.instructions(),
 		Capabilities: &mcp.ServerCapabilities{},
 	})
@@ -108,11 +99,10 @@ func (a *app) export() *cobra.Command {
 	var share sharing
 	var prune bool
 	cmd := &cobra.Command{
-		Use: "export DIR", Short: "Write the well-known index and its skills as a static site", Args: cobra.ExactArgs(1),
+		Use: "export DIR", Short: "Write the well-known index and its skills as a static site", Args: takes(1, 1),
 		Long: "Write the well-known index and its skills as a static site.\n" +
 			"It takes only the project's skills, unless --root, --plugin, --site, --mcp or --user asks for others.",
-		PreRun: a.logging,
-		RunE:   func(cmd *cobra.Command, args []string) error { return a.runExport(cmd, args[0], share, prune) },
+		RunE: func(cmd *cobra.Command, args []string) error { return a.runExport(cmd, args[0], share, prune) },
 	}
 	cmd.Flags().BoolVar(&prune, "prune", false, "remove earlier versions, which lock files may pin")
 	share.addFlags(cmd)
@@ -125,16 +115,22 @@ func (a *app) runExport(cmd *cobra.Command, site string, share sharing, prune bo
 		return err
 	}
 	r = a.ownOnly(r, share.user, false)
+	showProgress(cmd, "exporting to %s", site)
 	entries, failure := wellknown.Export(cmd.Context(), r, site, wellknown.Options{Logger: a.logger, ManualOnly: share.manual, Prune: prune})
 	if len(entries) == 0 {
 		return failure
 	}
-	err = a.print(cmd, entries, func(w io.Writer) {
+	var names []string
+	for _, entry := range entries {
+		names = append(names, entry.Name)
+	}
+	a.logger.Info("the site has " + text.Some(names, 10))
+	err = a.print(cmd, entries, func(page *screen.Page) {
 		if failure != nil { // the registry does not count what it could not load
-			fmt.Fprintf(w, "exported only %d of the skills to %s\n", len(entries), site)
+			page.Line(screen.Plain("exported only %d of the skills to ", len(entries)), screen.Whole(site))
 			return
 		}
-		fmt.Fprintf(w, "exported %d of %d skills to %s\n", len(entries), countOffered(r, share), site)
+		page.Line(screen.Plain("exported %d of %d skills to ", len(entries), countOffered(r, share)), screen.Whole(site))
 	})
 	return errors.Join(failure, err)
 }

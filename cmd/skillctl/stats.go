@@ -3,28 +3,29 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/skills/skills"
+	"github.com/skills/skills/cmd/skillctl/internal/screen"
 	"github.com/skills/skills/eval"
 	"github.com/skills/skills/store"
 )
 
 func (a *app) stats() *cobra.Command {
-	var withUsage bool
+	var byUse bool
 	var journal folderFlags
-	cmd := &cobra.Command{Use: "stats", Short: "Show what each skill costs in tokens, and what the index saves", Args: cobra.NoArgs}
-	cmd.Flags().BoolVar(&withUsage, "usage", false, "show each skill's loads and last use, from the journal")
+	cmd := &cobra.Command{Use: "stats", Short: "Show what each skill costs in tokens, and what the index saves", Args: takes(0, 0)}
+	cmd.Flags().BoolVar(&byUse, "usage", false, "show each skill's loads and last use, from the journal")
 	journal.add(cmd, " for --usage")
 	cmd.RunE = a.using(func(cmd *cobra.Command, r *skills.Registry, _ []string) error {
-		if !withUsage && journal.given() {
+		if !byUse && journal.given() {
 			return errors.New("--to and --global say whose journal --usage reads")
 		}
 		defer warn(cmd, r)
+		showProgress(cmd, "counting tokens")
 		report, err := eval.Costs(cmd.Context(), r)
 		if err != nil {
 			return err
@@ -34,10 +35,10 @@ func (a *app) stats() *cobra.Command {
 				say(cmd, "%s is not fully counted: %v", cost.Name, cost.Err)
 			}
 		}
-		if withUsage {
+		if byUse {
 			return a.printUsage(cmd, r, report, journal)
 		}
-		return a.print(cmd, report, func(w io.Writer) { printCosts(w, report) })
+		return a.print(cmd, report, func(page *screen.Page) { printCosts(page, report) })
 	})
 	return cmd
 }
@@ -61,7 +62,7 @@ func (a *app) printUsage(cmd *cobra.Command, r *skills.Registry, costs eval.Cost
 	if err != nil {
 		return err
 	}
-	journal := a.journal(cmd, s)
+	journal := a.journal(s)
 	usage, err := journal.Usage(cmd.Context())
 	if err != nil {
 		return err
@@ -78,9 +79,8 @@ func (a *app) printUsage(cmd *cobra.Command, r *skills.Registry, costs eval.Cost
 	return a.print(cmd, report, report.write)
 }
 
-func (r usageReport) write(w io.Writer) {
-	t := table(w)
-	fmt.Fprintln(t, "SKILL\tINDEX\tLOADS\tLAST USED")
+func (r usageReport) write(page *screen.Page) {
+	table := screen.Table{Titles: []string{"SKILL", "INDEX", "LOADS", "LAST USED"}}
 	unusedTokens := 0
 	for _, s := range r.Skills {
 		last := s.LastUsed.Local().Format(time.DateOnly)
@@ -88,14 +88,20 @@ func (r usageReport) write(w io.Writer) {
 			last = "never"
 			unusedTokens += s.Index
 		}
-		fmt.Fprintf(t, "%s\t%d\t%d\t%s\n", s.Name, s.Index, s.Loads, last)
+		table.Row(s.Name, fmt.Sprint(s.Index), fmt.Sprint(s.Loads), last)
 	}
-	t.Flush()
-	fmt.Fprintf(w, "\nDays of recorded activity: %d. Skills that were never used take %d of the index's %d tokens.\n", r.ActiveDays, unusedTokens, r.Total.Index)
+	page.Table(&table)
+	page.Blank()
+	page.Text("Days of recorded activity: %d. Skills that were never used take %d of the index's %d tokens.", r.ActiveDays, unusedTokens, r.Total.Index)
 }
 
-func printCosts(w io.Writer, report eval.CostReport) {
-	const barWidth = 40
+func printCosts(page *screen.Page, report eval.CostReport) {
+	// A narrow terminal has no room for bars.
+	hasBars := !page.IsTerminal() || page.Width() >= 60
+	barWidth := 40
+	if page.IsTerminal() {
+		barWidth = min(barWidth, page.Width()/5)
+	}
 	largest := 1
 	for _, c := range report.Skills {
 		largest = max(largest, c.Body+c.Files)
@@ -104,18 +110,24 @@ func printCosts(w io.Writer, report eval.CostReport) {
 		return strings.Repeat(mark, (tokens*barWidth+largest-1)/largest)
 	}
 
-	t := table(w)
-	fmt.Fprintln(t, "SKILL\tINDEX\tBODY\tFILES\t█ body ░ files")
+	table := screen.Table{Titles: []string{"SKILL", "INDEX", "BODY", "FILES"}}
+	if hasBars {
+		table.Titles = append(table.Titles, "█ body ░ files")
+	}
+	row := func(name string, c eval.Cost, bars string) {
+		cells := []string{name, fmt.Sprint(c.Index), fmt.Sprint(c.Body), fmt.Sprint(c.Files), bars}
+		table.Row(cells[:len(table.Titles)]...)
+	}
 	for _, c := range report.Skills {
-		fmt.Fprintf(t, "%s\t%d\t%d\t%d\t%s%s\n", c.Name, c.Index, c.Body, c.Files, bar("█", c.Body), bar("░", c.Files))
+		row(c.Name, c, bar("█", c.Body)+bar("░", c.Files))
 	}
-	total := report.Total
-	fmt.Fprintf(t, "total\t%d\t%d\t%d\t\n", total.Index, total.Body, total.Files)
-	t.Flush()
+	row("total", report.Total, "")
+	page.Table(&table)
 
-	fmt.Fprintf(w, "\nThe index takes %d tokens, and loading everything %d", report.Prompt, total.Sum())
+	saving := ""
 	if saved := report.Saved(); saved > 0 {
-		fmt.Fprintf(w, ": it saves %.1f%%", 100*saved)
+		saving = fmt.Sprintf(": it saves %.1f%%", 100*saved)
 	}
-	fmt.Fprintln(w, ". Tokens are estimated.")
+	page.Blank()
+	page.Text("The index takes %d tokens, and loading everything %d%s. Tokens are estimated.", report.Prompt, report.Total.Sum(), saving)
 }

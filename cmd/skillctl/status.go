@@ -3,17 +3,16 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"io"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
+	"github.com/skills/skills/cmd/skillctl/internal/screen"
 	"github.com/skills/skills/internal/core/text"
 	"github.com/skills/skills/store"
 )
 
 func (a *app) status() *cobra.Command {
-	cmd := &cobra.Command{Use: "status", Short: "Show each installed skill's source, version, local edits and pending update", Args: cobra.NoArgs}
+	cmd := &cobra.Command{Use: "status", Short: "Show each installed skill's source, version, local edits and pending update", Args: takes(0, 0)}
 	var opts store.StatusOptions
 	cmd.Flags().BoolVar(&opts.Offline, "offline", false, "do not ask the sources for updates")
 	return a.managing(cmd, func(s *store.Store, _ []string) error {
@@ -24,7 +23,7 @@ func (a *app) status() *cobra.Command {
 		if len(all) == 0 {
 			say(cmd, "no skill is installed in %s", s.Dir())
 		}
-		if err := a.print(cmd, nonNil(all), func(w io.Writer) { writeStatus(w, all) }); err != nil {
+		if err := a.print(cmd, nonNil(all), func(page *screen.Page) { writeStatus(page, all) }); err != nil {
 			return err
 		}
 		for _, skill := range all {
@@ -37,8 +36,8 @@ func (a *app) status() *cobra.Command {
 	})
 }
 
-func writeStatus(w io.Writer, all []store.Status) {
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+func writeStatus(page *screen.Page, all []store.Status) {
+	table := screen.Table{Last: screen.Wrap}
 	for _, skill := range all {
 		source := skill.Source
 		if skill.Ref != "" {
@@ -49,7 +48,7 @@ func writeStatus(w io.Writer, all []store.Status) {
 			edits = "no folder"
 		}
 		upstream := cmp.Or(string(skill.Upstream), "not checked")
-		fmt.Fprintf(table, "%s\t%s\t%.12s\t%s\t%s\n", text.Line(skill.Name), text.Line(source), text.Line(skill.Version), upstream, edits)
+		table.Row(text.Line(skill.Name), text.Line(source), fmt.Sprintf("%.12s", text.Line(skill.Version)), upstream, edits)
 	}
-	_ = table.Flush() // to memory
+	page.Table(&table)
 }

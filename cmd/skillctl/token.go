@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"net/http"
 	"net/url"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/skills/skills/cmd/skillctl/internal/screen"
 	"github.com/skills/skills/internal/support/atomicfile"
 	"github.com/skills/skills/internal/support/download"
 )
@@ -132,7 +132,7 @@ func (a *app) forgetTokenHost() *cobra.Command {
 	return &cobra.Command{
 		Use:   "forget-token-host",
 		Short: "Stop sending $" + tokenVariable + " to the host that --token-host last named",
-		Args:  cobra.NoArgs,
+		Args:  takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			file, err := tokenHostFile()
 			if err != nil {
@@ -142,8 +142,8 @@ func (a *app) forgetTokenHost() *cobra.Command {
 			if err != nil && !errors.Is(err, fs.ErrNotExist) {
 				return err
 			}
-			return a.print(cmd, map[string]bool{"forgotten": err == nil}, func(w io.Writer) {
-				fmt.Fprintf(w, "no host gets $%s without --token-host\n", tokenVariable)
+			return a.print(cmd, map[string]bool{"forgotten": err == nil}, func(page *screen.Page) {
+				page.Text("no host gets $%s without --token-host", tokenVariable)
 			})
 		},
 	}

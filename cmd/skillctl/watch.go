@@ -1,36 +1,36 @@
 package main
 
 import (
-	"context"
 	"encoding/json"
-	"fmt"
 	"log/slog"
-	"strings"
 	"sync"
 
 	"github.com/spf13/cobra"
 
 	"github.com/skills/skills"
-	"github.com/skills/skills/internal/core/text"
+	"github.com/skills/skills/cmd/skillctl/internal/screen"
 )
 
 func (a *app) watch() *cobra.Command {
 	var opts skills.Options
 	cmd := &cobra.Command{
-		Use: "watch", Short: "Print changes and new diagnostics as they come", Args: cobra.NoArgs,
+		Use: "watch", Short: "Print changes and new diagnostics as they come", Args: takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			var mu sync.Mutex
-			emit := func(event string, v any, line string) {
+			emit := func(event string, v any, write func(*screen.Page)) {
 				if a.json {
 					data, _ := json.Marshal(map[string]any{event: v}) // plain structs
-					line = string(data)
+					write = func(page *screen.Page) { page.Data(string(data) + "\n") }
 				}
 				mu.Lock()
 				defer mu.Unlock()
-				fmt.Fprintln(cmd.OutOrStdout(), text.Terminal(line))
+				_ = screen.Print(cmd.OutOrStdout(), write) // a closed pipe ends the process
 			}
-			opts.Logger = slog.New(diagnosticHandler(func(d skills.Diagnostic) { emit("diagnostic", d, d.String()) }))
-			r, err := a.registry(cmd.Context(), opts)
+			onDiagnostic := func(d skills.Diagnostic) {
+				emit("diagnostic", d, func(page *screen.Page) { writeFinding(page, "", d) })
+			}
+			opts.Logger = slog.New(sentences{out: cmd.ErrOrStderr(), onDiagnostic: onDiagnostic})
+			r, err := a.registry(cmd, opts)
 			if err != nil {
 				return err
 			}
@@ -38,7 +38,7 @@ func (a *app) watch() *cobra.Command {
 			return r.Watch(cmd.Context(), func(c skills.Change) {
 				each := func(event string, infos []skills.Info) {
 					for _, info := range infos {
-						emit(event, info, event+" "+info.Name)
+						emit(event, info, func(page *screen.Page) { page.Text("%s %s", event, info.Name) })
 					}
 				}
 				each("removed", c.Removed)
@@ -49,29 +49,4 @@ func (a *app) watch() *cobra.Command {
 	}
 	cmd.Flags().DurationVar(&opts.PollInterval, "poll", 0, "poll at this `INTERVAL` instead of using file events")
 	return cmd
-}
-
-// A diagnosticHandler turns what a registry logs back into diagnostics.
-type diagnosticHandler func(skills.Diagnostic)
-
-func (h diagnosticHandler) Enabled(context.Context, slog.Level) bool { return true }
-func (h diagnosticHandler) WithAttrs([]slog.Attr) slog.Handler       { return h }
-func (h diagnosticHandler) WithGroup(string) slog.Handler            { return h }
-
-func (h diagnosticHandler) Handle(_ context.Context, r slog.Record) error {
-	d := skills.Diagnostic{Message: r.Message, Severity: skills.Severity(strings.ToLower(r.Level.String()))}
-	if r.Level == slog.LevelWarn {
-		d.Severity = skills.SeverityWarning
-	}
-	fields := map[string]*string{"code": &d.Code, "skill": &d.Skill, "path": &d.Path, "fix": &d.Fix}
-	r.Attrs(func(a slog.Attr) bool {
-		if field := fields[a.Key]; field != nil {
-			*field = a.Value.String()
-		} else if a.Key == "line" {
-			d.Line = int(a.Value.Int64())
-		}
-		return true
-	})
-	h(d)
-	return nil
 }

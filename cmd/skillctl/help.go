@@ -1,0 +1,153 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"runtime/debug"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/skills/skills/cmd/skillctl/internal/screen"
+)
+
+// version returns what the go command recorded: a tag, or a date and a commit.
+func version() string {
+	const unknown = "(devel)"
+	info, ok := debug.ReadBuildInfo()
+	if !ok {
+		return unknown
+	}
+	return cmp.Or(info.Main.Version, unknown)
+}
+
+// many is the most arguments of a command that has no limit.
+const many = math.MaxInt
+
+// takes checks the number of a command's arguments.
+func takes(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		switch {
+		case len(args) < least:
+			names := strings.Fields(cmd.Use)[1:]
+			missing := strings.TrimSuffix(names[len(args)], "...")
+			return withUsage(cmd, fmt.Errorf("%s is missing", missing))
+		case len(args) > most:
+			return withUsage(cmd, fmt.Errorf("the argument %q is one too many", args[most]))
+		}
+		return nil
+	}
+}
+
+// withUsage adds to a mistake on the command line how the command is called.
+func withUsage(cmd *cobra.Command, err error) error {
+	return fmt.Errorf("%w\nusage: %s\nhelp:  %s --help", err, usageLine(cmd), cmd.CommandPath())
+}
+
+func usageLine(cmd *cobra.Command) string {
+	if cmd.HasSubCommands() {
+		return cmd.CommandPath() + " COMMAND [flags]"
+	}
+	return cmd.UseLine()
+}
+
+// showHelp takes the place of cobra's template, which knows no width.
+func showHelp(cmd *cobra.Command, _ []string) {
+	_ = screen.Print(cmd.OutOrStdout(), func(page *screen.Page) { // cobra takes no error
+		writeAbout(page, cmp.Or(cmd.Long, cmd.Short+"."))
+		writeHeading(page, "Usage:")
+		page.Text("  %s", usageLine(cmd))
+		if cmd.HasExample() {
+			writeHeading(page, "Examples:")
+			writeAbout(page, cmd.Example)
+		}
+		writeCommands(page, cmd)
+		writeFlags(page, "Flags:", cmd.LocalFlags())
+		writeFlags(page, "Global Flags:", cmd.InheritedFlags())
+		if cmd.HasSubCommands() {
+			page.Blank()
+			page.Line(screen.Whole(cmd.CommandPath()+" COMMAND --help"), screen.Plain(" says more about a command."))
+		}
+	})
+}
+
+func writeHeading(page *screen.Page, title string) {
+	page.Blank()
+	page.Line(screen.Bold.Of(title))
+}
+
+// writeAbout fills paragraphs anew on a terminal. An indented line is a command or a list's item, and stays as it is.
+func writeAbout(page *screen.Page, about string) {
+	var prose []string
+	flush := func() {
+		if prose != nil {
+			page.Paragraph(strings.Join(prose, " "))
+		}
+		prose = nil
+	}
+	for line := range strings.SplitSeq(strings.TrimRight(about, "\n"), "\n") {
+		line = strings.ReplaceAll(line, "\t", "  ")
+		isProse := line != "" && line[0] != ' '
+		if isProse && page.IsTerminal() {
+			prose = append(prose, line)
+			continue
+		}
+		flush()
+		page.Data(line + "\n")
+	}
+	flush()
+}
+
+func writeCommands(page *screen.Page, cmd *cobra.Command) {
+	for _, group := range slices.Concat(cmd.Groups(), []*cobra.Group{{Title: "More commands:"}}) {
+		table := screen.Table{Indent: 2, Last: screen.Wrap}
+		found := false
+		for _, c := range cmd.Commands() {
+			isListed := c.IsAvailableCommand() || c.Name() == "help"
+			if isListed && c.GroupID == group.ID {
+				table.Row(c.Name(), c.Short)
+				found = true
+			}
+		}
+		if found {
+			writeHeading(page, group.Title)
+			page.Table(&table)
+		}
+	}
+}
+
+func writeFlags(page *screen.Page, title string, flags *pflag.FlagSet) {
+	if !flags.HasAvailableFlags() {
+		return
+	}
+	table := screen.Table{Indent: 2, Last: screen.Wrap}
+	flags.VisitAll(func(flag *pflag.Flag) {
+		if !flag.Hidden {
+			table.Row(describeFlag(flag))
+		}
+	})
+	writeHeading(page, title)
+	page.Table(&table)
+}
+
+func describeFlag(flag *pflag.Flag) (form, usage string) {
+	value, usage := pflag.UnquoteUsage(flag)
+	form = "--" + flag.Name
+	if flag.Shorthand != "" {
+		form = "-" + flag.Shorthand + ", " + form
+	}
+	switch {
+	case value == "":
+	case flag.NoOptDefVal != "":
+		form += "[=" + strings.ToUpper(value) + "]"
+	default:
+		form += " " + strings.ToUpper(value)
+	}
+	if !slices.Contains([]string{"", "false", "0", "0s", "[]"}, flag.DefValue) {
+		usage += " (default " + flag.DefValue + ")"
+	}
+	return form, usage
+}

@@ -1,0 +1,82 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/skills/skills/cmd/skillctl/internal/screen"
+	"github.com/skills/skills/internal/core/jsonfile"
+)
+
+// print writes a command's result: v as JSON under --json, and otherwise what write adds.
+func (a *app) print(cmd *cobra.Command, v any, write func(*screen.Page)) error {
+	if a.json {
+		data, err := jsonfile.Encode(v)
+		if err != nil {
+			return err
+		}
+		// Within a JSON string, the escapes that Data writes mean the same characters.
+		write = func(page *screen.Page) { page.Data(string(data)) }
+	}
+	endProgress(cmd) // a pager may be about to take the window
+	return screen.Print(cmd.OutOrStdout(), write)
+}
+
+// say writes a message to standard error.
+func say(cmd *cobra.Command, format string, args ...any) { tell(cmd, screen.Plain(format, args...)) }
+
+// tell is say for a message that has colour, or something to copy.
+func tell(cmd *cobra.Command, spans ...screen.Span) { writeMessage(cmd.ErrOrStderr(), spans...) }
+
+func writeMessage(w io.Writer, spans ...screen.Span) {
+	_ = screen.Print(w, func(page *screen.Page) { page.Line(spans...) }) // there is nowhere else to say it
+}
+
+// sayFailure writes the error that ends a command.
+func sayFailure(cmd *cobra.Command, err error) {
+	message := strings.TrimRight(err.Error(), "\n")
+	if errors.Is(err, context.Canceled) {
+		message = strings.ReplaceAll(message, context.Canceled.Error(), "interrupted")
+	}
+	spans := []screen.Span{screen.Red.Of("skillctl:"), screen.Plain(" ")}
+	var failed *fs.PathError
+	if errors.As(err, &failed) { // its path may have spaces
+		if before, after, found := strings.Cut(message, failed.Path); found {
+			spans = append(spans, screen.Plain("%s", before), screen.Whole(failed.Path))
+			message = after
+		}
+	}
+	tell(cmd, append(spans, screen.Plain("%s", message))...)
+}
+
+// showProgress says on a terminal what cmd is doing, if that takes more than a moment.
+func showProgress(cmd *cobra.Command, format string, args ...any) {
+	interrupted := cmd.Context().Err() != nil
+	if !interrupted {
+		screen.ShowProgress(cmd.ErrOrStderr(), fmt.Sprintf(format, args...))
+	}
+}
+
+func endProgress(cmd *cobra.Command) { screen.EndProgress(cmd.ErrOrStderr()) }
+
+// countProgress shows activity, and returns a function that adds how far it has come.
+func countProgress(cmd *cobra.Command, activity, noun string) func(done, total int) {
+	showProgress(cmd, "%s", activity)
+	return func(done, total int) { showProgress(cmd, "%s: %d of %s", activity, done, counted(total, noun)) }
+}
+
+func counted(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// nonNil makes an empty list [] in JSON, not null.
+func nonNil[T any](list []T) []T { return append([]T{}, list...) }
