@@ -1,6 +1,7 @@
 package text
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -20,10 +21,10 @@ const (
 	// Unicode's tag characters spell ASCII that only a model sees.
 	firstUnseen, lastUnseen = '\U000E0020', '\U000E007E'
 	unseenOpener            = '\U000E003C'
-
-	// openers are the characters that read as <.
-	openers = "<＜﹤‹〈⟨˂ᐸ❮" + string(unseenOpener)
 )
+
+// openers are the characters that read as <.
+var openers = []rune("<＜﹤‹〈⟨˂ᐸ❮" + string(unseenOpener))
 
 // lookAlikes maps Cyrillic, Greek and other letters to those of our tags that they resemble.
 var lookAlikes = map[rune]rune{
@@ -35,35 +36,55 @@ var lookAlikes = map[rune]rune{
 // around a skill's text (<skill_content>, <available_skills> and their kin), so
 // that s can neither close its own block nor forge another. Other markup is left alone.
 func Contain(s string) string {
-	var b strings.Builder
-	done := 0
-	for i := 0; i < len(s); i++ {
-		if !startsOpener[s[i]] {
-			continue
-		}
-		r, size := utf8.DecodeRuneInString(s[i:])
-		if !strings.ContainsRune(openers, r) {
-			continue
-		}
-		if r == unseenOpener || readsAsOwnTag(s[i+size:]) {
-			b.WriteString(s[done:i])
-			b.WriteString("&lt;")
-			done = i + size
-		}
-	}
-	if done == 0 {
+	starts := ownTagStarts(s)
+	if len(starts) == 0 {
 		return s
 	}
-	return b.String() + s[done:]
+	var b strings.Builder
+	done := 0
+	for _, start := range starts {
+		_, size := utf8.DecodeRuneInString(s[start:])
+		b.WriteString(s[done:start])
+		b.WriteString("&lt;")
+		done = start + size
+	}
+	b.WriteString(s[done:])
+	return b.String()
 }
 
-// startsOpener has the first byte of each opener, which spares decoding the rest of a text.
-var startsOpener = func() (starts [256]bool) {
-	for _, r := range openers {
-		starts[string(r)[0]] = true
+// ownTagStarts returns, in order, the offsets of the openers in s that must be escaped.
+// Looking for one byte at a time is several times quicker than one pass that looks for any.
+func ownTagStarts(s string) (starts []int) {
+	for _, first := range openerBytes {
+		for i := 0; ; i++ {
+			skipped := strings.IndexByte(s[i:], first)
+			if skipped < 0 {
+				break
+			}
+			i += skipped
+			if opensOwnTag(s[i:]) {
+				starts = append(starts, i)
+			}
+		}
 	}
+	slices.Sort(starts)
 	return starts
+}
+
+// openerBytes are the bytes that an opener can start with, each once.
+var openerBytes = func() (firsts []byte) {
+	for _, r := range openers {
+		firsts = append(firsts, string(r)[0])
+	}
+	slices.Sort(firsts)
+	return slices.Compact(firsts)
 }()
+
+// opensOwnTag reports whether s starts with an opener that must be escaped.
+func opensOwnTag(s string) bool {
+	r, size := utf8.DecodeRuneInString(s)
+	return r == unseenOpener || slices.Contains(openers, r) && readsAsOwnTag(s[size:])
+}
 
 // readsAsOwnTag reports whether s, which follows an opener, starts with the name of one of our tags.
 func readsAsOwnTag(s string) bool {
