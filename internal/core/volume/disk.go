@@ -40,7 +40,7 @@ func (disk) respell(p string) (string, error) {
 }
 
 func (disk) readDir(dir string, limit int) ([]fs.DirEntry, error) {
-	f, err := os.OpenFile(dir, os.O_RDONLY|onlyDir, 0)
+	f, err := os.OpenFile(dir, os.O_RDONLY|onlyDir|noWait, 0) // without noWait, os sets and clears it in four more calls
 	if err != nil {
 		return nil, err
 	}
