@@ -75,39 +75,49 @@ func (s *Skill) firstPage() *outline.Part {
 	return page
 }
 
+// renderPage joins its pieces at the end, so that the body is copied once.
 func (s *Skill) renderPage(page *outline.Part, values placeholder.Values, edits []placeholder.Edit) string {
 	filled := values.Fill(page.Shown(), edits)
 	body := text.Contain(filled.Text)
-	var b strings.Builder
-	b.Grow(len(body) + 512)
-	b.WriteString(`<skill_content name="` + text.XML(cmp.Or(s.ID, s.Name)) + `"` + hostAttribute(s.Host) + ">\n")
-	if unmet := s.frame.unmet; len(unmet) > 0 {
-		b.WriteString("Unmet requirements: " + text.Inline(strings.Join(unmet, "; ")) + ". Tell the user if the task depends on them.\n\n")
-	}
-	if !utf8.ValidString(s.Body) {
-		b.WriteString(notUTF8Notice)
-	}
-	b.WriteString(body)
+
+	var after strings.Builder
 	if !strings.HasSuffix(body, "\n") {
-		b.WriteByte('\n')
+		after.WriteByte('\n')
 	}
 	if filled.Stopped {
-		b.WriteString("\nFilling in placeholders made this text too long, so the later ones are left as written.\n")
+		after.WriteString("\nFilling in placeholders made this text too long, so the later ones are left as written.\n")
 	}
 	if values.Args != nil && values.Args.String() != "" && !filled.TookArgs {
-		b.WriteString("\nARGUMENTS: " + text.Contain(values.Args.String()) + "\n")
+		after.WriteString("\nARGUMENTS: " + text.Contain(values.Args.String()) + "\n")
 	}
 	if notice := page.Notice(); notice != "" {
-		b.WriteString("\n" + notice)
+		after.WriteString("\n" + notice)
 	}
-	if dir := s.frame.baseDir; dir != "" {
-		b.WriteString("\nBase directory: " + text.Path(dir) + "\nRelative paths in this skill start there.\n")
+	return s.opening() + body + after.String() + s.frame.closing()
+}
+
+// opening returns the start of the skill's block, with what the model should know before it reads the body.
+func (s *Skill) opening() string {
+	opening := `<skill_content name="` + text.XML(cmp.Or(s.ID, s.Name)) + `"` + hostAttribute(s.Host) + ">\n"
+	if unmet := s.frame.unmet; len(unmet) > 0 {
+		opening += "Unmet requirements: " + text.Inline(strings.Join(unmet, "; ")) + ". Tell the user if the task depends on them.\n\n"
 	}
-	if len(s.frame.files) > 0 {
-		b.WriteString("\nFiles of this skill, to read only when needed:\n- " + listFiles(s.frame.files, s.frame.moreFiles, "\n- ") + "\n")
+	if !utf8.ValidString(s.Body) {
+		opening += notUTF8Notice
 	}
-	b.WriteString("</skill_content>")
-	return b.String()
+	return opening
+}
+
+// closing returns the end of a skill's block, which tells of its other files.
+func (f *frame) closing() string {
+	var base, files string
+	if f.baseDir != "" {
+		base = "\nBase directory: " + text.Path(f.baseDir) + "\nRelative paths in this skill start there.\n"
+	}
+	if len(f.files) > 0 {
+		files = "\nFiles of this skill, to read only when needed:\n- " + listFiles(f.files, f.moreFiles, "\n- ") + "\n"
+	}
+	return base + files + "</skill_content>"
 }
 
 // hostAttribute shows the model which other host a block's text is from. It is in the tag, where that text cannot reach.

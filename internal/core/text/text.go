@@ -69,11 +69,16 @@ func Inline(s string) string {
 
 // Path is Inline for a path, which is kept to the letter unless it could do harm.
 func Path(s string) string {
-	if strings.ContainsFunc(s, func(r rune) bool { return r == '<' || r != ' ' && !unicode.IsGraphic(r) || Invisible(r) }) {
+	if isPlainLine(s) && !strings.Contains(s, "<") {
+		return s
+	}
+	if strings.ContainsFunc(s, isUnsafeInPath) {
 		return Inline(s)
 	}
 	return Contain(s)
 }
+
+func isUnsafeInPath(r rune) bool { return r == '<' || !unicode.IsGraphic(r) || Invisible(r) }
 
 var xmlEscaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", `"`, "&quot;")
 
