@@ -51,11 +51,12 @@ func (r *Resource) setBody(body string) error {
 }
 
 func (r *Resource) narrow(path string) error {
-	part, err := outline.Select(path, r.text(), r.MediaType == media.Markdown, r.Fragment, r.pageTokens)
+	whole, isUTF8 := r.text()
+	part, err := outline.Select(path, whole, r.MediaType == media.Markdown, r.Fragment, r.pageTokens)
 	if err != nil {
 		return err
 	}
-	r.notUTF8 = !r.isUTF8() && strings.ContainsRune(part.Text, utf8.RuneError)
+	r.notUTF8 = !isUTF8 && strings.ContainsRune(part.Text, utf8.RuneError)
 	r.part = part
 	r.Data = []byte(part.Text)
 	return nil
@@ -79,12 +80,13 @@ func (r *Resource) shown() string {
 	if r.Binary {
 		return fmt.Sprintf("This is a binary file of %d bytes (%s), which cannot be shown as text.\n", len(r.Data), r.MediaType)
 	}
+	whole, isUTF8 := r.text()
 	part := r.part
 	if part == nil {
-		part, _ = outline.Select(r.Path, r.text(), r.MediaType == media.Markdown, "", cmp.Or(r.pageTokens, defaultPage)) // a first page always exists
+		part, _ = outline.Select(r.Path, whole, r.MediaType == media.Markdown, "", cmp.Or(r.pageTokens, defaultPage)) // a first page always exists
 	}
 	content := strings.TrimSuffix(text.Contain(part.Shown()), "\n") + "\n"
-	if r.notUTF8 || !r.isUTF8() {
+	if r.notUTF8 || !isUTF8 {
 		content = notUTF8Notice + content
 	}
 	if part.Pages > 1 {
@@ -95,9 +97,14 @@ func (r *Resource) shown() string {
 
 const notUTF8Notice = "This file is not UTF-8, so some of its characters are lost or wrong below. Do not rely on them; the file should be saved as UTF-8.\n\n"
 
-func (r *Resource) isUTF8() bool { return utf8.ValidString(text.Borrow(r.Data)) }
-
-func (r *Resource) text() string { return strings.ToValidUTF8(text.Decode(r.Data), "\uFFFD") }
+// text returns Data as valid text, and whether nothing had to be replaced. It may share Data's memory.
+func (r *Resource) text() (s string, isUTF8 bool) {
+	s = text.Borrow(r.Data)
+	if utf8.ValidString(s) {
+		return s, true
+	}
+	return strings.ToValidUTF8(s, "\uFFFD"), false
+}
 
 // A Section is a heading of a Markdown file, with all that is below it.
 type Section struct {
@@ -112,7 +119,7 @@ func (r *Resource) Outline() (sections []Section) {
 	if r.MediaType != media.Markdown {
 		return nil
 	}
-	markdown := r.text()
+	markdown, _ := r.text()
 	for _, s := range outline.Sections(markdown) {
 		sections = append(sections, Section{s.Level, s.Title, s.Anchor, text.Tokens(markdown[s.Start:s.End])})
 	}
