@@ -1,6 +1,9 @@
 package parallel
 
-import "context"
+import (
+	"context"
+	"runtime"
+)
 
 // Await returns what do returns, or the context's error as soon as that ends.
 //
@@ -22,6 +25,7 @@ func Await[T any](ctx context.Context, do func() (T, error)) (T, error) {
 			result.panicked = recover()
 			done <- result
 		}()
+		growStack()
 		result.value, result.err = do()
 	}()
 	select {
@@ -33,6 +37,15 @@ func Await[T any](ctx context.Context, do func() (T, error)) (T, error) {
 	case <-ctx.Done():
 		return none, ctx.Err()
 	}
+}
+
+// growStack gives a new goroutine at once the stack that reading a skill needs. Left
+// to itself the stack doubles several times, and each time every frame on it is moved.
+//
+//go:noinline
+func growStack() {
+	var frame [10 << 10]byte
+	runtime.KeepAlive(&frame)
 }
 
 type outcome[T any] struct {
