@@ -9,11 +9,18 @@ import (
 	. "github.com/skills/skills/internal/testkit"
 )
 
-// openFloor is the work that no reader with Open's results can leave out: it reads the file, hashes it and lists its folder.
+// openFloor gets Open's main results from the standard library alone: the file, its hash, and up to 50 other files' names.
 func openFloor(info skills.Info) {
 	sha256.Sum256(Must(os.ReadFile(info.Location)))
-	if info.Dir != "" {
-		Must(os.ReadDir(info.Dir))
+	files := 0
+	for folders := []string{info.Dir}; len(folders) > 0 && files <= 50; folders = folders[1:] {
+		for _, e := range Must(os.ReadDir(folders[0])) {
+			if e.IsDir() {
+				folders = append(folders, folders[0]+"/"+e.Name())
+			} else {
+				files++
+			}
+		}
 	}
 }
 

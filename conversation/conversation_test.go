@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -378,26 +379,28 @@ func TestApprovalAndEvents(t *testing.T) {
 func BenchmarkCall(b *testing.B) {
 	run := func(b *testing.B, dir string) {
 		r := Load(b, skills.Dir(dir))
-		c := conversation.New(r, conversation.Options{})
 		var names []string
 		for _, info := range r.List() {
 			if !info.ManualOnly && len(Must(r.Open(info.Name)).Requires.Skills) == 0 {
 				names = append(names, info.Name)
 			}
 		}
-		var call, direct time.Duration
+		var call, direct []time.Duration
 		for i := 0; b.Loop(); i++ {
 			name := names[i%len(names)]
 			args := Must(json.Marshal(map[string]string{"name": name}))
-			Must(r.Open(name)) // so that neither finds the file colder
+			c := conversation.New(r, conversation.Options{}) // one turn never has the rules of a thousand skills
+			Must(r.Open(name))                               // so that neither finds the file colder
 			t0 := time.Now()
 			Must(c.Call(b.Context(), "skill_view", args))
 			t1 := time.Now()
 			Must(r.Open(name)).Prompt()
-			call, direct = call+t1.Sub(t0), direct+time.Since(t1)
-			c.Unload(name)
+			direct = append(direct, time.Since(t1))
+			call = append(call, t1.Sub(t0))
 		}
-		b.ReportMetric(float64(call)/float64(direct), "x-Open+Prompt")
+		slices.Sort(call)
+		slices.Sort(direct)
+		b.ReportMetric(float64(call[len(call)/2])/float64(direct[len(direct)/2]), "x-Open+Prompt")
 	}
 	b.Run("1000", func(b *testing.B) { run(b, Generate(b, 1000, 8300)) })
 	b.Run("real", func(b *testing.B) { run(b, Data(b, "corpus/flat")) })
