@@ -11,9 +11,10 @@ import (
 // the list's stamp stays the same. It has no pointer to a snapshot, so an idle
 // tenant keeps no old catalog alive.
 type memo struct {
-	stamp   catalog.Stamp
-	index   lazy[writtenIndex]
-	version lazy[string]
+	stamp    catalog.Stamp
+	index    lazy[writtenIndex]
+	version  lazy[string]
+	forModel lazy[int] // how many skills are not manual-only
 }
 
 // Stamp returns a number that changes whenever [Registry.List] or a listed

@@ -169,11 +169,7 @@ func load(ctx context.Context, s *settings, roots []Root, below []level) (*Regis
 // manual-only skills, which the index does not.
 func (r *Registry) List() []Info {
 	members, _ := r.view().List()
-	infos := make([]Info, len(members))
-	for i, m := range members {
-		infos[i] = infoOf(m.Entry, m.ID)
-	}
-	return infos
+	return infosOf(members)
 }
 
 // Lookup returns the skill that name stands for. It tries the exact name; then

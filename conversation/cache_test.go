@@ -77,7 +77,7 @@ func BenchmarkCatalogSize(b *testing.B) {
 	for _, n := range []int{1000, 100_000} {
 		var memory source.Memory
 		for i := range n {
-			name := fmt.Sprint("n", i)
+			name := fmt.Sprint(Word(uint64(i%317)), "-", Word(uint64(i/317)))
 			OK(b, memory.PutFiles(name, map[string]source.File{"SKILL.md": {Data: []byte(Skill(name))}}))
 		}
 		r := Load(b, skills.From(&memory))
@@ -87,6 +87,18 @@ func BenchmarkCatalogSize(b *testing.B) {
 				conversation.New(r, conversation.Options{})
 			}
 		})
+		for name, call := range map[string]func(){
+			"FilesUsed":   func() { c.FilesUsed("main.go") },
+			"skills_list": func() { Must(c.Call(b.Context(), "skills_list", nil)) },
+			"mistyped":    func() { Must(c.Call(b.Context(), "skill_view", []byte(`{"name": "`+Word(70)+"_x"+Word(2)+`"}`))) },
+		} {
+			b.Run(fmt.Sprint(name, "/", n), func(b *testing.B) {
+				call() // the first builds what all tenants share
+				for b.Loop() {
+					call()
+				}
+			})
+		}
 		for _, message := range []string{"/help", "echo $PATH"} {
 			b.Run(fmt.Sprint("UserTurn/", n, "/", message), func(b *testing.B) {
 				Must(c.UserTurn(b.Context(), message)) // the first search reads every skill

@@ -30,7 +30,7 @@ func (c *Conversation) FilesUsed(paths ...string) Result {
 
 func (c *Conversation) suggestForFiles(paths []string) Result {
 	var suggested []skills.Info
-	for _, info := range forModel(c.Registry()) {
+	for _, info := range c.Registry().ListWithPaths() {
 		if len(suggested) == maxNamed {
 			break
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"math"
 	"strings"
 	"time"
 
@@ -37,7 +38,7 @@ func runList(ctx context.Context, c *Conversation, raw json.RawMessage) (Result,
 		return explain(err)
 	}
 	if strings.TrimSpace(args.Query) == "" {
-		return listPage(forModel(c.Registry()), max(args.Page, 1)), nil
+		return listPage(c.Registry(), max(args.Page, 1)), nil
 	}
 	began := time.Now()
 	f, err := c.search(ctx, args.Query)
@@ -66,17 +67,17 @@ func listMatches(matches []skills.Match) Result {
 	return Result{Text: "The best matches first. Load one with " + ViewTool + "." + list.String()}
 }
 
-func listPage(infos []skills.Info, page int) Result {
-	if len(infos) == 0 {
+func listPage(r *skills.Registry, page int) Result {
+	pagesBefore := min(page-1, math.MaxInt/pageSize)
+	infos, total := r.ListPage(pagesBefore*pageSize, pageSize)
+	if total == 0 {
 		return Result{Text: "There are no skills."}
 	}
-	pages := (len(infos) + pageSize - 1) / pageSize
+	pages := (total + pageSize - 1) / pageSize
 	if page > pages {
 		return mistake(fmt.Errorf("there is no page %d; the last is %d", page, pages))
 	}
-	start := (page - 1) * pageSize
-	end := min(start+pageSize, len(infos))
-	list := fmt.Sprintf("%d skills. Load one with %s.%s", len(infos), ViewTool, entries(infos[start:end]))
+	list := fmt.Sprintf("%d skills. Load one with %s.%s", total, ViewTool, entries(infos))
 	if page < pages {
 		list += fmt.Sprintf("\nThis is page %d of %d. Pass \"page\": %d for the next, or search with a query.", page, pages, page+1)
 	}

@@ -1,7 +1,6 @@
 package catalog
 
 import (
-	"cmp"
 	"fmt"
 	"html"
 	"path"
@@ -200,48 +199,4 @@ func (v View) whyNot(name string) error {
 		}
 	}
 	return &notFound{sync.OnceValue(func() []string { return v.near(Fold(text.Clip(name, 64))) })}
-}
-
-// notFound looks for near names only if its text is wanted. That takes a pass
-// over all skills, and a caller may only be trying whether a word is a name.
-type notFound struct{ near func() []string }
-
-func (*notFound) Unwrap() error { return diag.ErrNotFound }
-
-func (e *notFound) Error() string {
-	if near := e.near(); len(near) > 0 {
-		return fmt.Sprintf("%v. Near names: %s", diag.ErrNotFound, text.Some(near, len(near)))
-	}
-	return fmt.Sprintf("%v. Use a name from the list of skills", diag.ErrNotFound)
-}
-
-// near returns the few names that the model may open that are most like name.
-func (v View) near(name string) (names []string) {
-	const most, enough = 3, 0.3
-	type match struct {
-		name  string
-		score float64
-	}
-	better := func(a, b match) int { return cmp.Or(cmp.Compare(b.score, a.score), strings.Compare(a.name, b.name)) }
-	var best []match
-	likeness := text.Likeness(name)
-	for i, level := range v {
-		for _, e := range level.winners {
-			m := match{e.Name, max(likeness(e.Name), likeness(e.ShortName()))}
-			outdone := len(best) == most && better(m, best[most-1]) > 0
-			if m.score < enough || outdone {
-				continue
-			}
-			if e.ManualOnly || !v.Shows(Member{e, e.Name, i}) {
-				continue
-			}
-			best = append(best, m)
-			slices.SortFunc(best, better)
-			best = best[:min(len(best), most)]
-		}
-	}
-	for _, m := range best {
-		names = append(names, m.name)
-	}
-	return names
 }

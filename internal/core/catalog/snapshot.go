@@ -24,6 +24,9 @@ type Snapshot struct {
 	ids     map[*Entry]string // the reverse
 	aliases func() *aliases
 	owners  func() owners
+
+	withPaths func() []*Entry // of the winners
+	spellings func() []spelling
 }
 
 var generations atomic.Uint64
@@ -33,6 +36,8 @@ func newSnapshot(layers []*Layer, last *Snapshot) *Snapshot {
 	s := &Snapshot{Layers: layers, all: merge(layers), replaced: make(chan struct{})}
 	s.aliases = sync.OnceValue(s.buildAliases)
 	s.owners = sync.OnceValue(s.buildOwners)
+	s.withPaths = sync.OnceValue(s.findWithPaths)
+	s.spellings = sync.OnceValue(s.buildSpellings)
 	ranked := s.ranked()
 	var losers []*Entry
 	s.winners = ranked[:0]

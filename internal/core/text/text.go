@@ -129,24 +129,3 @@ func Some(items []string, n int) string {
 	}
 	return s
 }
-
-// Likeness returns a measure, from 0 to 1, of how many pairs of adjacent bytes
-// a string shares with s, whatever their order or case.
-func Likeness(s string) func(other string) float64 {
-	pairs := func(s string, each func(pair uint16)) {
-		last := byte('-')
-		for i := range len(s) {
-			c := s[i] | 0x20
-			each(uint16(last)<<8 | uint16(c))
-			last = c
-		}
-		each(uint16(last)<<8 | '-')
-	}
-	var has [1 << 10]uint64
-	pairs(s, func(p uint16) { has[p>>6] |= 1 << (p & 63) })
-	return func(other string) float64 {
-		shared := 0
-		pairs(other, func(p uint16) { shared += int(has[p>>6] >> (p & 63) & 1) })
-		return float64(2*min(shared, len(s)+1)) / float64(len(s)+len(other)+2)
-	}
-}
