@@ -33,6 +33,7 @@ const (
 // the context, and [skills.ErrUnavailable], which comes with matches as it does from r.
 //
 // The model reads descriptions from r, so pass the view that the conversation has.
+// The search then also covers the nested skills that have joined that conversation.
 func ModelSearch(r *skills.Registry, ask func(ctx context.Context, prompt string) (string, error)) SearchFunc {
 	return ModelSearchWithin(r, ask, modelTimeout)
 }
@@ -51,6 +52,13 @@ func OnFallback(ctx context.Context, report func(why error)) context.Context {
 	return context.WithValue(ctx, fallbackKey{}, report)
 }
 
+type nestingKey struct{}
+
+// withNesting returns a context under which a ModelSearch of the conversation's registry sees its nested skills.
+func withNesting(ctx context.Context, n *nesting) context.Context {
+	return context.WithValue(ctx, nestingKey{}, n)
+}
+
 type modelSearch struct {
 	registry *skills.Registry
 	ask      func(context.Context, string) (string, error)
@@ -63,6 +71,10 @@ func (s modelSearch) search(ctx context.Context, query string, limit int) ([]ski
 	}
 	if limit <= 0 {
 		limit = maxMatches
+	}
+	// A search of any other view keeps to it: the host may mean its model to see less.
+	if n, _ := ctx.Value(nestingKey{}).(*nesting); n != nil && n.base == s.registry {
+		s.registry = n.current.Load()
 	}
 	picked, err := s.consult(ctx, query)
 	if ctx.Err() != nil {

@@ -101,3 +101,21 @@ func TestNestedFoldersAreBounded(t *testing.T) {
 	Equal(t, loads(c.load("p0")), "!")
 	Equal(t, loads(c.load("p33")), "p33()")
 }
+
+func TestModelSearchSeesNestedSkills(t *testing.T) {
+	for name, c := range map[string]struct {
+		view func(*skills.Registry) *skills.Registry
+		want string
+	}{
+		"of the conversation's registry": {func(r *skills.Registry) *skills.Registry { return r }, "- web:"},
+		"of another view":                {func(r *skills.Registry) *skills.Registry { return r.Snapshot() }, "!- web:"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := checkout(t, conversation.State{}).registry
+			model := &scriptedModel{answers: []string{"web", "web"}}
+			talk := conversation.New(r, conversation.Options{Search: conversation.ModelSearch(c.view(r), model.ask)})
+			talk.FilesUsed("web/a.ts")
+			Contains(t, Must(talk.Call(t.Context(), conversation.ListTool, json.RawMessage(`{"query": "web"}`))).Text, c.want)
+		})
+	}
+}

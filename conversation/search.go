@@ -11,6 +11,7 @@ import (
 	"unicode"
 
 	"github.com/skills/skills"
+	"github.com/skills/skills/internal/core/parallel"
 )
 
 // maxMatches is how many matches a search gives, and maxSuggested how many of them are offered unasked.
@@ -39,7 +40,7 @@ func (c *Conversation) search(ctx context.Context, query string) (found, error) 
 		return plainSearch(ctx, c.Registry(), query, maxMatches)
 	}
 	var fallback atomic.Pointer[error]
-	observed := OnFallback(ctx, func(why error) { fallback.Store(&why) })
+	observed := OnFallback(withNesting(ctx, &c.nesting), func(why error) { fallback.Store(&why) })
 	matches, err := await(ctx, func() ([]skills.Match, error) {
 		return c.opts.Search(observed, query, maxMatches)
 	})
@@ -102,30 +103,16 @@ func appendNew(matches []skills.Match, m skills.Match) []skills.Match {
 }
 
 // await returns what a function of the host's returns, or the error of ctx as soon as
-// that ends. A panic becomes an error, since the host cannot recover it on this goroutine.
+// that ends. A panic becomes an error, so that the registry's own ranking can stand in.
 func await[T any](ctx context.Context, call func() (T, error)) (T, error) {
-	var zero T
-	if err := ctx.Err(); err != nil {
-		return zero, err
-	}
-	var value T
-	done := make(chan error, 1)
-	go func() {
-		var err error
+	return parallel.Await(ctx, func() (value T, err error) {
 		defer func() {
 			if p := recover(); p != nil {
 				err = fmt.Errorf("panic: %v", p)
 			}
-			done <- err
 		}()
-		value, err = call()
-	}()
-	select {
-	case err := <-done:
-		return value, err
-	case <-ctx.Done():
-		return zero, ctx.Err()
-	}
+		return call()
+	})
 }
 
 // suggest names the skills that match message, where the index could not describe all.
