@@ -50,6 +50,8 @@ func (t Target) Rel() string {
 // IsOthers reports whether the target belongs to another skill.
 func (t Target) IsOthers() bool { return t.Other.Entry != nil }
 
+func (t Target) isManualOthers() bool { return t.IsOthers() && t.Other.ManualOnly }
+
 // Locate resolves ref, absolute or relative to the skill. Whether something
 // exists is told only where it could be served; the target is then returned beside that error.
 func (s *Skill) Locate(ref string) (Target, error) {

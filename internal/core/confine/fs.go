@@ -24,14 +24,19 @@ func (s *Skill) apart() *Skill {
 func (s *Skill) Open(name string) (fs.File, error) {
 	call := s.apart()
 	f, err := call.open(name)
-	if err == nil {
-		return f, nil
+	if err != nil {
+		return nil, call.openError(name, err)
 	}
-	err = cmp.Or(call.Volume.Err(), volume.Plain(err))
+	return f, nil
+}
+
+// openError returns a file system's error for a name that could not be opened.
+func (s *Skill) openError(name string, err error) error {
+	err = cmp.Or(s.Volume.Err(), volume.Plain(err))
 	if errors.Is(err, diag.ErrOutside) || errors.Is(err, diag.ErrManualOnly) {
 		err = refusal{err}
 	}
-	return nil, &fs.PathError{Op: "open", Path: name, Err: err}
+	return &fs.PathError{Op: "open", Path: name, Err: err}
 }
 
 type refusal struct{ error }

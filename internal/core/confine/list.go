@@ -105,7 +105,7 @@ func (s *Skill) follow(dir folder, link, name string) (child, error) {
 	if err != nil {
 		return child{}, err
 	}
-	if t.IsOthers() && t.Other.ManualOnly {
+	if t.isManualOthers() {
 		return child{}, errManualLink
 	}
 	info, err := s.Volume.Lstat(t.Path)

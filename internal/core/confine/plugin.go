@@ -19,14 +19,10 @@ type Plugin struct{ Skill *Skill }
 func (p Plugin) Open(name string) (fs.File, error) {
 	call := p.Skill.apart()
 	f, err := Plugin{call}.open(name)
-	if err == nil {
-		return f, nil
+	if err != nil {
+		return nil, call.openError(name, err)
 	}
-	err = cmp.Or(call.Volume.Err(), volume.Plain(err))
-	if errors.Is(err, diag.ErrOutside) || errors.Is(err, diag.ErrManualOnly) {
-		err = refusal{err}
-	}
-	return nil, &fs.PathError{Op: "open", Path: name, Err: err}
+	return f, nil
 }
 
 func (p Plugin) open(name string) (fs.File, error) {
@@ -58,8 +54,6 @@ func (p Plugin) open(name string) (fs.File, error) {
 	}
 	return file{f, info}, nil
 }
-
-func (t Target) isManualOthers() bool { return t.IsOthers() && t.Other.ManualOnly }
 
 func (p Plugin) readDir(rel string, dir folder) ([]fs.DirEntry, error) {
 	call := p.Skill.apart()

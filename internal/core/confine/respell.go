@@ -44,7 +44,7 @@ func (s *Skill) spellings(dir, name string) (found []Target) {
 		if err != nil {
 			continue
 		}
-		if isManualOthers := t.IsOthers() && t.Other.ManualOnly; !isManualOthers {
+		if !t.isManualOthers() {
 			found = append(found, t)
 		}
 	}
