@@ -2,7 +2,9 @@ package skills_test
 
 import (
 	"crypto/sha256"
+	"fmt"
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/skills/skills"
@@ -47,4 +49,20 @@ func BenchmarkOpen(b *testing.B) {
 	b.Run("generated", func(b *testing.B) { run(b, Generate(b, 1000, typicalBody)) })
 	b.Run("flat", func(b *testing.B) { run(b, Data(b, "corpus/flat")) })
 	b.Run("trees", func(b *testing.B) { run(b, Data(b, "corpus/trees")) })
+}
+
+// BenchmarkReadLarge reads parts of a reference of 1 MB, with 2,000 sections.
+func BenchmarkReadLarge(b *testing.B) {
+	var reference strings.Builder
+	for i := range 2000 {
+		fmt.Fprintf(&reference, "## Part %d\n%s\n", i, strings.Repeat("一些文字 and words. ", 22))
+	}
+	r, dir := Registry(b, Files{"big/SKILL.md": Skill("big"), "big/big.md": reference.String()})
+	for name, ref := range map[string]string{"first page": "big.md", "later page": "big.md#page=20", "section": "big.md#part-1999"} {
+		b.Run(name, func(b *testing.B) {
+			t := race(b, func() { Must(r.Read("big", ref)).Prompt() }, func() { Must(os.ReadFile(dir + "/big/big.md")) })
+			b.ReportMetric(t[0]*1e3, "ms")
+			b.ReportMetric(t[0]/t[1], "x-ReadFile")
+		})
+	}
 }
