@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -18,7 +19,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
 	"github.com/skills/skills"
+	"github.com/skills/skills/internal/support/serve"
 	. "github.com/skills/skills/internal/testkit"
 	"github.com/skills/skills/wellknown"
 )
@@ -152,43 +156,78 @@ func BenchmarkServeDuringEdits(b *testing.B) {
 	}
 }
 
-// BenchmarkServe has 16 clients ask skillctl serve, and then http.FileServer on its export, for the same bytes.
+// bareServer is the SDK and nothing else: one handler that gives each skill's
+// SKILL.md from memory, over the transport that skillctl serve uses.
+func bareServer(b *testing.B, dir string, all []wellknown.Entry) (url string) {
+	texts := map[string]string{}
+	for _, e := range all {
+		texts["skill://"+e.Name+"/SKILL.md"] = string(Must(os.ReadFile(dir + "/" + e.Name + "/SKILL.md")))
+	}
+	read := func(_ context.Context, req *mcp.ReadResourceRequest) (*mcp.ReadResourceResult, error) {
+		content := &mcp.ResourceContents{URI: req.Params.URI, MIMEType: "text/markdown", Text: texts[req.Params.URI]}
+		return &mcp.ReadResourceResult{Contents: []*mcp.ResourceContents{content}}, nil
+	}
+	server := mcp.NewServer(&mcp.Implementation{Name: "bare"}, nil)
+	server.AddResourceTemplate(&mcp.ResourceTemplate{Name: "skill", URITemplate: "skill://{+path}"}, read)
+	bare := httptest.NewServer(serve.Transport(server, serve.Reads))
+	b.Cleanup(bare.Close)
+	return bare.URL
+}
+
+// BenchmarkServe has 16 clients ask skillctl serve, and then its rivals, for the same
+// bytes. Those are http.FileServer on its export, and a bare server of the MCP SDK.
 func BenchmarkServe(b *testing.B) {
-	dir, site := Generate(b, 10_000, 8300), b.TempDir()
+	dir := Generate(b, 10_000, 8300)
+	site := b.TempDir()
 	all := Must(wellknown.Export(b.Context(), Load(b, skills.Dir(dir)), site, wellknown.Options{}))
 	files := httptest.NewServer(http.FileServer(http.Dir(site)))
 	defer files.Close()
+	bare := bareServer(b, dir, all)
 	ours := serveHere(b, "--root", dir)
 	defer client.CloseIdleConnections()
 	Must(entries(ours))
-	skill := func(url string) error {
-		return fetch(io.Discard, url+wellknown.Prefix+all[rand.IntN(len(all))].URL, "", "")
+
+	type request func() error
+	anySkill := func() wellknown.Entry { return all[rand.IntN(len(all))] }
+	skill := func(url string) request {
+		return func() error { return fetch(io.Discard, url+wellknown.Prefix+anySkill().URL, "", "") }
 	}
-	index := func(url string) error { return fetch(io.Discard, url+wellknown.Prefix+"index.json", "", "") }
-	call := func(method, params string) func(string) error {
-		return func(url string) error {
-			return fetch(io.Discard, url+"/mcp", method, strings.ReplaceAll(params, "NAME", all[rand.IntN(len(all))].Name))
+	index := func(url string) request {
+		return func() error { return fetch(io.Discard, url+wellknown.Prefix+"index.json", "", "") }
+	}
+	read := func(url string) request {
+		return func() error {
+			return fetch(io.Discard, url+"/mcp", "resources/read", `{"uri": "skill://`+anySkill().Name+`/SKILL.md"}`)
 		}
 	}
+	list := func() error {
+		return fetch(io.Discard, ours+"/mcp", "skills/list", `{"cursor": "skills-after:`+anySkill().Name+`"}`)
+	}
+	// Each protocol reads and scans a skill when it is first asked for, which no rival has to.
+	for _, e := range all {
+		OK(b, fetch(io.Discard, ours+"/mcp", "skills/get", `{"uri": "skill://`+e.Name+`/SKILL.md"}`))
+	}
+
 	for _, c := range []struct {
-		name         string
-		requests     int
-		ours, theirs func(url string) error
+		name     string
+		requests int
+		ours     request
+		rivals   map[string]request
 	}{
-		{"skill", 1000, skill, skill},
-		{"index", 100, index, index},
-		{"mcp-read", 500, call("resources/read", `{"uri": "skill://NAME/SKILL.md"}`), skill},
-		{"mcp-list", 20, call("skills/list", `{"cursor": "skills-after:NAME"}`), nil},
+		{"skill", 1000, skill(ours), map[string]request{"FileServer": skill(files.URL)}},
+		{"index", 100, index(ours), map[string]request{"FileServer": index(files.URL)}},
+		{"mcp-read", 500, read(ours), map[string]request{"FileServer": skill(files.URL), "bare-SDK": read(bare)}},
+		{"mcp-list", 20, list, nil},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			for b.Loop() {
-				rate, p99 := hammer(b, 16, c.requests, func() error { return c.ours(ours) })
+				rate, p99 := hammer(b, 16, c.requests, c.ours)
 				b.ReportMetric(rate, "req/s")
 				b.ReportMetric(p99.Seconds()*1e3, "ms-p99")
-				if c.theirs != nil {
-					theirs, p99 := hammer(b, 16, c.requests, func() error { return c.theirs(files.URL) })
-					b.ReportMetric(rate/theirs, "x-FileServer")
-					b.ReportMetric(p99.Seconds()*1e3, "ms-p99-FileServer")
+				for name, rival := range c.rivals {
+					theirs, p99 := hammer(b, 16, c.requests, rival)
+					b.ReportMetric(rate/theirs, "x-"+name)
+					b.ReportMetric(p99.Seconds()*1e3, "ms-p99-"+name)
 				}
 			}
 		})

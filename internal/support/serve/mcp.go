@@ -39,15 +39,22 @@ func splitBatch(data []byte) ([]json.RawMessage, error) {
 	return nil, errBatch
 }
 
+// Transport returns the SDK's own handler, as [MCP] sets it up.
+func Transport(server *mcp.Server, limit Limit) http.Handler {
+	return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{
+		Stateless:                    true,
+		JSONResponse:                 true,
+		PropagateRequestCancellation: true,
+		MaxRequestBodyBytes:          int64(limit.bytes()),
+		DisableLocalhostProtection:   true, // Guard checks every path, and knows --host
+	})
+}
+
 // MCP serves server over HTTP, without sessions. It bounds the requests that are
 // held, and drops a client that stops reading. The answers are for server to bound.
 func MCP(server *mcp.Server, limit Limit) http.Handler {
 	maxBody := int64(limit.bytes())
-	next := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{
-		Stateless: true, JSONResponse: true, PropagateRequestCancellation: true,
-		MaxRequestBodyBytes:        maxBody,
-		DisableLocalhostProtection: true, // Guard checks every path, and knows --host
-	})
+	next := Transport(server, limit)
 	budget := flight.NewBudget(largeBodies)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		size := min(r.ContentLength, maxBody)
