@@ -322,7 +322,7 @@ func (x extension) read(ctx context.Context, req *mcp.ReadResourceRequest) (*mcp
 		content.Blob = e.Blobs[i].Data
 	}
 	if file == walk.FileName {
-		x.loads.add(ctx, req.Session, slot.Info)
+		x.loads.add(ctx, req.Session, *slot.Info)
 	}
 	return &mcp.ReadResourceResult{Cacheable: cacheable, Contents: []*mcp.ResourceContents{content}}, nil
 }

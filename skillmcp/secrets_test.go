@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -128,5 +130,30 @@ func TestUnchangedFilesAreNotScannedAgain(t *testing.T) {
 			return fmt.Sprint(n, " reads")
 		}
 		return ""
+	})
+}
+
+func TestALargeListChecksOnlyWhatChanged(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		files := Files{"kite/SKILL.md": Skill("kite"), "tea/SKILL.md": Skill("tea"), "tea/wind.md": "North."}
+		for i := range 250 {
+			name := fmt.Sprint("s", i)
+			files[name+"/SKILL.md"] = Skill(name)
+		}
+		dir := Tree(t, files)
+		var reads atomic.Int32
+		r := Load(t, skills.FS(counting{os.DirFS(dir), &reads}))
+		s := connect(t, r, skillmcp.Options{})
+		list := func() string { return s.tool("skills_list", `{"query": "kite tea"}`) }
+		Contains(t, list(), "- kite", "- tea")
+
+		Write(t, dir, Files{"kite/SKILL.md": Skill("kite") + token, "tea/wind.md": token})
+		Must(r.Reload(t.Context()))
+		reads.Store(0)
+		Contains(t, list(), "!- kite", "- tea")
+		Equal(t, reads.Load(), 0)
+
+		time.Sleep(2 * time.Second) // by the bubble's clock
+		Contains(t, list(), "!- kite", "!- tea")
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
 
@@ -15,17 +16,16 @@ import (
 )
 
 // Text that has not been checked is never listed, so a sweep over all skills comes
-// before skills_list. For a large catalog that takes a while, so there the result stands
-// for ten times as long. A skill that cannot be read just now keeps its last result.
-
-const smallCatalog = 200
+// before skills_list, as often as publish.Sweep says. A skill that cannot be read just
+// now keeps its last result.
 
 // A sweep is the skills that could be listed at one moment.
 type sweep struct {
-	stamp   uint64 // the registry's
-	started time.Time
-	expires time.Time
-	passed  map[listing]bool // false for those that are left out
+	registry *skills.Registry // a snapshot
+	stamp    uint64
+	started  time.Time
+	whole    publish.Sweep    // the last one that checked every skill
+	passed   map[listing]bool // false for those that are left out
 }
 
 // A listing is what a list shows of a skill. The registry may have it from an older file than was checked.
@@ -51,11 +51,11 @@ func (g *gate) renewListable(ctx context.Context) error {
 	if last.started.After(asked) { // made while this request waited
 		return nil
 	}
-	stands := len(last.passed) > smallCatalog && asked.Before(last.expires)
+	stands := last.whole.Stands(len(last.passed))
 	if stands && last.stamp == g.registry.Stamp() {
 		return nil
 	}
-	next, err := g.sweepAfter(ctx, last)
+	next, err := g.sweepAfter(ctx, last, stands)
 	if err != nil {
 		return err
 	}
@@ -63,24 +63,39 @@ func (g *gate) renewListable(ctx context.Context) error {
 	return nil
 }
 
-func (g *gate) sweepAfter(ctx context.Context, last *sweep) (*sweep, error) {
+// sweepAfter checks every skill, or if the last sweep stands, those that are new to it or have been edited.
+func (g *gate) sweepAfter(ctx context.Context, last *sweep, stands bool) (*sweep, error) {
 	now := g.registry.Snapshot()
-	next := &sweep{stamp: now.Stamp(), started: time.Now(), passed: map[listing]bool{}}
 	infos := now.List()
+	next := &sweep{registry: now, stamp: now.Stamp(), started: time.Now(), whole: last.whole, passed: make(map[listing]bool, len(infos))}
+	edited := map[string]bool{}
+	if stands {
+		change := now.Since(last.registry)
+		for _, info := range slices.Concat(change.Added, change.Updated) {
+			edited[info.ID] = true
+		}
+	}
 	passed := make([]bool, len(infos))
 	errs := make([]error, len(infos))
 	parallel.For(len(infos), min(runtime.GOMAXPROCS(0), maxToolCalls), func(i int) {
+		passedLast, known := last.passed[listingOf(infos[i])]
+		if stands && known && !edited[infos[i].ID] {
+			passed[i] = passedLast
+			return
+		}
 		passed[i], errs[i] = g.passes(ctx, infos[i], next.stamp, last)
 	})
 	if err := errors.Join(ctx.Err(), errors.Join(errs...)); err != nil {
 		return nil, err
 	}
-	present := map[string]bool{}
+	present := make(map[string]bool, len(infos))
 	for i, info := range infos {
 		present[info.ID] = true
 		next.passed[listingOf(info)] = passed[i]
 	}
-	next.expires = time.Now().Add(min(10*time.Since(next.started), time.Minute))
+	if !stands {
+		next.whole = publish.SweepFrom(next.started)
+	}
 
 	g.mu.Lock()
 	defer g.mu.Unlock()

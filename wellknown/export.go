@@ -67,7 +67,7 @@ func Export(ctx context.Context, r *skills.Registry, dir string, opts Options) (
 	kept := slices.DeleteFunc(slices.Clone(before), func(e Entry) bool { return !failed.keep[e.Name] })
 	after := slices.Concat(written, kept)
 	slices.SortFunc(after, func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
-	if err := atomicfile.WriteBytes(filepath.Join(dir, indexFile), encode(after)); err != nil {
+	if err := writeIndex(filepath.Join(dir, indexFile), after); err != nil {
 		return nil, errors.Join(failed.err(nil), err)
 	}
 	return written, errors.Join(failed.err(kept), removeStale(dir, before, after, opts.Prune))
@@ -104,6 +104,14 @@ func readIndex(file string) ([]Entry, error) {
 		return nil, fmt.Errorf("the site's index %s cannot be read, so nothing was changed: %w. Restore it, or remove it to start anew", file, err)
 	}
 	return index.Skills, nil
+}
+
+func writeIndex(file string, entries []Entry) error {
+	encoded := make([]json.RawMessage, len(entries))
+	for i, e := range entries {
+		encoded[i] = e.encode()
+	}
+	return atomicfile.WriteBytes(file, joinEntries(encoded))
 }
 
 // writeSkill writes a skill's artifact, unless the site has just those bytes.

@@ -46,7 +46,7 @@ func (f *failures) err(kept []Entry) error {
 func loadFailures(ctx context.Context, r *skills.Registry, slots []publish.Slot[Entry], before []Entry, opts Options) *failures {
 	loaded := map[string]skills.Info{}
 	for _, slot := range slots {
-		loaded[slot.Name] = slot.Info
+		loaded[slot.Name] = *slot.Info
 	}
 	missing := map[string]bool{}
 	for _, e := range before {

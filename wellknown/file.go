@@ -2,6 +2,7 @@ package wellknown
 
 import (
 	"context"
+	"encoding/json"
 	"io/fs"
 	"path"
 	"strings"
@@ -42,7 +43,7 @@ func (h *Handler) find(ctx context.Context, at string) (file, error) {
 	if err != nil {
 		return file{}, err
 	}
-	f := file{etag: `"` + blob.Digest + `"`, mediaType: "application/gzip", size: blob.Size, skill: &slot.Info}
+	f := file{etag: `"` + blob.Digest + `"`, mediaType: "application/gzip", size: blob.Size, skill: slot.Info}
 	if path.Base(at) == walk.FileName {
 		f.mediaType = "text/markdown; charset=utf-8"
 	}
@@ -53,10 +54,10 @@ func (h *Handler) find(ctx context.Context, at string) (file, error) {
 	return f, nil
 }
 
-type readFunc func(context.Context, publish.Slot[Entry]) (*publish.Edition[Entry], error)
+type readFunc func(context.Context, publish.Slot[json.RawMessage]) (*publish.Edition[json.RawMessage], error)
 
 // artifact returns the blob at a path from memory. Failing that it reads the skill, since another replica may have listed it.
-func artifact(ctx context.Context, slot publish.Slot[Entry], at string, read readFunc) (publish.Blob, error) {
+func artifact(ctx context.Context, slot publish.Slot[json.RawMessage], at string, read readFunc) (publish.Blob, error) {
 	editions, _ := slot.Editions()
 	for _, e := range editions {
 		if e.HasData() && e.Blobs[0].Path == at {

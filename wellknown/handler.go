@@ -4,6 +4,7 @@ package wellknown
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"log/slog"
 	"net/http"
@@ -80,7 +81,7 @@ type Options struct {
 // it serves what it last published. What it does not have in memory gets 503, and
 // so does an index that would lack a skill.
 type Handler struct {
-	catalog *publish.Catalog[Entry]
+	catalog *publish.Catalog[json.RawMessage] // of entries
 	sending *flight.Shared
 	onLoad  func(skills.Info)
 
@@ -92,7 +93,7 @@ type Handler struct {
 // NewHandler returns a handler for the skills of r, which may be a filtered view.
 func NewHandler(r *skills.Registry, opts Options) *Handler {
 	return &Handler{
-		catalog:  publish.New(r, publish.Options{Logger: opts.Logger, ManualOnly: opts.ManualOnly}, derive),
+		catalog:  publish.New(r, publish.Options{Logger: opts.Logger, ManualOnly: opts.ManualOnly}, deriveEncoded),
 		sending:  flight.NewShared(largeResponses),
 		onLoad:   opts.OnLoad,
 		renewing: parallel.NewLock(),
@@ -109,6 +110,12 @@ func derive(b *bundle.Bundle) (Entry, []publish.Blob, error) {
 	blob.Path = path.Join(versionFolder(b.Name, blob.Digest), file)
 	e := Entry{Name: b.Name, Type: kind, Description: text.Clip(b.Description, spec.MaxDescription), URL: blob.Path, Digest: blob.Digest}
 	return e, []publish.Blob{blob}, nil
+}
+
+// deriveEncoded is derive with the entry as JSON, so that the next index encodes only what has changed.
+func deriveEncoded(b *bundle.Bundle) (json.RawMessage, []publish.Blob, error) {
+	e, blobs, err := derive(b)
+	return e.encode(), blobs, err
 }
 
 // pack returns a skill's SKILL.md if that is all it has, and otherwise an archive.

@@ -4,17 +4,12 @@ import (
 	"context"
 	"encoding/json"
 	"runtime"
+	"slices"
 	"time"
 
 	"github.com/skills/skills/internal/core/parallel"
 	"github.com/skills/skills/internal/support/publish"
 )
-
-// A small catalog's files are checked at each request for the index. For a large
-// one that takes a while, so the result stands for ten times as long, and one request
-// renews it while the others get the last. A change to the catalog ends that at once.
-
-const smallCatalog = 200
 
 // An index is index.json at one moment. It lacks no skill that can be served.
 type index struct {
@@ -22,17 +17,18 @@ type index struct {
 	etag    string
 	stamp   uint64 // of its listing
 	started time.Time
-	expires time.Time
+	sweep   publish.Sweep // the last one, which may be older than the index
 }
 
-// currentIndex fails only if there is no whole index to give.
+// currentIndex fails only if there is no whole index to give. While one request
+// sweeps a large catalog, the others get the last index, unless the catalog has changed.
 func (h *Handler) currentIndex(ctx context.Context) (*index, error) {
 	asked := time.Now()
 	listing := h.catalog.List()
 	last := h.index.Load()
 	sameSkills := last != nil && last.stamp == listing.Stamp
-	if sameSkills && len(listing.Slots) > smallCatalog {
-		if asked.Before(last.expires) || !h.refreshing.CompareAndSwap(false, true) {
+	if sameSkills && publish.IsLarge(len(listing.Slots)) {
+		if last.sweep.Stands(len(listing.Slots)) || !h.refreshing.CompareAndSwap(false, true) {
 			return last, nil
 		}
 		defer h.refreshing.Store(false)
@@ -50,43 +46,72 @@ func (h *Handler) renewIndex(ctx context.Context, asked time.Time) (*index, erro
 		return nil, err
 	}
 	defer h.renewing.Release()
-	if x := h.index.Load(); x != nil && x.started.After(asked) { // made while this request waited
-		return x, nil
+	last := h.index.Load()
+	if last != nil && last.started.After(asked) { // made while this request waited
+		return last, nil
 	}
 	x := &index{started: time.Now()}
 	listing := h.catalog.List()
-	entries, err := h.entries(ctx, listing.Slots)
+	sweeps := last == nil || !last.sweep.Stands(len(listing.Slots))
+	read := h.catalog.Known
+	if sweeps {
+		read = h.catalog.Current
+	}
+	entries, err := readEntries(ctx, listing.Slots, read)
 	if err != nil {
 		return nil, err
 	}
-	x.data = encode(entries)
+	x.data = joinEntries(entries)
 	x.etag = `"` + publish.Digest(x.data) + `"`
 	x.stamp = listing.Stamp
-	x.expires = time.Now().Add(min(10*time.Since(x.started), time.Minute))
+	if sweeps {
+		x.sweep = publish.SweepFrom(x.started)
+	} else {
+		x.sweep = last.sweep
+	}
 	h.index.Store(x)
 	return x, nil
 }
 
-// entries leaves out the skills that cannot be served, which the catalog logs. It fails if that is not known of one.
-func (h *Handler) entries(ctx context.Context, slots []publish.Slot[Entry]) ([]Entry, error) {
-	editions := make([]*publish.Edition[Entry], len(slots))
+// readEntries leaves out the skills that cannot be served, which the catalog logs. It fails if that is not known of one.
+func readEntries(ctx context.Context, slots []publish.Slot[json.RawMessage], read readFunc) ([]json.RawMessage, error) {
+	entries := make([]json.RawMessage, len(slots))
 	errs := make([]error, len(slots))
 	parallel.For(len(slots), runtime.GOMAXPROCS(0), func(i int) {
-		editions[i], errs[i] = h.catalog.Current(ctx, slots[i])
+		e, err := read(ctx, slots[i])
+		if err != nil {
+			errs[i] = err
+			return
+		}
+		entries[i] = e.Value
 	})
-	entries := make([]Entry, 0, len(slots))
-	for i, err := range errs {
-		if publish.IsUnavailable(err) {
-			return nil, err
-		}
-		if err == nil {
-			entries = append(entries, editions[i].Value)
-		}
+	if i := slices.IndexFunc(errs, publish.IsUnavailable); i >= 0 {
+		return nil, errs[i]
 	}
-	return entries, nil
+	return slices.DeleteFunc(entries, func(e json.RawMessage) bool { return e == nil }), nil
 }
 
-func encode(entries []Entry) []byte {
-	data, _ := json.Marshal(indexJSON{schema, entries}) // only strings
-	return append(data, '\n')
+func (e Entry) encode() json.RawMessage {
+	data, _ := json.Marshal(e) // only strings
+	return data
+}
+
+// joinEntries returns an index's text. Package json would check each entry again, which takes longer than all the rest.
+func joinEntries(entries []json.RawMessage) []byte {
+	const (
+		start = `{"$schema":"` + schema + `","skills":[`
+		end   = "]}\n"
+	)
+	size := len(start) + len(end)
+	for _, e := range entries {
+		size += len(e) + len(",")
+	}
+	data := append(make([]byte, 0, size), start...)
+	for i, e := range entries {
+		if i > 0 {
+			data = append(data, ',')
+		}
+		data = append(data, e...)
+	}
+	return append(data, end...)
 }

@@ -22,7 +22,7 @@ func (c *Catalog[T]) Current(ctx context.Context, slot Slot[T]) (*Edition[T], er
 	if !IsUnavailable(err) || ctx.Err() != nil {
 		return e, err
 	}
-	if !c.publishes(slot.Info) {
+	if !c.publishes(*slot.Info) {
 		return nil, skills.ErrManualOnly
 	}
 	e, last := slot.latest()
@@ -30,6 +30,14 @@ func (c *Catalog[T]) Current(ctx context.Context, slot Slot[T]) (*Edition[T], er
 		return nil, err
 	}
 	return e, last.err
+}
+
+// Known is Current, but takes the last check's word unless the registry has changed the skill since.
+func (c *Catalog[T]) Known(ctx context.Context, slot Slot[T]) (*Edition[T], error) {
+	if e, last := slot.latest(); last.started.After(slot.changed) {
+		return e, last.err
+	}
+	return c.Current(ctx, slot)
 }
 
 // Check is Current without falling back on the last edition.

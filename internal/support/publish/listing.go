@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/skills/skills"
 	"github.com/skills/skills/bundle"
@@ -12,9 +13,10 @@ import (
 // A Slot is a skill's place in a listing, under its published name.
 type Slot[T any] struct {
 	Name string
-	Info skills.Info
+	Info *skills.Info
 
-	listed uint64 // the listing's stamp
+	listed  uint64    // the listing's stamp
+	changed time.Time // when a listing last gave a reason to check the skill again
 	*history[T]
 }
 
@@ -22,6 +24,8 @@ type Slot[T any] struct {
 type Listing[T any] struct {
 	Stamp uint64 // the registry's
 	Slots []Slot[T]
+
+	registry *skills.Registry // a snapshot; nil before the first listing
 }
 
 // After returns the slots whose names follow name.
@@ -56,29 +60,83 @@ func (c *Catalog[T]) List() *Listing[T] {
 	return next
 }
 
-// relist returns the listing of r. A skill that old has under the same name keeps its history.
-func (c *Catalog[T]) relist(r *skills.Registry, old *Listing[T]) *Listing[T] {
-	next := &Listing[T]{Stamp: r.Stamp()}
-	infos := r.List()
+// relist returns the listing of now. After a mere edit it has the slots of old, so no
+// name is worked out again. An old snapshot's stamp moves only if a filter's answers do.
+func (c *Catalog[T]) relist(now *skills.Registry, old *Listing[T]) *Listing[T] {
+	next := &Listing[T]{Stamp: now.Stamp(), registry: now}
+	var change skills.Change
+	sameSkills := false
+	if old.registry != nil {
+		change = now.Since(old.registry)
+		sameSkills = len(change.Added)+len(change.Removed) == 0 && old.registry.Stamp() == old.Stamp
+	}
+	withdrew := false
+	if sameSkills {
+		next.Slots = slices.Clone(old.Slots)
+	} else {
+		next.Slots, withdrew = c.slotsFor(now.List(), old)
+	}
+	next.apply(change, withdrew || old.turnsManual(change))
+	return next
+}
+
+// slotsFor returns a slot for each skill. One that old has under the same name keeps its
+// history. The other slots of old are retired, and withdrew reports whether there were any.
+func (c *Catalog[T]) slotsFor(infos []skills.Info, old *Listing[T]) (slots []Slot[T], withdrew bool) {
 	names := bundle.Names(infos)
+	slots = make([]Slot[T], len(infos))
 	stays := make([]bool, len(old.Slots))
-	for _, info := range infos {
-		slot := Slot[T]{Name: names[info.ID], Info: info, listed: next.Stamp}
-		if i, ok := old.search(slot.Name); ok && old.Slots[i].Info.ID == info.ID {
-			slot.history = old.Slots[i].history
-			stays[i] = true
+	for i := range infos {
+		info := &infos[i]
+		name := names[info.ID]
+		if at, ok := old.search(name); ok && old.Slots[at].Info.ID == info.ID {
+			slots[i] = old.Slots[at]
+			stays[at] = true
 		} else {
-			slot.history = newHistory[T](&c.memory)
+			slots[i] = Slot[T]{Name: name, history: newHistory[T](&c.memory)}
 		}
-		next.Slots = append(next.Slots, slot)
+		slots[i].Info = info
 	}
 	for i, slot := range old.Slots {
 		if !stays[i] {
 			slot.retire()
+			withdrew = true
 		}
 	}
-	slices.SortFunc(next.Slots, func(a, b Slot[T]) int { return strings.Compare(a.Name, b.Name) })
-	return next
+	slices.SortFunc(slots, func(a, b Slot[T]) int { return strings.Compare(a.Name, b.Name) })
+	return slots, withdrew
+}
+
+// turnsManual reports whether change makes one of l's skills manual-only.
+func (l *Listing[T]) turnsManual(change skills.Change) bool {
+	return slices.ContainsFunc(change.Updated, func(info skills.Info) bool {
+		if !info.ManualOnly {
+			return false
+		}
+		was, err := l.registry.Lookup(info.ID)
+		return err != nil || !was.ManualOnly
+	})
+}
+
+// apply has the edited skills checked again. If a skill was withdrawn they all are,
+// since any of them may have had its files through a link.
+func (l *Listing[T]) apply(change skills.Change, withdrew bool) {
+	edited := map[string]*skills.Info{}
+	for _, info := range slices.Concat(change.Added, change.Updated) {
+		edited[info.ID] = &info
+	}
+	noticed := time.Now()
+	for i := range l.Slots {
+		slot := &l.Slots[i]
+		slot.listed = l.Stamp
+		info, isEdited := edited[slot.Info.ID]
+		if isEdited {
+			slot.Info = info
+		}
+		if isEdited || withdrew {
+			slot.changed = noticed
+		}
+	}
 }
 
 // Find returns the slot of a published name, if the view offers that skill now.

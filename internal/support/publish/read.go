@@ -64,7 +64,7 @@ func (c *Catalog[T]) readOnce(ctx context.Context, slot Slot[T], usable *Edition
 }
 
 // isOnDisk reports whether a skill is in a folder of this machine.
-func isOnDisk(info skills.Info) bool { return info.Dir != "" }
+func isOnDisk(info *skills.Info) bool { return info.Dir != "" }
 
 type marked struct {
 	skill *skills.Skill
@@ -103,10 +103,7 @@ func (c *Catalog[T]) build(ctx context.Context, opened marked, name string, reci
 	}
 	return parallel.Await(ctx, func() (built[T], error) {
 		made, err := c.assemble(opened.skill, name, recipe)
-		if err == nil || isRefusal(err) {
-			return made, err
-		}
-		if IsUnavailable(err) {
+		if err == nil || isRefusal(err) || IsUnavailable(err) {
 			return made, err
 		}
 		// A file that went away in the middle of a save says nothing against the skill.
