@@ -16,10 +16,12 @@ import (
 // and differs from the others. A name that is already valid is kept; "plugin:skill"
 // becomes "plugin-skill".
 func Names(infos []skills.Info) map[string]string {
-	names, taken := make(map[string]string, len(infos)), map[string]int{}
+	names := make(map[string]string, len(infos))
+	taken := make(map[string]int, len(infos))
 	for _, info := range infos {
-		names[info.ID] = spec.Slug(info.ID)
-		taken[names[info.ID]]++
+		name := spec.Slug(info.ID)
+		names[info.ID] = name
+		taken[name]++
 	}
 	for id, name := range names {
 		if taken[name] > 1 && name != id {
@@ -51,6 +53,9 @@ func Catalog(r *skills.Registry) (fs.FS, []skills.Diagnostic) {
 			d.Severity, d.Code, d.Message, d.Fix = skills.SeverityError, "not-portable", errs[i].Error(), "Correct the skill, or filter it out."
 			if errors.Is(errs[i], ErrSecret) {
 				d.Code = scan.Secret
+			}
+			if errors.Is(errs[i], ErrNotScanned) {
+				d.Code = scan.NotScanned
 			}
 			diagnostics = append(diagnostics, d)
 			continue

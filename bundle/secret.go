@@ -16,13 +16,18 @@ import (
 
 // ErrSecret refuses a skill that would publish a private key or a token of a known
 // service. The error names the skill, the file and the line, and never quotes the secret.
-// Archives among the files are looked into, as far as they can be unpacked.
+// Archives among the files are looked into.
 var ErrSecret = errors.New("it has a secret")
+
+// ErrNotScanned refuses a skill with an archive that could hide a secret: one that is
+// damaged, encrypted, past the limits of unpacking, or in a format such as xz or 7z.
+// The error names the skill, the file and the cause.
+var ErrNotScanned = errors.New("it has a file that cannot be scanned for secrets")
 
 // CheckSecrets fails with [ErrSecret] if s has a secret in its text or in any file
 // of [skills.Skill.FS]. That takes in the dependency folders, which a bundle leaves
-// out but a read serves. Any other error means that a file could not be checked,
-// so s must not be published either. Each call reads every file.
+// out but a read serves. Any other error, such as [ErrNotScanned], means that a file
+// could not be checked, so s must not be published either. Each call reads every file.
 func CheckSecrets(s *skills.Skill) error {
 	if err := checkServed(s); err != nil {
 		return fmt.Errorf("check %s: %w", printable(s.Name), err)
@@ -96,11 +101,14 @@ func (b *Bundle) checkSecrets(entry string, source []byte) error {
 }
 
 func refuseSecret(name string, data []byte) error {
-	found := scan.Secrets(data)
-	if len(found) == 0 {
+	found := scan.Bar(data)
+	if found == nil {
 		return nil
 	}
-	return fmt.Errorf("%w: %s:%d: %s", ErrSecret, printable(name), found[0].Line, found[0].Message)
+	if found.Code == scan.NotScanned {
+		return fmt.Errorf("%w: %s: %s. Unpack it, or make it a plain zip or tar.gz", ErrNotScanned, printable(name), found.Message)
+	}
+	return fmt.Errorf("%w: %s:%d: %s", ErrSecret, printable(name), found.Line, found.Message)
 }
 
 // printable returns a name as a message may show it.

@@ -97,9 +97,13 @@ func TestArchivesAreScanned(t *testing.T) {
 			s := Must(r.Open("a"))
 			_, err := bundle.New(s, bundle.Options{})
 			for _, err := range []error{err, bundle.CheckSecrets(s)} {
-				if strings.Contains(c.want, "secret") {
+				switch {
+				case strings.Contains(c.want, "secret"):
 					Equal(t, errors.Is(err, bundle.ErrSecret), true)
-				} else {
+				case strings.Contains(c.want, "not-scanned"):
+					Equal(t, errors.Is(err, bundle.ErrNotScanned), true)
+					Contains(t, fmt.Sprint(err), "assets/data", c.message)
+				default:
 					OK(t, err)
 				}
 			}

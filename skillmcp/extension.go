@@ -3,7 +3,6 @@ package skillmcp
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/url"
 	"slices"
@@ -225,13 +224,13 @@ func (x extension) find(uri, what string) (slot publish.Slot[entry], file string
 	return slot, file, nil
 }
 
-// refusal is the error for what cannot be served. A client is told of an outage or a
-// secret, but any other cause might show a path of this machine.
+// refusal is the error for what cannot be served. A client is told of an outage or of
+// a scan's result, but any other cause might show a path of this machine.
 func refusal(what string, cause error) error {
 	if publish.IsUnavailable(cause) {
 		return errUnavailable
 	}
-	if errors.Is(cause, bundle.ErrSecret) {
+	if publish.IsBarred(cause) {
 		return invalid("the skill is refused: " + cause.Error())
 	}
 	return invalid("unknown " + what)

@@ -3,7 +3,6 @@ package skillmcp
 import (
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"log/slog"
 	"sync"
@@ -30,8 +29,8 @@ type gate struct {
 	logger   *slog.Logger
 
 	mu       sync.Mutex
-	verdicts map[string]*verdict                  // by ID
-	scanned  map[[sha256.Size]byte][]scan.Finding // by a file's digest
+	verdicts map[string]*verdict                 // by ID
+	scanned  map[[sha256.Size]byte]*scan.Finding // by a file's digest
 
 	sweeping  parallel.Lock
 	lastSweep atomic.Pointer[sweep]
@@ -45,7 +44,7 @@ func newGate(r *skills.Registry, logger *slog.Logger) *gate {
 		registry: r,
 		logger:   logger,
 		verdicts: map[string]*verdict{},
-		scanned:  map[[sha256.Size]byte][]scan.Finding{},
+		scanned:  map[[sha256.Size]byte]*scan.Finding{},
 		sweeping: parallel.NewLock(),
 	}
 	g.lastSweep.Store(&sweep{})
@@ -107,7 +106,7 @@ func (g *gate) check(ctx context.Context, s *skills.Skill, stamp uint64) error {
 	v.digest = s.Digest
 	v.reached = time.Now()
 	v.mark = publish.Mark{}
-	if conclusive := err == nil || errors.Is(err, bundle.ErrSecret); conclusive {
+	if conclusive := err == nil || publish.IsBarred(err); conclusive {
 		v.mark = mark
 	}
 	return err

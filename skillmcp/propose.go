@@ -157,7 +157,7 @@ func (p proposer) checkPath(ctx context.Context, view *skills.Registry, info ski
 		return "", err
 	}
 	isRead := err == nil && file.Fragment == "" && volume.Same(file.Path, path)
-	if isRead && len(p.gate.secretsIn(file.Data)) == 0 {
+	if isRead && p.gate.bar(file.Data) == nil {
 		return "", nil
 	}
 	return why, nil

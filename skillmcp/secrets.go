@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/skills/skills"
 	"github.com/skills/skills/bundle"
 	"github.com/skills/skills/internal/core/text"
 	"github.com/skills/skills/internal/support/publish"
@@ -37,15 +38,29 @@ func (g *gate) checkFile(ctx context.Context, skill, ref string) error {
 		if err != nil || file.Fragment != "" {
 			continue
 		}
-		if found := g.secretsIn(file.Data); len(found) > 0 {
-			return fmt.Errorf("a file of the skill %s was refused: %w: %s:%d: %s", scan.Redact(text.Inline(file.Skill)),
-				bundle.ErrSecret, scan.Redact(text.Inline(file.Path)), found[0].Line, found[0].Message)
+		if err := g.refuseFile(file); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-func (g *gate) secretsIn(data []byte) []scan.Finding {
+// refuseFile fails for a file that has a secret, or could hide one.
+func (g *gate) refuseFile(file *skills.Resource) error {
+	found := g.bar(file.Data)
+	if found == nil {
+		return nil
+	}
+	why := bundle.ErrSecret
+	if found.Code == scan.NotScanned {
+		why = bundle.ErrNotScanned
+	}
+	return fmt.Errorf("a file of the skill %s was refused: %w: %s:%d: %s", scan.Redact(text.Inline(file.Skill)),
+		why, scan.Redact(text.Inline(file.Path)), found.Line, found.Message)
+}
+
+// bar is [scan.Bar] with a memory.
+func (g *gate) bar(data []byte) *scan.Finding {
 	digest := sha256.Sum256(data)
 	g.mu.Lock()
 	found, known := g.scanned[digest]
@@ -53,9 +68,7 @@ func (g *gate) secretsIn(data []byte) []scan.Finding {
 	if known {
 		return found
 	}
-	if all := scan.Secrets(data); len(all) > 0 {
-		found = []scan.Finding{all[0]}
-	}
+	found = scan.Bar(data)
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if len(g.scanned) >= maxScanned {

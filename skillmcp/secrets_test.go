@@ -36,6 +36,7 @@ func TestASkillWithASecretIsRefused(t *testing.T) {
 		{"body", "SKILL.md", Skill("kite") + token, "SKILL.md:6"},
 		{"description", "SKILL.md", "---\nname: kite\ndescription: Flies with " + token + "\n---\n", "SKILL.md:3"},
 		{"script", "scripts/fly.sh", "#!/bin/sh\nTOKEN=" + token, "scripts/fly.sh:2"},
+		{"an archive that could hide one", "parts.xz", "\xfd7zXZ\x00\x00", "parts.xz: the security rules were not applied"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			r, dir := Registry(t, Files{
@@ -82,6 +83,8 @@ func TestAFileOutsideTheBundleIsRefused(t *testing.T) {
 	for _, fragment := range []string{"", "#wind", "#*", "#nope"} {
 		Contains(t, view("../../shared.md"+fragment), "error=true", "shared.md:3", "!North", "!"+random, "!"+strings.ToLower(random))
 	}
+	Write(t, dir, Files{"shared.md": "\xfd7zXZ\x00\x00"})
+	Contains(t, view("../../shared.md"), "error=true", "cannot be scanned")
 	Write(t, dir, Files{"skills/kite/node_modules/a.js": token})
 	Contains(t, view("node_modules/a.js"), "error=true", "a.js:1", "!"+random)
 }

@@ -47,7 +47,8 @@ type Options struct {
 // Attach serves the skills of r, which may be a filtered view, on server: in their
 // portable form, under skill:// URIs, and with no path of this machine. Call it
 // before the server accepts a session. The server's own resources and tools stay.
-// A skill with a secret in it is refused, by the extension and by the tools.
+// A skill with a secret in it, or with an archive that cannot be scanned for one, is
+// refused by the extension and by the tools.
 //
 // Pass notify to [skills.Registry.Watch], so that clients hear of changes. Over
 // HTTP, protocol 2026-07-28 needs mcp.StreamableHTTPOptions{Stateless: true}.

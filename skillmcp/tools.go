@@ -177,8 +177,8 @@ func (t *tools) checkAnswer(ctx context.Context, call *mcp.CallToolParamsRaw, re
 	}
 	// The file may have changed since, so the very bytes that are attached are checked too.
 	if attachment(result.Resource) != nil {
-		if found := t.gate.secretsIn(result.Resource.Data); len(found) > 0 {
-			return fmt.Errorf("the file was refused, since it has a secret: %s", found[0].Message)
+		if err := t.gate.refuseFile(result.Resource); err != nil {
+			return err
 		}
 	}
 	// A skill's text repeats its arguments, and those are the client's own.

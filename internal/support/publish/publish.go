@@ -67,5 +67,10 @@ func IsUnavailable(err error) bool {
 
 // isRefusal reports whether err is about what a skill holds, so that reading it again would not help.
 func isRefusal(err error) bool {
-	return errors.Is(err, skills.ErrTooLarge) || errors.Is(err, bundle.ErrSecret)
+	return errors.Is(err, skills.ErrTooLarge) || IsBarred(err)
+}
+
+// IsBarred reports whether err says that a skill has a secret, or a file that could hide one. Its text names no path of this machine.
+func IsBarred(err error) bool {
+	return errors.Is(err, bundle.ErrSecret) || errors.Is(err, bundle.ErrNotScanned)
 }

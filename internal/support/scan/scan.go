@@ -50,11 +50,18 @@ func everyRule(name string, data []byte) []Finding {
 	return slices.Concat(hidden, apply(Secret, texts, findSecrets), downloads)
 }
 
-// Secrets applies the rule for secrets alone, within archives too. A part that
-// cannot be unpacked is no finding here.
-func Secrets(data []byte) []Finding {
+// Secrets applies the rule for secrets alone to a text. For a file, use [Bar].
+func Secrets(data []byte) []Finding { return secretRule("", data) }
+
+// Bar returns what bars a file from being published, or nil. That is its first
+// secret, within archives too, or else a part of it that could not be scanned.
+func Bar(data []byte) *Finding {
 	found := unpackAndApply("", data, secretRule)
-	return slices.DeleteFunc(found, func(f Finding) bool { return f.Code == NotScanned })
+	if len(found) == 0 {
+		return nil
+	}
+	secret := slices.IndexFunc(found, func(f Finding) bool { return f.Code == Secret })
+	return &found[max(secret, 0)]
 }
 
 func secretRule(_ string, data []byte) []Finding {
