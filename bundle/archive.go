@@ -5,7 +5,6 @@ import (
 	"archive/zip"
 	"bytes"
 	"cmp"
-	"compress/flate"
 	"compress/gzip"
 	"errors"
 	"fmt"
@@ -13,102 +12,12 @@ import (
 	"io/fs"
 	"path"
 	"strings"
-	"time"
 	"unicode/utf8"
 
 	"github.com/skills/skills"
 	"github.com/skills/skills/internal/core/treefs"
 	"github.com/skills/skills/internal/core/volume"
 )
-
-// A Format is a kind of archive.
-type Format int
-
-// The formats. A .skill file is a Zip of the strict form, with its folder.
-const (
-	Zip Format = iota
-	TarGz
-)
-
-// ArchiveOptions says how to write a bundle.
-type ArchiveOptions struct {
-	Format Format
-	// Flat puts SKILL.md at the top, as well-known discovery wants. Otherwise the
-	// files are in a folder with the skill's name, as uploads want.
-	Flat bool
-}
-
-// epoch is the time of every file, so that equal skills give equal archives. Zip has no earlier one.
-var epoch = time.Date(1980, 1, 1, 0, 0, 0, 0, time.UTC)
-
-// Write writes b as an archive. The same files give the same bytes.
-func (b *Bundle) Write(w io.Writer, opts ArchiveOptions) error {
-	if b.maxArchive > 0 {
-		w = &capped{w, b.maxArchive}
-	}
-	level, total := flate.DefaultCompression, int64(0)
-	for _, f := range b.Files {
-		total += f.Size
-	}
-	if total > anyRatio {
-		level = flate.HuffmanOnly // eight to one at most, so Read cannot take it for a bomb
-	}
-	var add func(name string, mode int64, size int) (io.Writer, error)
-	var finish func() error
-	if opts.Format == TarGz {
-		gz, _ := gzip.NewWriterLevel(w, level) // a valid level
-		tw := tar.NewWriter(gz)
-		// The library writes USTAR, which every client reads, wherever the name allows.
-		add = func(name string, mode int64, size int) (io.Writer, error) {
-			return tw, tw.WriteHeader(&tar.Header{Name: name, Mode: mode, Size: int64(size), ModTime: epoch})
-		}
-		finish = func() error { return cmp.Or(tw.Close(), gz.Close()) }
-	} else {
-		zw := zip.NewWriter(w)
-		if level != flate.DefaultCompression { // the default one is pooled
-			zw.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) { return flate.NewWriter(w, level) })
-		}
-		add = func(name string, mode int64, _ int) (io.Writer, error) {
-			h := &zip.FileHeader{Name: name, Method: zip.Deflate, Modified: epoch}
-			h.SetMode(fs.FileMode(mode))
-			return zw.CreateHeader(h)
-		}
-		finish = zw.Close
-	}
-	for _, f := range b.Files {
-		name, mode := f.Path, int64(0o644)
-		if !opts.Flat {
-			name = b.Name + "/" + name
-		}
-		if f.Executable {
-			mode = 0o755
-		}
-		data, err := b.ReadFile(f.Path)
-		var out io.Writer
-		if err == nil {
-			out, err = add(name, mode, len(data))
-		}
-		if err == nil {
-			_, err = out.Write(data)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return finish()
-}
-
-type capped struct {
-	io.Writer
-	left int64
-}
-
-func (c *capped) Write(p []byte) (int, error) {
-	if c.left -= int64(len(p)); c.left < 0 {
-		return 0, errors.New("the archive is over the target's limit")
-	}
-	return c.Writer.Write(p)
-}
 
 // Read returns the files of a zip, .skill or tar.gz archive, with their execute
 // bits. It refuses the whole archive for a path that escapes or is there twice,

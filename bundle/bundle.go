@@ -3,7 +3,6 @@
 package bundle
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -11,6 +10,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/skills/skills"
 	"github.com/skills/skills/internal/core/text"
@@ -38,6 +38,9 @@ type Options struct {
 	Shorten bool
 	// Target makes the form that a product takes, and fails past its limits.
 	Target Target
+	// ReadAhead is for a bundle that is written at once. It holds up to 8 MiB of the
+	// files that [New] scans, each until it is first asked for, and so reads them only once.
+	ReadAhead bool
 }
 
 // A Bundle is a skill with a valid header and name. A skill that has both is
@@ -55,8 +58,17 @@ type Bundle struct {
 
 	maxArchive int64
 	source     fs.FS
-	made       map[string][]byte            // the files that do not come from source
-	scanned    map[string][sha256.Size]byte // the digests of those that do
+	made       map[string][]byte       // the files that do not come from source
+	scanned    map[string]*scannedFile // those that do
+}
+
+// maxAhead is how many bytes [Options.ReadAhead] may hold.
+const maxAhead = 8 << 20
+
+// A scannedFile is what the scan for secrets saw of a file.
+type scannedFile struct {
+	digest [sha256.Size]byte
+	ahead  atomic.Pointer[[]byte] // nil once it has been given out
 }
 
 // A File is one file of a bundle.
@@ -69,8 +81,8 @@ type File struct {
 // New returns the portable form of s. It has the files of [skills.Skill.FS], less
 // dependency folders and caches, and less evals/ in the strict form. Its SKILL.md
 // is the one that s was opened from. It fails with [ErrSecret] if any of those files
-// has a secret, and with a [*TargetError] past the target's limits. An error names
-// the skill, and wraps the cause.
+// has a secret, with [ErrNotScanned] if that cannot be told, and with a [*TargetError]
+// past the target's limits. An error names the skill, and wraps the cause.
 func New(s *skills.Skill, opts Options) (*Bundle, error) {
 	b, err := build(s, opts)
 	if err != nil {
@@ -106,10 +118,6 @@ func build(s *skills.Skill, opts Options) (*Bundle, error) {
 	if err != nil {
 		return nil, err
 	}
-	// The bytes are at hand, but only a file that the skill serves may be published.
-	if _, err := fs.Stat(b.source, entry); err != nil {
-		return nil, err
-	}
 	if err := b.keepManualOnly(s, opts); err != nil {
 		return nil, err
 	}
@@ -118,7 +126,7 @@ func build(s *skills.Skill, opts Options) (*Bundle, error) {
 	if problems := limits.check(b.Name, s.Description, b.Files); len(problems) > 0 {
 		return nil, &TargetError{Target: opts.Target, Problems: problems}
 	}
-	if err := b.checkSecrets(entry, s.Document().Bytes()); err != nil {
+	if err := b.checkSecrets(entry, s.Document().Bytes(), opts.ReadAhead); err != nil {
 		return nil, err
 	}
 	return b, nil
@@ -177,7 +185,12 @@ func (b *Bundle) list(s *skills.Skill, strict bool) (entry string, err error) {
 			return "", errTooLarge
 		}
 	}
-	return cmp.Or(entry, walk.FileName), nil
+	if entry != "" {
+		return entry, nil
+	}
+	// Its bytes are at hand, but only a file that the skill serves may be published.
+	_, err = fs.Stat(b.source, walk.FileName)
+	return walk.FileName, err
 }
 
 var errTooLarge = fmt.Errorf("%w: the limits are %d files and %d MiB", skills.ErrTooLarge, MaxFiles, MaxBytes>>20)
@@ -194,15 +207,18 @@ func (b *Bundle) ReadFile(name string) ([]byte, error) {
 	if data, ok := b.made[name]; ok {
 		return slices.Clone(data), nil
 	}
-	digest, ok := b.scanned[name]
+	scanned, ok := b.scanned[name]
 	if !ok {
 		return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrNotExist}
+	}
+	if data := scanned.ahead.Swap(nil); data != nil {
+		return *data, nil
 	}
 	data, err := readFile(b.source, name)
 	if err != nil {
 		return nil, err
 	}
-	if sha256.Sum256(data) != digest {
+	if sha256.Sum256(data) != scanned.digest {
 		return nil, &fs.PathError{Op: "read", Path: name, Err: errChanged}
 	}
 	return data, nil

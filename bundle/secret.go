@@ -67,14 +67,14 @@ func checkServed(s *skills.Skill) error {
 // checkSecrets scans every file of b, and notes the digest of each that it does
 // not keep, so that ReadFile gives out those bytes or none. entry is the skill's
 // own SKILL.md, which comes first since its lines are the ones that the author sees.
-func (b *Bundle) checkSecrets(entry string, source []byte) error {
+func (b *Bundle) checkSecrets(entry string, source []byte, readAhead bool) error {
 	if err := refuseSecret(entry, source); err != nil {
 		return err
 	}
 	if err := refuseSecret(entry, []byte(b.Description)); err != nil {
 		return err
 	}
-	b.scanned = make(map[string][sha256.Size]byte, len(b.Files))
+	b.scanned = make(map[string]*scannedFile, len(b.Files))
 	var total int64
 	for i, f := range b.Files {
 		data, isMade := b.made[f.Path]
@@ -83,9 +83,12 @@ func (b *Bundle) checkSecrets(entry string, source []byte) error {
 			if data, err = readFile(b.source, f.Path); err != nil {
 				return err
 			}
-			b.scanned[f.Path] = sha256.Sum256(data)
+			b.scanned[f.Path] = &scannedFile{digest: sha256.Sum256(data)}
 			b.Files[i].Size = int64(len(data))
 			total += int64(len(data))
+			if readAhead && total <= maxAhead {
+				b.scanned[f.Path].ahead.Store(&data)
+			}
 		}
 		if total > MaxBytes { // files have grown since they were listed
 			return errTooLarge

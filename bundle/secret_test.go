@@ -57,3 +57,14 @@ func TestEditAfterTheScanIsNotPublished(t *testing.T) {
 		Contains(t, fmt.Sprint(err), "changed since it was scanned")
 	}
 }
+
+func TestReadAheadGivesTheScannedBytesOnce(t *testing.T) {
+	s, dir := open(t, Files{"kite/SKILL.md": Skill("kite"), "kite/run": "Clean.", "kite/vast": strings.Repeat("#", 9<<20)})
+	b := Must(bundle.New(s, bundle.Options{ReadAhead: true}))
+	Write(t, dir, Files{"kite/run": token, "kite/vast": token})
+	Equal(t, string(Must(b.ReadFile("run"))), "Clean.")
+	for _, name := range []string{"run", "vast"} {
+		_, err := b.ReadFile(name)
+		Contains(t, fmt.Sprint(err), "changed since it was scanned")
+	}
+}

@@ -2,7 +2,7 @@ package publish
 
 import (
 	"crypto/sha256"
-	"fmt"
+	"encoding/hex"
 	"slices"
 	"sync"
 )
@@ -26,7 +26,10 @@ func NewBlob(path string, data []byte) Blob {
 }
 
 // Digest returns the digest of data as both protocols write it.
-func Digest(data []byte) string { return fmt.Sprintf("sha256:%x", sha256.Sum256(data)) }
+func Digest(data []byte) string {
+	sum := sha256.Sum256(data)
+	return "sha256:" + hex.EncodeToString(sum[:])
+}
 
 // An Edition is one state of a skill. It never changes.
 type Edition[T any] struct {

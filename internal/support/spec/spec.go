@@ -1,4 +1,4 @@
-// Package spec holds the specification's rules for names, and each target's limits.
+// Package spec holds the specification's rules for names and fields.
 package spec
 
 import (
@@ -45,17 +45,24 @@ func NameProblem(name string) string {
 // Slug returns a name of ASCII that every loader and protocol accepts. One that
 // already is comes back as it is. Where letters are lost, a checksum keeps it apart.
 func Slug(name string) string {
+	var words strings.Builder
+	words.Grow(len(name))
 	lost := false
-	slug := strings.Join(strings.Fields(strings.Map(func(r rune) rune {
+	between := false // words
+	for _, r := range strings.ToLower(norm.NFKD.String(name)) {
 		switch {
 		case 'a' <= r && r <= 'z', '0' <= r && r <= '9':
-			return r
-		case unicode.IsMark(r):
-			return -1
+			if between && words.Len() > 0 {
+				words.WriteByte('-')
+			}
+			words.WriteRune(r)
+			between = false
+		case !unicode.IsMark(r):
+			lost = lost || unicode.IsLetter(r)
+			between = true
 		}
-		lost = lost || unicode.IsLetter(r)
-		return ' '
-	}, strings.ToLower(norm.NFKD.String(name)))), "-")
+	}
+	slug := words.String()
 	if lost || slug == "" || len(slug) > MaxName {
 		return Distinct(slug, name)
 	}
