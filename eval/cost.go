@@ -3,6 +3,7 @@ package eval
 import (
 	"context"
 	"io/fs"
+	"path"
 	"runtime"
 
 	"github.com/skills/skills"
@@ -51,10 +52,15 @@ func Costs(ctx context.Context, r *skills.Registry) (CostReport, error) {
 	r = r.Snapshot()
 	infos := r.List()
 	report := CostReport{Skills: make([]Cost, len(infos)), Prompt: r.Index(skills.IndexOptions{}).Tokens}
-	parallel.For(len(infos), runtime.GOMAXPROCS(0), func(i int) {
-		report.Skills[i] = costOf(ctx, r, infos[i])
+	_, err := parallel.Await(ctx, func() (struct{}, error) {
+		parallel.For(len(infos), runtime.GOMAXPROCS(0), func(i int) {
+			if ctx.Err() == nil {
+				report.Skills[i] = costOf(ctx, r, infos[i])
+			}
+		})
+		return struct{}{}, ctx.Err()
 	})
-	if err := ctx.Err(); err != nil {
+	if err != nil {
 		return CostReport{}, err
 	}
 	for _, cost := range report.Skills {
@@ -66,6 +72,9 @@ func Costs(ctx context.Context, r *skills.Registry) (CostReport, error) {
 }
 
 func costOf(ctx context.Context, r *skills.Registry, info skills.Info) Cost {
+	if info.Dir != "" { // a disk has no use for a deadline, and Costs ends the wait itself
+		ctx = context.WithoutCancel(ctx)
+	}
 	s, err := r.OpenAsUserContext(ctx, info.ID)
 	if err != nil {
 		return Cost{Name: info.Name, Err: err}
@@ -75,21 +84,31 @@ func costOf(ctx context.Context, r *skills.Registry, info skills.Info) Cost {
 		line := "- " + info.Name + ": " + text.Line(info.Description+" "+info.WhenToUse) + "\n"
 		cost.Index = skills.EstimateTokens(line)
 	}
-	files := s.FS()
-	cost.Err = fs.WalkDir(files, ".", func(name string, e fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			return err
-		case e.IsDir() && walk.IsDependency(e.Name()):
-			return fs.SkipDir
-		case e.IsDir(), walk.IsSkillFile(name):
-			return nil
-		}
-		tokens, err := fileTokens(files, name)
-		cost.Files += tokens
-		return err
-	})
+	cost.Files, cost.Err = folderTokens(s.FS(), ".")
 	return cost
+}
+
+// folderTokens returns the cost of the files below dir, as far as it could count them.
+func folderTokens(files fs.FS, dir string) (total int, err error) {
+	entries, err := fs.ReadDir(files, dir)
+	if err != nil {
+		return 0, err
+	}
+	for _, e := range entries {
+		name := path.Join(dir, e.Name())
+		tokens := 0
+		switch {
+		case e.IsDir() && !walk.IsDependency(e.Name()):
+			tokens, err = folderTokens(files, name)
+		case !e.IsDir() && !walk.IsSkillFile(name):
+			tokens, err = fileTokens(files, name)
+		}
+		total += tokens
+		if err != nil {
+			return total, err
+		}
+	}
+	return total, nil
 }
 
 // fileTokens returns the cost of one file, which is 0 if a model cannot read it.

@@ -3,9 +3,12 @@ package lint
 import (
 	"fmt"
 	"regexp"
+	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/skills/skills"
+	"github.com/skills/skills/internal/core/parallel"
 )
 
 const ignoreWord = "skills-lint-ignore"
@@ -20,14 +23,19 @@ var ignoreComment = regexp.MustCompile(`(<!--|#+|//+|/\*+|--|;+|::|\b(?i:rem))[ 
 //
 // [Check] heeds no comment, so a skill's author has no say in a gate that is built on it.
 func ApplyComments(findings []skills.Diagnostic) []skills.Diagnostic {
-	var kept []skills.Diagnostic
-	byPath := map[string]silences{}
+	var paths []string
 	for _, d := range findings {
-		s, ok := byPath[d.Path]
-		if !ok {
-			s = readSilences(d.Path)
-			byPath[d.Path] = s
-		}
+		paths = append(paths, d.Path)
+	}
+	slices.Sort(paths)
+	paths = slices.Compact(paths)
+	all := make([]silences, len(paths))
+	parallel.For(len(paths), runtime.GOMAXPROCS(0), func(i int) { all[i] = readSilences(paths[i]) })
+
+	var kept []skills.Diagnostic
+	for _, d := range findings {
+		i, _ := slices.BinarySearch(paths, d.Path)
+		s := all[i]
 		if s.covers[silence{d.Line, d.Code}] || s.covers[silence{wholeFile, d.Code}] {
 			continue
 		}

@@ -15,7 +15,6 @@ import (
 	"github.com/skills/skills"
 	"github.com/skills/skills/bundle"
 	"github.com/skills/skills/internal/core/parallel"
-	"github.com/skills/skills/internal/core/rank"
 	"github.com/skills/skills/internal/core/walk"
 	"github.com/skills/skills/internal/support/local"
 )
@@ -62,15 +61,11 @@ func Check(ctx context.Context, dir string, opts Options) (Report, error) {
 	for _, d := range tree.Problems {
 		report.Findings = append(report.Findings, problem(ctx, d)...)
 	}
-	checked := make([]*skill, len(report.Skills))
-	parallel.For(len(checked), runtime.GOMAXPROCS(0), func(i int) {
-		if ctx.Err() == nil {
-			checked[i] = checkSkill(ctx, tree, report.Skills[i], opts.Target)
-		}
-	})
-	if ctx.Err() == nil {
-		report.Findings = append(report.Findings, pluginFiles(ctx, tree, checked)...)
+	checked, err := checkSkills(ctx, tree, report.Skills, opts.Target)
+	if err != nil {
+		return Report{}, err
 	}
+	report.Findings = append(report.Findings, pluginFiles(ctx, tree, checked)...)
 	if err := ctx.Err(); err != nil {
 		return Report{}, err
 	}
@@ -83,6 +78,20 @@ func Check(ctx context.Context, dir string, opts Options) (Report, error) {
 	slices.SortStableFunc(report.Findings, func(a, b skills.Diagnostic) int { return cmp.Or(strings.Compare(a.Path, b.Path), a.Line-b.Line) })
 	report.Findings = slices.Compact(report.Findings)
 	return report, nil
+}
+
+// checkSkills checks each skill by itself. It waits for them all as one, which is
+// cheaper than a wait for each that the context can end.
+func checkSkills(ctx context.Context, tree *local.Tree, infos []skills.Info, target bundle.Target) ([]*skill, error) {
+	return parallel.Await(ctx, func() ([]*skill, error) {
+		checked := make([]*skill, len(infos))
+		parallel.For(len(infos), runtime.GOMAXPROCS(0), func(i int) {
+			if ctx.Err() == nil {
+				checked[i] = checkSkill(ctx, tree, infos[i], target)
+			}
+		})
+		return checked, ctx.Err()
+	})
 }
 
 // problem returns the findings for something that discovery skipped. A skill that
@@ -168,63 +177,4 @@ func prerequisites(ctx context.Context, tree *local.Tree, checked []*skill) {
 			visit([]string{s.info.ID})
 		}
 	}
-}
-
-// competing reports descriptions that share over half of their words.
-func competing(checked []*skill) {
-	const maxRivals = 8 // for each word, so that a generated collection takes linear time
-	count := map[uint32]int{}
-	for _, s := range checked {
-		for _, t := range s.terms {
-			count[t]++
-		}
-	}
-	// Two sets that overlap so much share one of the rarer half of their words.
-	holders := map[uint32][]int{}
-	tried := make([]int, len(checked))
-	for i, s := range checked {
-		rarest := slices.SortedStableFunc(slices.Values(s.terms), func(a, b uint32) int { return count[a] - count[b] })
-		best, rival := 0.5, -1
-		for _, t := range rarest[:(len(rarest)+1)/2] {
-			for _, j := range holders[t] {
-				if tried[j] != i+1 {
-					tried[j] = i + 1
-					if shared := overlap(s.terms, checked[j].terms); shared > best && !(s.standsOut(checked[j]) && checked[j].standsOut(s)) {
-						best, rival = shared, j
-					}
-				}
-			}
-			if len(holders[t]) < maxRivals {
-				holders[t] = append(holders[t], i)
-			}
-		}
-		if rival >= 0 {
-			s.report(s.descriptionLine, "competing-descriptions",
-				fmt.Sprintf("its description shares %.0f%% of its words with that of %s", 100*best, checked[rival].info.ID))
-		}
-	}
-}
-
-// standsOut reports whether the description names a subject of its own, as one
-// for Telegram does beside its twin for Discord.
-func (s *skill) standsOut(other *skill) bool {
-	return slices.ContainsFunc(rank.Terms(s.info.Name), func(t uint32) bool {
-		return slices.Contains(s.terms, t) && !slices.Contains(other.terms, t)
-	})
-}
-
-// overlap returns the share of two sorted sets' members that are in both.
-func overlap(a, b []uint32) float64 {
-	both, all := 0, len(a)+len(b)
-	for len(a) > 0 && len(b) > 0 {
-		switch {
-		case a[0] < b[0]:
-			a = a[1:]
-		case a[0] > b[0]:
-			b = b[1:]
-		default:
-			a, b, both = a[1:], b[1:], both+1
-		}
-	}
-	return float64(both) / float64(all-both)
 }

@@ -36,7 +36,7 @@ type skill struct {
 func checkSkill(ctx context.Context, tree *local.Tree, info skills.Info, target bundle.Target) *skill {
 	s := &skill{file: file{skill: info.Name, path: info.Location}, info: info}
 	defer s.forgetText()
-	opened, err := tree.Registry.OpenAsUserContext(ctx, info.ID)
+	opened, err := tree.Registry.OpenAsUser(info.ID)
 	if err != nil {
 		return s.unloaded(ctx, err)
 	}
@@ -222,7 +222,7 @@ func (s *skill) target(opened *skills.Skill, target bundle.Target) {
 	switch {
 	case errors.As(err, &refused):
 		report(1, "%s", strings.Join(refused.Problems, "; "))
-	case errors.Is(err, bundle.ErrSecret): // that has a rule of its own
+	case errors.Is(err, bundle.ErrSecret), errors.Is(err, bundle.ErrNotScanned): // those have rules of their own
 	case err != nil:
 		report(1, "%v", errors.Unwrap(err)) // the finding already names the skill
 	}
