@@ -62,3 +62,25 @@ func BenchmarkFirstSearch(b *testing.B) {
 	inputs(b, []int{10_000}, run)
 	b.Run("searched", func(b *testing.B) { run(b, Data(b, "search/skills")) })
 }
+
+// BenchmarkSearchAfterEdit compares the search that follows a reload of one skill with the next one.
+func BenchmarkSearchAfterEdit(b *testing.B) {
+	for _, n := range []int{1000, 100_000} {
+		b.Run(fmt.Sprint(n), func(b *testing.B) {
+			dir := Generate(b, n, 1000)
+			r := settled(b, skills.Options{Roots: []skills.Root{skills.Dir(dir)}})
+			search := func() { r.Search(tenantQuery, 5) }
+			search()
+			edits := 0
+			edit := func() {
+				edits++
+				name := fmt.Sprintf("skill-%06d", edits*7919%n)
+				Write(b, dir, Files{name + "/SKILL.md": Skill(name) + tenantQuery})
+				Must(r.Reload(b.Context()))
+			}
+			t := race(b, edit, search, search)
+			b.ReportMetric(t[1]*1e3, "ms")
+			b.ReportMetric(t[2]*1e3, "ms-warm")
+		})
+	}
+}

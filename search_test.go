@@ -6,12 +6,15 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"math/rand/v2"
 	"os"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"testing/fstest"
 	"testing/synctest"
 	"time"
 
@@ -61,19 +64,13 @@ func TestSearchFollowsReloads(t *testing.T) {
 		spy, set := memory()
 		r := Load(t, skills.FS(spy))
 		random := rand.New(rand.NewPCG(7, 8))
-		words := func(n int) (s string) {
-			for range n {
-				s += Word(random.Uint64N(60)) + " "
-			}
-			return s
-		}
 		for range 100 {
 			name, other := fmt.Sprint("s", random.IntN(30)), fmt.Sprint("s", random.IntN(30))
-			set(name+"/SKILL.md", Skill(other)+words(30)) // which skill wins a name changes too
+			set(name+"/SKILL.md", Skill(other)+randomWords(random, 30)) // which skill wins a name changes too
 			time.Sleep(time.Minute)
 			Must(r.Reload(t.Context()))
 			spy.take()
-			query := words(5)
+			query := randomWords(random, 5)
 			got := r.Search(query, 50)
 			if read := spy.take(); len(read) > 2 {
 				t.Errorf("after one edit, a search read %v", read)
@@ -81,6 +78,69 @@ func TestSearchFollowsReloads(t *testing.T) {
 			Equal(t, got, Load(t, skills.FS(spy)).Search(query, 50))
 		}
 	})
+}
+
+// Among this many skills, an edit is a patch on the index, until there are too many.
+func TestSearchFollowsReloadsOfALargeRoot(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const names = 400
+		files := fstest.MapFS{}
+		spy := &opens{FS: files}
+		random := rand.New(rand.NewPCG(9, 10))
+		change := func() {
+			name := fmt.Sprint("s", random.IntN(names))
+			text := Skill(name)
+			switch random.IntN(6) {
+			case 0, 1:
+				delete(files, name+"/SKILL.md")
+				return
+			case 2:
+				text = Skill(name, manual)
+			}
+			files[name+"/SKILL.md"] = &fstest.MapFile{Data: []byte(text + randomWords(random, 30)), ModTime: time.Now()}
+		}
+		for range 2 * names {
+			change()
+		}
+		time.Sleep(time.Minute)
+		r := Load(t, skills.FS(spy))
+		r.Search("first", 1)
+		for range 25 {
+			changes := 1 + random.IntN(3)
+			for range changes {
+				change()
+			}
+			time.Sleep(time.Minute)
+			Must(r.Reload(t.Context()))
+			spy.skillFiles.Store(0)
+			query := randomWords(random, 5)
+			got := r.Search(query, names)
+			if read := int(spy.skillFiles.Load()); read > changes {
+				t.Errorf("after %d changes, a search read %d skills", changes, read)
+			}
+			Equal(t, got, Load(t, skills.FS(spy)).Search(query, names))
+		}
+	})
+}
+
+// opens counts how often a SKILL.md is opened.
+type opens struct {
+	fs.FS
+	skillFiles atomic.Int64
+}
+
+func (o *opens) Open(name string) (fs.File, error) {
+	if strings.HasSuffix(name, "/SKILL.md") {
+		o.skillFiles.Add(1)
+	}
+	return o.FS.Open(name)
+}
+
+func randomWords(random *rand.Rand, n int) (s string) {
+	for range n {
+		s += Word(random.Uint64N(60)) + " "
+	}
+	return s
 }
 
 func TestSearchRetriesAFailedRead(t *testing.T) {

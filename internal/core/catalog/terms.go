@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"iter"
 	"math/rand/v2"
 	"runtime"
 	"slices"
@@ -110,11 +111,7 @@ func (l *Layer) buildTerms(ctx context.Context, old *termIndex) *termIndex {
 	for batch := range slices.Chunk(unread, batchSize) {
 		b.add(ctx, batch)
 	}
-	b.next.Index = old.Index
-	renumbered := len(old.entries) != len(l.Entries) || slices.Contains(b.moved, -1)
-	if renumbered || b.added {
-		b.next.Index = b.Build(len(l.Entries), old.Index, b.moved)
-	}
+	b.next.Index = b.Build(len(l.Entries), old.Index, b.moved)
 	return b.next
 }
 
@@ -122,34 +119,70 @@ type termBuilder struct {
 	*Layer
 	rank.Builder
 	next  *termIndex
-	moved []int // for each old document, its new number or -1
-	was   []int // the reverse
-	added bool
+	moved rank.Renumbering // of the old documents
+	was   rank.Renumbering // the reverse
 }
 
 // carryOver finds the documents of old that still hold, and returns those whose bodies have to be read.
 func (b *termBuilder) carryOver(old *termIndex) (unread []int) {
-	numbers := make(map[string]int, len(old.entries))
-	for doc, e := range old.entries {
-		numbers[e.Via()] = doc
-	}
-	b.moved = slices.Repeat([]int{-1}, len(old.entries))
-	b.was = slices.Repeat([]int{-1}, len(b.Entries))
-	lastKept := -1
-	for doc, e := range b.Entries {
-		was, known := numbers[e.Via()]
-		inOrder := known && was > lastKept // postings can be renumbered, but not reordered
-		if inOrder && old.entries[was].same(e) && old.bodies[was] != bodyNewer {
-			b.moved[was] = doc
-			b.was[doc] = was
+	b.moved = slices.Repeat(rank.Renumbering{rank.Gone}, len(old.entries))
+	b.was = slices.Repeat(rank.Renumbering{rank.Gone}, len(b.Entries))
+	for was, doc := range unchanged(old.entries, b.Entries) {
+		if old.bodies[was] != bodyNewer {
+			b.moved[was] = int32(doc)
+			b.was[doc] = int32(was)
 			b.next.bodies[doc] = old.bodies[was]
-			lastKept = was
 		}
-		if findable := !e.Skipped && !e.ManualOnly; findable && b.next.bodies[doc] == bodyMissing {
+	}
+	for doc, e := range b.Entries {
+		if b.next.bodies[doc] == bodyMissing && !e.Skipped && !e.ManualOnly {
 			unread = append(unread, doc)
 		}
 	}
 	return unread
+}
+
+// unchanged yields the positions of the entries that are the same in both lists, and in the same order.
+func unchanged(before, after []*Entry) iter.Seq2[int, int] {
+	return func(yield func(int, int) bool) {
+		for i, j := 0, 0; i < len(before) && j < len(after); {
+			if before[i] != after[j] {
+				gone, added, ok := nextInBoth(before[i:], after[j:])
+				if !ok {
+					return
+				}
+				i += gone
+				j += added
+			}
+			if before[i].same(after[j]) && !yield(i, j) {
+				return
+			}
+			i++
+			j++
+		}
+	}
+}
+
+// nextInBoth returns the positions of the first path that both lists have. It looks
+// no further into either, so its cost follows what has changed.
+func nextInBoth(a, b []*Entry) (inA, inB int, ok bool) {
+	seenInA := map[string]int{}
+	seenInB := map[string]int{}
+	for i := range max(len(a), len(b)) {
+		if i < len(a) {
+			seenInA[a[i].Via()] = i
+			if j, ok := seenInB[a[i].Via()]; ok {
+				return i, j, true
+			}
+		}
+		if i < len(b) {
+			seenInB[b[i].Via()] = i
+			if j, ok := seenInA[b[i].Via()]; ok {
+				return j, i, true
+			}
+		}
+	}
+	return 0, 0, false
 }
 
 // A body is the outcome of reading one document.
@@ -175,13 +208,14 @@ func (b *termBuilder) add(ctx context.Context, docs []int) {
 	bodies := make([]body, len(docs))
 	parallel.For(len(docs), runtime.GOMAXPROCS(0), func(i int) {
 		bodies[i] = *cmp.Or(slots[i].Load(), &body{})
-		if bodies[i].state == bodyMissing && b.was[docs[i]] < 0 {
+		if bodies[i].state == bodyMissing && b.was[docs[i]] == rank.Gone {
 			bodies[i].analysis = analyze(b.Entries[docs[i]], "")
 		}
 	})
 	for i, doc := range docs {
 		b.record(doc, bodies[i])
 	}
+	b.Flush()
 }
 
 func (b *termBuilder) record(doc int, outcome body) {
@@ -196,14 +230,13 @@ func (b *termBuilder) record(doc int, outcome body) {
 		b.next.outage = outcome.err
 	}
 	was := b.was[doc]
-	if was >= 0 && outcome.state == bodyMissing { // its name and description are there already
+	if was != rank.Gone && outcome.state == bodyMissing { // its name and description are there already
 		return
 	}
-	if was >= 0 {
-		b.moved[was] = -1
+	if was != rank.Gone {
+		b.moved[was] = rank.Gone
 	}
 	b.Add(doc, outcome.analysis)
-	b.added = true
 }
 
 // readBody returns nil if ctx ends meanwhile.

@@ -2,7 +2,6 @@ package rank
 
 import (
 	"iter"
-	"math"
 	"slices"
 	"strings"
 	"sync"
@@ -26,63 +25,70 @@ const (
 type Text struct{ Name, Description, Body string }
 
 // An Analysis is the terms that say most about a skill.
-type Analysis []posting
+type Analysis []use
 
-type posting struct {
-	term  term
-	level uint8
+// A use is a term with its posting. In an analysis, the document's number is still 0.
+type use struct {
+	term    term
+	posting posting
 }
 
-type tally struct {
-	term       term
-	head, body float32
-}
+// A tally is the weighted count of a term in a skill's name and description, and in its body.
+type tally struct{ head, body float32 }
 
+// An analyzer is the memory that is reused from skill to skill.
 type analyzer struct {
-	place   map[term]int
-	tallies []tally
-	terms   []term
+	distinct termSet
+	tallies  []tally // by place in distinct
+	uses     []use
 }
 
-var analyzers = sync.Pool{New: func() any { return &analyzer{place: map[term]int{}} }}
+var analyzers = sync.Pool{New: func() any { return new(analyzer) }}
 
-func (a *analyzer) count(s string, head, body float32) int {
-	a.terms = terms(a.terms[:0], s, head > 0)
-	for _, t := range a.terms {
-		i, ok := a.place[t]
-		if !ok {
-			i, a.tallies = len(a.tallies), append(a.tallies, tally{term: t})
-			a.place[t] = i
-		}
-		a.tallies[i].head += head
-		a.tallies[i].body += body
+// release gives a back, unless a huge skill has made it too large to clear for each of the next.
+func (a *analyzer) release() {
+	const tooMany = 1 << 12
+	if len(a.tallies) >= tooMany {
+		return
 	}
-	return len(a.terms)
+	a.distinct.clear()
+	a.tallies = a.tallies[:0]
+	analyzers.Put(a)
+}
+
+// count adds each to the tally of every term, and returns how many there are.
+func (a *analyzer) count(terms []term, each tally) int {
+	for _, t := range terms {
+		place := a.distinct.add(t)
+		if place == len(a.tallies) {
+			a.tallies = append(a.tallies, tally{})
+		}
+		a.tallies[place].head += each.head
+		a.tallies[place].body += each.body
+	}
+	return len(terms)
 }
 
 // Analyze weighs the terms of a skill.
 func Analyze(t Text) Analysis {
 	a := analyzers.Get().(*analyzer)
-	defer func() {
-		clear(a.place)
-		if len(a.tallies) < 1<<14 { // clearing a huge map would slow every later skill
-			a.tallies = a.tallies[:0]
-			analyzers.Put(a)
-		}
-	}()
-	a.count(t.Name, nameWeight, 0)
-	a.count(t.Description, descriptionWeight, 0)
+	defer a.release()
+	z := borrowTokenizer()
+	defer z.release()
+	a.count(z.split(t.Name, true), tally{head: nameWeight})
+	a.count(z.split(t.Description, true), tally{head: descriptionWeight})
 	length := 0
 	for kind, line := range bodyLines(t.Body) {
-		length += a.count(line, 0, lineWeights[kind])
+		length += a.count(z.split(line, false), tally{body: lineWeights[kind]})
 	}
 	norm := 1 - b + b*float32(length)/typicalLength
-	postings := make([]posting, len(a.tallies))
-	for i, c := range a.tallies {
-		tf := float64(c.head + c.body/norm)
-		postings[i] = posting{c.term, uint8(math.Ceil(math.Sqrt(tf/(tf+k1))*float64(len(impacts))) - 1)}
+	a.uses = a.uses[:0]
+	for place, count := range a.tallies {
+		frequency := float64(count.head + count.body/norm)
+		level := levelOf(frequency / (frequency + k1))
+		a.uses = append(a.uses, use{a.distinct.terms[place], newPosting(0, level)})
 	}
-	return weightiest(postings)
+	return slices.Clone(weightiest(a.uses))
 }
 
 type lineKind int
@@ -118,26 +124,26 @@ func bodyLines(body string) iter.Seq2[lineKind, string] {
 	}
 }
 
-// weightiest returns up to maxTerms of the postings. Among equals, those that come
+// weightiest returns up to maxTerms of the uses. Among equals, those that come
 // first in the text stay. There are few levels, so counting them spares a sort.
-func weightiest(postings []posting) []posting {
-	if len(postings) <= maxTerms {
-		return postings
+func weightiest(uses []use) []use {
+	if len(uses) <= maxTerms {
+		return uses
 	}
-	var places [len(impacts)]int // for each level
-	for _, p := range postings {
-		places[p.level]++
+	var places [levels]int // for each level
+	for _, u := range uses {
+		places[u.posting.level()]++
 	}
 	left := maxTerms
 	for level, wanted := range slices.Backward(places[:]) {
 		places[level] = min(wanted, left)
 		left -= places[level]
 	}
-	kept := postings[:0]
-	for _, p := range postings {
-		if places[p.level] > 0 {
-			places[p.level]--
-			kept = append(kept, p)
+	kept := uses[:0]
+	for _, u := range uses {
+		if level := u.posting.level(); places[level] > 0 {
+			places[level]--
+			kept = append(kept, u)
 		}
 	}
 	return kept

@@ -1,111 +1,112 @@
 package rank
 
 import (
-	"encoding/binary"
 	"maps"
-	"math"
 	"slices"
 )
 
 // A Builder makes an index out of an earlier one and the documents that are new. The zero value is ready.
-type Builder struct{ fresh map[term]*list }
+//
+// It sorts each batch of documents into a segment, and merges those at the end.
+// That goes through memory in order, which a table of all terms would not.
+type Builder struct {
+	batch   []document
+	batches []part
+	added   int
+
+	uses, spare []use // reused for each batch
+}
+
+type document struct {
+	number   int
+	analysis Analysis
+}
 
 // Add adds a document. Documents must come in the order of their numbers.
 func (b *Builder) Add(doc int, a Analysis) {
-	if b.fresh == nil {
-		b.fresh = map[term]*list{}
+	b.batch = append(b.batch, document{doc, a})
+	b.added++
+}
+
+// Flush ends a batch. From then on, its documents take a quarter of the memory.
+func (b *Builder) Flush() {
+	total := 0
+	for _, d := range b.batch {
+		total += len(d.analysis)
 	}
-	for _, p := range a {
-		l := b.fresh[p.term]
-		if l == nil {
-			l = &list{}
-			b.fresh[p.term] = l
+	b.uses = slices.Grow(b.uses[:0], total)
+	b.spare = slices.Grow(b.spare[:0], total)[:total]
+	for _, d := range b.batch {
+		for _, u := range d.analysis {
+			b.uses = append(b.uses, use{u.term, newPosting(d.number, u.posting.level())})
 		}
-		l.add(uint64(doc), uint64(p.level))
+	}
+	b.batch = nil
+	sortByTerm(b.uses, b.spare)
+	b.batches = append(b.batches, part{segment: segmentOf(b.uses)})
+}
+
+// sortByTerm is a radix sort, which keeps the order of a term's documents. It needs a spare slice of the same length.
+func sortByTerm(uses, spare []use) {
+	for shift := 0; shift < 32; shift += 8 { // an even number of passes ends in uses
+		var next [256]int // where the next use with each byte goes
+		for _, u := range uses {
+			next[byte(u.term>>shift)]++
+		}
+		start := 0
+		for i, count := range next {
+			next[i] = start
+			start += count
+		}
+		for _, u := range uses {
+			i := byte(u.term >> shift)
+			spare[next[i]] = u
+			next[i]++
+		}
+		uses, spare = spare, uses
 	}
 }
 
-// Build returns an index of so many documents: those that were added, and those of
-// old. moved gives the new number of each of those, in the same order, or -1 if it is gone.
-func (b *Builder) Build(docs int, old *Index, moved []int) *Index {
-	w := writer{Index: &Index{docs: docs, records: make([]byte, 0, len(old.records))}, moved: moved}
-	freshTerms := slices.Sorted(maps.Keys(b.fresh))
-	earlier := cursor{rest: old.records}
-	for earlier.next() {
-		for len(freshTerms) > 0 && freshTerms[0] < earlier.term {
-			w.write(freshTerms[0], nil, b.fresh[freshTerms[0]].data)
-			freshTerms = freshTerms[1:]
+// segmentOf writes uses that are sorted.
+func segmentOf(uses []use) segment {
+	var w writer
+	w.records = make([]byte, 0, 3*len(uses))
+	var postings []posting
+	for i, u := range uses {
+		postings = append(postings, u.posting)
+		if isLast := i+1 == len(uses) || uses[i+1].term != u.term; isLast {
+			w.write(u.term, postings)
+			postings = postings[:0]
 		}
-		var added []byte
-		if len(freshTerms) > 0 && freshTerms[0] == earlier.term {
-			added = b.fresh[earlier.term].data
-			freshTerms = freshTerms[1:]
-		}
-		w.write(earlier.term, earlier.postings, added)
 	}
-	for _, t := range freshTerms {
-		w.write(t, nil, b.fresh[t].data)
-	}
-	// Cloning drops the room that appending left.
-	w.records = slices.Clone(w.records)
-	w.marks = slices.Clone(w.marks)
-	return w.Index
+	return w.finish()
 }
 
-// A writer appends records to an index.
-type writer struct {
-	*Index
-	moved   []int
-	last    term
-	written int
+// Build returns an index of so many documents: those that were flushed, and those of old that are not gone.
+func (b *Builder) Build(docs int, old *Index, moved Renumbering) *Index {
+	// A patch is written anew at each edit, and what it hides is still in memory, so it has to stay small.
+	const docsPerChange = 32
 
-	merged list     // reused for each term
-	added  []uint64 // likewise
-}
-
-// write appends the record of t, unless no document has it any more.
-func (w *writer) write(t term, old, added []byte) {
-	postings := added
-	if old != nil {
-		postings = w.merge(old, added)
+	before := old.patch
+	if before == nil {
+		before = &patch{}
 	}
-	if len(postings) == 0 {
-		return
+	changes := b.added + moved.countGone()
+	if changes == 0 && docs == old.docs {
+		return old
 	}
-	if w.written%markEvery == 0 {
-		w.marks = append(w.marks, mark{w.last, uint32(len(w.records))})
+	numbers, gone := before.numbers.then(moved)
+	recent := append([]part{{before.added, moved}}, b.batches...)
+	changes += before.changes
+	if changes > docs/docsPerChange || len(old.base.records) == 0 {
+		return &Index{docs: docs, base: merge(append(recent, part{old.base, numbers}))}
 	}
-	w.records = binary.AppendUvarint(w.records, uint64(t-w.last))
-	w.records = binary.AppendUvarint(w.records, uint64(len(postings)))
-	w.records = append(w.records, postings...)
-	w.last = t
-	w.written++
-	if len(postings) >= longList {
-		if w.common == nil {
-			w.common = map[term]usage{}
-		}
-		w.common[t] = usageOf(postings)
-	}
-}
-
-// merge returns the old postings, under their new numbers, with the added ones in their places.
-func (w *writer) merge(old, added []byte) []byte {
-	w.merged = list{data: w.merged.data[:0]}
-	w.added = w.added[:0]
-	each(added, func(doc, level uint64) { w.added = append(w.added, doc<<levelBits|level) })
-	pending := w.added
-	addBelow := func(doc uint64) {
-		for len(pending) > 0 && pending[0]>>levelBits < doc {
-			w.merged.add(pending[0]>>levelBits, pending[0]&levelMask)
-			pending = pending[1:]
+	lost := maps.Collect(maps.All(before.lost))
+	for i := range old.base.long {
+		l := &old.base.long[i]
+		if u := old.base.usageBy(l, gone); u.docs > 0 {
+			lost[l.term] = lost[l.term].plus(u)
 		}
 	}
-	each(old, func(doc, level uint64) {
-		if now := w.moved[doc]; now >= 0 {
-			addBelow(uint64(now))
-			w.merged.add(uint64(now), level)
-		}
-	})
-	addBelow(math.MaxUint64)
-	return w.merged.data
+	return &Index{docs: docs, base: old.base, patch: &patch{merge(recent), numbers, lost, changes}}
 }

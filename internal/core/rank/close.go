@@ -38,30 +38,32 @@ type evidence struct {
 // A reading is what was learnt of one hit.
 type reading struct {
 	Hit
-	cover     float64
-	described evidence // in the description alone
-	whole     evidence // with the body's prose
-	hasBody   bool     // otherwise whole is an estimate
-	merit     float64
+	description []term
+	cover       float64
+	described   evidence // in the description alone
+	whole       evidence // with the body's prose
+	hasBody     bool     // otherwise whole is an estimate
+	merit       float64
 }
 
-// readClosely reorders hits, which are sorted.
-func (c Corpus) readClosely(ctx context.Context, q query, hits []Hit) {
+// readClosely rescores hits, and sorts them.
+func (c Corpus) readClosely(ctx context.Context, q *query, hits []Hit) {
+	readings := make([]reading, len(hits))
+	for i, hit := range hits {
+		head := c.Head(hit.Doc)
+		description := termsOf(head.Description[:min(len(head.Description), maxDescription)])
+		hit.Score = q.rescore(hit.Score, termsOf(head.Name), description)
+		readings[i] = reading{Hit: hit, description: description}
+	}
+	slices.SortFunc(readings, func(a, b reading) int { return compareHits(a.Hit, b.Hit) })
+	for i, r := range readings {
+		hits[i] = r.Hit
+	}
 	if len(hits) < 2 {
 		return
 	}
-	readings := make([]reading, len(hits))
-	descriptions := make([][]term, len(hits))
-	for i, hit := range hits {
-		descriptions[i] = descriptionTerms(nil, c.Head(hit.Doc))
-		readings[i] = reading{Hit: hit, cover: c.cover(q, descriptions[i]), described: q.evidenceIn(descriptions[i])}
-	}
-	for i, whole := range c.readBodies(ctx, q, hits, descriptions) {
-		if whole != nil {
-			readings[i].whole = *whole
-			readings[i].hasBody = true
-		}
-	}
+	c.readDescriptions(q, readings)
+	c.readBodies(ctx, q, readings)
 	estimateUnread(readings)
 	sortByMerit(readings)
 	for i, r := range readings {
@@ -69,90 +71,97 @@ func (c Corpus) readClosely(ctx context.Context, q query, hits []Hit) {
 	}
 }
 
-func descriptionTerms(out []term, t Text) []term {
-	return terms(out, t.Description[:min(len(t.Description), maxDescription)], false)
+// readDescriptions finds the evidence in each description, and the weighted share of its distinct terms that the query has.
+func (c Corpus) readDescriptions(q *query, readings []reading) {
+	docs := c.size()
+	var known termSet // good hits have many terms in common, and each is looked up once
+	var weights []float64
+	var lastIn []int // the reading that had the term last, from 1
+	for i, r := range readings {
+		var asked, all float64
+		for _, t := range r.description {
+			place := known.add(t)
+			if place == len(weights) {
+				weights = append(weights, float64(c.usage(t).weight(docs)))
+				lastIn = append(lastIn, 0)
+			}
+			if lastIn[place] == i+1 {
+				continue
+			}
+			lastIn[place] = i + 1
+			all += weights[place]
+			if q.asked.has(t) {
+				asked += weights[place]
+			}
+		}
+		readings[i].cover = share(asked, all)
+		readings[i].described = q.evidenceIn(r.description)
+	}
 }
 
-// readBodies returns the evidence in each hit's description and prose, or nil if its body was not had before ctx ended.
-func (c Corpus) readBodies(ctx context.Context, q query, hits []Hit, descriptions [][]term) []*evidence {
+// readBodies finds the evidence in each description and its body's prose, if that can be had before ctx ends.
+func (c Corpus) readBodies(ctx context.Context, q *query, readings []reading) {
 	// Reads that are given up on may still finish, so they share nothing that changes but their slots.
-	hits = slices.Clone(hits)
-	slots := make([]atomic.Pointer[evidence], len(hits))
+	wanted := slices.Clone(readings)
+	slots := make([]atomic.Pointer[evidence], len(wanted))
 	_, _ = parallel.Await(ctx, func() (struct{}, error) { // an empty slot tells that it ran out of time
-		parallel.For(len(hits), max(runtime.GOMAXPROCS(0), 2), func(i int) {
-			if body, ok := c.Body(hits[i].Doc); ok {
-				whole := q.evidenceIn(withProse(descriptions[i], body))
+		parallel.For(len(wanted), max(runtime.GOMAXPROCS(0), 2), func(i int) {
+			if body, ok := c.Body(wanted[i].Doc); ok {
+				whole := q.evidenceInProse(wanted[i].description, body)
 				slots[i].Store(&whole)
 			}
 		})
 		return struct{}{}, nil
 	})
-	found := make([]*evidence, len(slots))
 	for i := range slots {
-		found[i] = slots[i].Load()
+		if whole := slots[i].Load(); whole != nil {
+			readings[i].whole = *whole
+			readings[i].hasBody = true
+		}
 	}
-	return found
 }
 
-// withProse returns a description's terms, followed by those of a body outside its code blocks.
-func withProse(description []term, body string) []term {
-	const bytesPerTerm = 8 // a little under what English takes
-	text := make([]term, 0, len(description)+len(body)/bytesPerTerm)
-	text = append(text, description...)
+// evidenceInProse reads a description's terms, followed by those of a body outside its code blocks.
+func (q *query) evidenceInProse(description []term, body string) evidence {
+	z := borrowTokenizer()
+	defer z.release()
+	z.terms = append(z.terms, description...)
 	for kind, line := range bodyLines(body) {
 		if kind != codeLine {
-			text = terms(text, line, false)
+			z.read(line, false)
 		}
 	}
-	return text
+	return q.evidenceIn(z.terms)
 }
 
-// cover returns the weighted share of a description's distinct terms that the query has.
-func (c Corpus) cover(q query, description []term) float64 {
-	distinct := slices.Clone(description)
-	slices.Sort(distinct)
-	docs := c.size()
-	var asked, all float64
-	for _, t := range slices.Compact(distinct) {
-		_, used := c.lookup(t)
-		w := float64(weight(docs, used))
-		all += w
-		if _, ok := q.weights[t]; ok {
-			asked += w
-		}
-	}
-	return share(asked, all)
-}
-
-// A mention is a term of the query, at a place in a text.
+// A mention is a term of the query, somewhere in a text.
 type mention struct {
-	at     int
-	term   term
-	weight float32
+	at    int
+	place int // in the query
 }
 
-func (q query) evidenceIn(text []term) evidence {
-	var mentions []mention
+func (q *query) evidenceIn(text []term) evidence {
+	mentions := make([]mention, 0, 256)
 	for at, t := range text {
-		if w := q.weights[t]; w > 0 {
-			mentions = append(mentions, mention{at, t, w})
+		if place := q.asked.find(t); place >= 0 {
+			mentions = append(mentions, mention{at, place})
 		}
 	}
-	return evidence{passage: bestPassage(mentions), pairs: q.pairsIn(mentions)}
+	return evidence{passage: q.bestPassage(mentions), pairs: q.pairsIn(mentions)}
 }
 
-func bestPassage(mentions []mention) (best float64) {
-	counted := make([]term, 0, passageTerms)
+func (q *query) bestPassage(mentions []mention) (best float64) {
+	countedUntil := make([]int, len(q.weights)) // for each term, the end of the last passage that had it
 	for start := 0; len(mentions) > 0; start += passageStride {
-		counted = counted[:0]
+		end := start + passageTerms
 		var sum float64
 		for _, m := range mentions {
-			if m.at >= start+passageTerms {
+			if m.at >= end {
 				break
 			}
-			if !slices.Contains(counted, m.term) {
-				counted = append(counted, m.term)
-				sum += float64(m.weight)
+			if countedUntil[m.place] != end {
+				countedUntil[m.place] = end
+				sum += float64(q.weights[m.place])
 			}
 		}
 		best = max(best, sum)
@@ -163,14 +172,14 @@ func bestPassage(mentions []mention) (best float64) {
 	return best
 }
 
-func (q query) pairsIn(mentions []mention) (sum float64) {
+func (q *query) pairsIn(mentions []mention) (sum float64) {
 	counted := map[[2]term]bool{}
 	for i := 1; i < len(mentions); i++ {
 		first, second := mentions[i-1], mentions[i]
 		if second.at != first.at+1 {
 			continue
 		}
-		pair := [2]term{first.term, second.term}
+		pair := [2]term{q.asked.terms[first.place], q.asked.terms[second.place]}
 		if w := q.phrases[pair]; w > 0 && !counted[pair] {
 			counted[pair] = true
 			sum += float64(w)

@@ -40,30 +40,23 @@ type Hit struct {
 
 // A query is a request, weighed against a corpus.
 type query struct {
-	terms   []queryTerm // those that some document has
-	weights map[term]float32
+	asked   termSet
+	weights []float32 // by place in asked; 0 if no document has the term
+	scored  []int     // the places of the terms that documents are scored by
 	phrases map[[2]term]float32
 	// half is the raw score that counts as 0.5: one telling term and a fair share of the query.
 	half float64
 }
 
-type queryTerm struct {
-	postings [][]byte // in each index
-	weight   float32
-}
-
 // Search returns up to limit documents, best first. Once ctx ends, it waits for no more bodies.
 func (c Corpus) Search(ctx context.Context, request string, limit int) []Hit {
 	q := c.weigh(request)
-	if len(q.terms) == 0 {
+	if len(q.scored) == 0 {
 		return nil
 	}
 	hits := c.best(q, max(min(limit, c.size()), reranked))
 	top := hits[:min(len(hits), reranked)]
-	for i, hit := range top {
-		top[i].Score = q.rescore(hit.Score, c.Head(hit.Doc))
-	}
-	c.readClosely(ctx, q, order(top, reranked))
+	c.readClosely(ctx, q, top)
 	hits = hits[:min(len(hits), limit)]
 	for i := range hits {
 		hits[i].Score /= hits[i].Score + q.half
@@ -78,54 +71,57 @@ func (c Corpus) size() (docs int) {
 	return docs
 }
 
-func (c Corpus) weigh(request string) query {
-	asked := terms(nil, request[:min(len(request), maxQuery)], false)
-	q := query{weights: make(map[term]float32, len(asked)), phrases: make(map[[2]term]float32, len(asked))}
+func (c Corpus) weigh(request string) *query {
+	words := termsOf(request[:min(len(request), maxQuery)])
+	q := &query{phrases: make(map[[2]term]float32, len(words))}
 	docs := c.size()
-	rare := weight(docs, usage{docs: 1, impact: 0.2})
+	rare := weight(docs, 1, 0.2)
 	var total float32
-	for i, t := range asked {
-		if _, again := q.weights[t]; again {
+	for i, t := range words {
+		place := q.asked.add(t)
+		if again := place < len(q.weights); again {
 			continue
 		}
 		decay := 1 + positionDecay*float32(i)
-		postings, used := c.lookup(t)
+		used := c.usage(t)
 		if used.docs == 0 {
-			q.weights[t] = 0
+			q.weights = append(q.weights, 0)
 			total += rare / decay
 			continue
 		}
-		q.weights[t] = weight(docs, used) / decay
-		q.terms = append(q.terms, queryTerm{postings, q.weights[t]})
-		total += q.weights[t]
+		q.weights = append(q.weights, used.weight(docs)/decay)
+		q.scored = append(q.scored, place)
+		total += q.weights[place]
 	}
-	if len(q.terms) > maxQueryTerms {
-		slices.SortStableFunc(q.terms, func(a, b queryTerm) int { return cmp.Compare(b.weight, a.weight) })
-		q.terms = q.terms[:maxQueryTerms]
+	if len(q.scored) > maxQueryTerms {
+		slices.SortStableFunc(q.scored, func(a, b int) int { return cmp.Compare(q.weights[b], q.weights[a]) })
+		q.scored = q.scored[:maxQueryTerms]
 	}
-	for i := 1; i < len(asked); i++ {
-		q.phrases[[2]term{asked[i-1], asked[i]}] = min(q.weights[asked[i-1]], q.weights[asked[i]])
+	for i := 1; i < len(words); i++ {
+		first, second := words[i-1], words[i]
+		q.phrases[[2]term{first, second}] = min(q.weights[q.asked.find(first)], q.weights[q.asked.find(second)])
 	}
 	q.half = 0.55*float64(rare) + 0.2*float64(total)
 	return q
 }
 
-// lookup returns the postings of t in each index, and its usage over all.
-func (c Corpus) lookup(t term) (postings [][]byte, total usage) {
-	postings = make([][]byte, len(c.Indexes))
-	for i, x := range c.Indexes {
-		var u usage
-		postings[i], u = x.lookup(t)
-		total.docs += u.docs
-		total.impact += u.impact
+// usage returns that of t over all the indexes.
+func (c Corpus) usage(t term) (total usage) {
+	for _, x := range c.Indexes {
+		total = total.plus(x.usage(t))
 	}
-	return postings, total
+	return total
+}
+
+// weight returns that of a term with this usage, among so many documents.
+func (u usage) weight(docs int) float32 {
+	return weight(docs, float64(u.docs), float64(u.impact)/fullImpact)
 }
 
 // weight is a term's rarity, raised if the skills that have it are about it.
-func weight(docs int, u usage) float32 {
-	rarity := math.Log(1 + (float64(docs)-u.docs+0.5)/(u.docs+0.5))
-	topicality := math.Sqrt((u.impact + 0.2) / (u.docs + 1))
+func weight(docs int, having, impact float64) float32 {
+	rarity := math.Log(1 + (float64(docs)-having+0.5)/(having+0.5))
+	topicality := math.Sqrt((impact + 0.2) / (having + 1))
 	return float32(rarity * topicality)
 }
 
@@ -134,16 +130,13 @@ var scoreBuffers = sync.Pool{New: func() any { return new([]float32) }}
 // best returns the n documents with the highest sums over the query's terms. It
 // gathers up to twice as many, keeps the better half, and from then on passes
 // over whatever is no better than the last of those.
-func (c Corpus) best(q query, n int) []Hit {
+func (c Corpus) best(q *query, n int) []Hit {
 	buffer := scoreBuffers.Get().(*[]float32)
 	defer scoreBuffers.Put(buffer)
 	var hits []Hit
 	var floor float32
 	for index, x := range c.Indexes {
-		*buffer = slices.Grow((*buffer)[:0], x.docs)
-		scores := (*buffer)[:x.docs]
-		q.sum(index, scores)
-		for number, score := range scores {
+		for number, score := range x.scores(q, buffer) {
 			doc := Doc{index, number}
 			if score <= floor || !c.Keep(doc) {
 				continue
@@ -158,48 +151,40 @@ func (c Corpus) best(q query, n int) []Hit {
 	return order(hits, n)
 }
 
-// sum fills in the raw score of each document of one index.
-func (q query) sum(index int, scores []float32) {
-	clear(scores)
-	for _, t := range q.terms {
-		gain := impacts
-		for level := range gain {
-			gain[level] *= t.weight
-		}
-		each(t.postings[index], func(doc, level uint64) { scores[doc] += gain[level] })
-	}
-}
-
+// order returns the best n of hits, sorted.
 func order(hits []Hit, n int) []Hit {
-	slices.SortFunc(hits, func(a, b Hit) int {
-		return cmp.Or(cmp.Compare(b.Score, a.Score), a.Index-b.Index, a.Number-b.Number)
-	})
+	slices.SortFunc(hits, compareHits)
 	return hits[:min(len(hits), n)]
 }
 
-// rescore raises a score for the query's phrases in t, and for its share of t's name.
-func (q query) rescore(score float64, t Text) float64 {
-	var buf [128]term
-	head := terms(buf[:0], t.Name, false)
-	nameLength := len(head)
-	head = descriptionTerms(head, t)
-	var counted [][2]term
+func compareHits(a, b Hit) int {
+	return cmp.Or(cmp.Compare(b.Score, a.Score), a.Index-b.Index, a.Number-b.Number)
+}
+
+// rescore raises a score for the query's phrases in a name and a description, and for its share of the name.
+func (q *query) rescore(score float64, name, description []term) float64 {
+	for _, pair := range q.phrasesIn(name, description) {
+		score += phraseBonus * float64(q.phrases[pair])
+	}
 	named := 0.0
-	for i, word := range head {
-		if _, asked := q.weights[word]; !asked {
-			continue
-		}
-		if i < nameLength {
-			named += 1 / float64(nameLength)
-		}
-		if startsField := i == 0 || i == nameLength; startsField {
-			continue
-		}
-		pair := [2]term{head[i-1], word}
-		if q.phrases[pair] > 0 && !slices.Contains(counted, pair) {
-			score += phraseBonus * float64(q.phrases[pair])
-			counted = append(counted, pair)
+	for _, t := range name {
+		if q.asked.has(t) {
+			named += 1 / float64(len(name))
 		}
 	}
 	return score * (1 + nameBonus*named*named)
+}
+
+// phrasesIn returns the distinct pairs of the query's terms that stand together in any of the texts.
+func (q *query) phrasesIn(texts ...[]term) (found [][2]term) {
+	for _, text := range texts {
+		for i := 1; i < len(text); i++ {
+			pair := [2]term{text[i-1], text[i]}
+			isPhrase := q.asked.has(pair[0]) && q.phrases[pair] > 0
+			if isPhrase && !slices.Contains(found, pair) {
+				found = append(found, pair)
+			}
+		}
+	}
+	return found
 }
