@@ -7,6 +7,7 @@ import (
 	"flag"
 	"fmt"
 	"io/fs"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -163,20 +164,33 @@ func BenchmarkReload(b *testing.B) {
 	})
 }
 
+// BenchmarkWatchEdit times a change to one skill, up to the callback. That includes the 10 ms of quiet that Watch waits for.
 func BenchmarkWatchEdit(b *testing.B) {
-	dir := Generate(b, 10_000, typicalBody)
-	r := settled(b, skills.Options{Roots: []skills.Root{skills.Dir(dir)}})
-	changed := make(chan struct{}, 1)
-	go func() { OK(b, r.Watch(b.Context(), func(skills.Change) { changed <- struct{}{} })) }()
-	n := 0
-	edit := func() {
-		n++
-		name := fmt.Sprintf("skill-%06d", n*37%10_000)
-		Write(b, dir, Files{name + "/SKILL.md": Skill(name, fmt.Sprint("version: ", n))})
-		<-changed
+	for _, n := range []int{1000, 10_000, 100_000} {
+		b.Run(fmt.Sprint(n), func(b *testing.B) {
+			dir := Generate(b, n, typicalBody)
+			r := settled(b, skills.Options{Roots: []skills.Root{skills.Dir(dir)}, Logger: slog.New(slog.DiscardHandler)})
+			changed := make(chan struct{}, 1)
+			go func() { OK(b, r.Watch(b.Context(), func(skills.Change) { changed <- struct{}{} })) }()
+			edits := 0
+			write := func(name string) {
+				edits++
+				Write(b, dir, Files{name + "/SKILL.md": Skill(name, fmt.Sprint("version: ", edits))})
+				<-changed
+			}
+			edit := func() { write(fmt.Sprintf("skill-%06d", edits*37%n)) }
+			add := func() { write("the-last") }
+			remove := func() {
+				OK(b, os.RemoveAll(dir+"/the-last"))
+				<-changed
+			}
+			edit()
+			t := race(b, edit, add, remove)
+			b.ReportMetric(t[0]*1e3, "ms")
+			b.ReportMetric(t[1]*1e3, "ms-add")
+			b.ReportMetric(t[2]*1e3, "ms-remove")
+		})
 	}
-	edit()
-	b.ReportMetric(race(b, edit)[0]*1e3, "ms")
 }
 
 // BenchmarkWatchIdle needs -benchtime=120s to include several safety polls.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"iter"
 	"log/slog"
 	"slices"
 	"strconv"
@@ -105,9 +106,12 @@ func (r *Registry) Incomplete() bool {
 	return false
 }
 
-func diagnose(view catalog.View) []Diagnostic {
+func diagnose(view catalog.View) []Diagnostic { return diagnoseSome(view, view.All()) }
+
+// diagnoseSome returns the problems of the roots, and of the given skills.
+func diagnoseSome(view catalog.View, members iter.Seq[catalog.Member]) []Diagnostic {
 	all := diagnoseRoots(view)
-	for m := range view.All() {
+	for m := range members {
 		notes := skillNotes(view, m)
 		if len(notes) == 0 || !view.Shows(m) {
 			continue
@@ -191,30 +195,56 @@ func (l *logbook) published(ctx context.Context, before, after *catalog.Snapshot
 	if l.settings.Logger == nil {
 		return
 	}
-	view := catalog.View{{Snapshot: after}}
 	if l.withBudget {
-		l.checkBudget(ctx, view)
+		l.checkBudget(ctx, after)
 	}
-	known := map[Diagnostic]bool{}
-	if before != nil {
-		for _, d := range diagnose(catalog.View{{Snapshot: before}}) {
-			known[d] = true
-		}
-	}
-	for _, d := range diagnose(view) {
-		if !known[d] && d.Code != CodeHeld { // every save in place may be held
+	for _, d := range newDiagnostics(before, after) {
+		if d.Code != CodeHeld { // every save in place may be held
 			l.write(ctx, d)
 		}
 	}
 }
 
-func (l *logbook) checkBudget(ctx context.Context, view catalog.View) {
+func newDiagnostics(before, after *catalog.Snapshot) []Diagnostic {
+	view := catalog.View{{Snapshot: after}}
+	if before == nil {
+		return diagnose(view)
+	}
+	was, is := catalog.Disturbed(before, after)
+	known := map[Diagnostic]bool{}
+	for _, d := range diagnoseSome(catalog.View{{Snapshot: before}}, slices.Values(was)) {
+		known[d] = true
+	}
+	return slices.DeleteFunc(diagnoseSome(view, slices.Values(is)), func(d Diagnostic) bool { return known[d] })
+}
+
+func (l *logbook) checkBudget(ctx context.Context, s *catalog.Snapshot) {
+	if l.settings.Index.Budget < 0 {
+		return
+	}
+	view := catalog.View{{Snapshot: s}}
+	if l.overBudget.Load() && l.isOverBudget(view) {
+		return
+	}
 	members, _ := view.List()
 	detail := l.settings.index(view, members, l.settings.Index).overBudget()
 	over := detail != ""
 	wasOver := l.overBudget.Swap(over)
 	if over && !wasOver {
 		l.write(ctx, budgetDiagnostic(detail))
+	}
+}
+
+// isOverBudget tries ever more of a view's skills, since the first few of a large catalog already tell.
+func (l *logbook) isOverBudget(view catalog.View) bool {
+	for n := 128; ; n *= 4 {
+		members := view[0].Winners(n)
+		if l.settings.index(view, members, l.settings.Index).overBudget() != "" {
+			return true
+		}
+		if len(members) < n {
+			return false
+		}
 	}
 }
 

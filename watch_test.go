@@ -3,6 +3,7 @@ package skills_test
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -225,64 +227,214 @@ func TestWatchLeavesNothing(t *testing.T) {
 	})
 }
 
-var operations = flag.Int("operations", 1500, "file operations in TestRandomChanges")
+// An edit through a hard link sends no event, so it shows only once everything is compared.
+func TestWatchReadsOnlyWhatEventsName(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("elsewhere, more changes lead to the whole comparison")
+	}
+	dir := Tree(t, at(Files{"s/link": "-> ../away/link"}, "s/a", "s/m", "s/unseen", "s/deep/x", "away/link", "away/moved"))
+	OK(t, os.Link(dir+"/s/unseen/SKILL.md", dir+"/hard"))
+	opts := skills.Options{Roots: []skills.Root{skills.Dir(dir + "/s")}}
+	w := startWatch(Must(skills.New(t.Context(), opts)), opts)
+	defer w.stop()
+	expect := func(want ...string) {
+		t.Helper()
+		var got []string
+		Eventually(t, func() string {
+			got = append(got, w.take()...)
+			slices.Sort(got)
+			return cmp.Diff(want, slices.Compact(got))
+		})
+	}
+	edit := func(path, text string) { OK(t, os.WriteFile(dir+"/"+path, []byte(text), 0o644)) }
+	for _, text := range []string{"Once.", "Twice."} { // the second comes after the watcher's first scan
+		edit("s/a/SKILL.md", Skill("a")+text)
+		expect("~a")
+	}
+	edit("hard", Skill("unseen")+"More.")
+
+	edit("s/a/SKILL.md", Skill("a")+"In place.")
+	expect("~a")
+	edit("s/m/.tmp", Skill("m")+"Renamed over.")
+	OK(t, os.Rename(dir+"/s/m/.tmp", dir+"/s/m/SKILL.md"))
+	expect("~m")
+	edit("away/link/SKILL.md", Skill("link")+"Behind a link.")
+	expect("~link")
+	Write(t, dir, Files{"s/m/agents/openai.yaml": "policy: {allow_implicit_invocation: false}"})
+	expect("~m")
+	edit("s/m/agents/openai.yaml", "policy: {allow_implicit_invocation: true}")
+	expect("~m")
+	OK(t, os.Rename(dir+"/away/moved", dir+"/s/deep/moved"))
+	expect("+moved")
+	OK(t, os.Rename(dir+"/s/deep/moved", dir+"/away/moved"))
+	expect("-moved")
+	OK(t, os.Rename(dir+"/away/moved", dir+"/s/moved"))
+	expect("+moved")
+	edit("s/moved/SKILL.md", Skill("moved")+"Its watch has followed it.")
+	expect("~moved")
+	OK(t, os.Rename(dir+"/s/a", dir+"/away/a"))
+	expect("-a")
+
+	OK(t, os.Mkdir(dir+"/s/category", 0o755))
+	expect("~unseen")
+	Eventually(t, w.differs)
+}
+
+var (
+	operations = flag.Int("operations", 1500, "file operations in TestRandomChanges")
+	changeSeed = flag.Uint64("change-seed", 5, "the seed of TestRandomChanges")
+)
+
+// A shuffler changes files at random. An operation fails if what it needs is not there, which is as good as any other.
+type shuffler struct {
+	*rand.Rand
+	dir string
+}
+
+func newShuffler(t *testing.T) shuffler {
+	return shuffler{rand.New(rand.NewPCG(*changeSeed, 6)), Tree(t, nil)}
+}
+
+func (s shuffler) roots() []skills.Root {
+	return []skills.Root{skills.Dir(s.dir + "/p/one"), skills.Dir(s.dir + "/two")}
+}
+
+func (s shuffler) pick(from ...string) string { return from[s.IntN(len(from))] }
+
+func (s shuffler) content() []byte {
+	name := s.pick("a", "b", "c", "d", "e", "f", "one:a", "two:b")
+	return []byte(Skill(name, "when_to_use: "+s.pick("rain", "wind", "snow: or hail")))
+}
+
+// anything also changes categories, links and the roots themselves.
+func (s shuffler) anything() {
+	folder := func() string {
+		return filepath.Join(s.dir, s.pick("p/one", "p/one", "two", "away"), s.pick("", "", "x", "x/y"), s.pick("a", "b", "c", "d", "x"))
+	}
+	switch at := folder(); s.IntN(20) {
+	default:
+		_ = errors.Join(os.MkdirAll(at, 0o755), os.WriteFile(at+"/SKILL.md", s.content(), 0o644))
+	case 0, 1, 2:
+		_ = errors.Join(os.WriteFile(at+"/.tmp", s.content(), 0o644), os.Rename(at+"/.tmp", at+"/SKILL.md"))
+	case 3, 4:
+		_ = os.Remove(at + "/SKILL.md")
+	case 5, 6:
+		_ = os.RemoveAll(at)
+	case 7, 8, 9:
+		_ = os.Rename(at, folder())
+	case 10, 11:
+		_ = errors.Join(os.Symlink(folder(), at+".tmp"), os.Rename(at+".tmp", at), os.Remove(at+".tmp"))
+	case 12:
+		_ = errors.Join(os.Remove(at+"/SKILL.md"), os.Symlink(folder()+"/SKILL.md", at+"/SKILL.md"))
+	case 13:
+		top := filepath.Join(s.dir, s.pick("p", "p/one", "two", "away"))
+		_ = errors.Join(os.Rename(top, s.dir+"/swap"), os.Rename(s.dir+"/spare", top), os.Rename(s.dir+"/swap", s.dir+"/spare"))
+	}
+}
+
+// skillsOnly keeps nearly always to what Watch follows without comparing everything.
+func (s shuffler) skillsOnly() {
+	folder := func() string {
+		return filepath.Join(s.dir, s.pick("p/one", "p/one", "p/one/x", "two", "away"), s.pick("a", "b", "c", "d", "e", "f", "g", "h"))
+	}
+	policy := []byte("policy: {allow_implicit_invocation: " + s.pick("true", "false") + "}")
+	switch at := folder(); s.IntN(20) {
+	default:
+		_ = errors.Join(os.MkdirAll(at, 0o755), os.WriteFile(at+"/SKILL.md", s.content(), 0o644))
+	case 0, 1:
+		_ = errors.Join(os.WriteFile(at+"/.tmp", s.content(), 0o644), os.Rename(at+"/.tmp", at+"/SKILL.md"))
+	case 2, 3, 4:
+		_ = os.RemoveAll(at)
+	case 5, 6, 7, 8:
+		_ = os.Rename(at, folder())
+	case 9, 10, 11:
+		_ = errors.Join(os.Mkdir(at+"/agents", 0o755), os.WriteFile(at+"/agents/openai.yaml", policy, 0o644))
+	case 12:
+		_ = os.Rename(at+"/agents", folder()+"/agents")
+	case 13:
+		if s.IntN(10) == 0 { // so that some are found by both roots
+			_ = os.Symlink(folder(), at)
+		}
+	}
+}
 
 // TestRandomChanges changes files at random while others read. After each burst
 // the registry must come to equal a fresh load.
 func TestRandomChanges(t *testing.T) {
-	bothWays(t, func(t *testing.T, poll time.Duration) {
-		dir := Tree(t, nil)
-		opts := skills.Options{Roots: []skills.Root{skills.Dir(dir + "/p/one"), skills.Dir(dir + "/two")}, PollInterval: poll}
-		w := startWatch(Must(skills.New(t.Context(), opts)), opts)
-		defer w.stop()
-		var wg sync.WaitGroup
-		var done atomic.Bool
-		defer wg.Wait()
-		defer done.Store(true)
-		wg.Go(func() {
-			for !done.Load() {
-				w.IndexPrompt()
-				for _, info := range w.List() {
-					if s, err := w.Open(info.Name); err == nil {
-						s.Prompt()
-					}
-				}
-				runtime.Gosched()
-			}
-		})
+	t.Run("anything", func(t *testing.T) {
+		bothWays(t, func(t *testing.T, poll time.Duration) { changeAtRandom(t, poll, shuffler.anything, 25) })
+	})
+	t.Run("skills only", func(t *testing.T) { changeAtRandom(t, 0, shuffler.skillsOnly, 6) })
+}
 
-		random := rand.New(rand.NewPCG(5, 6))
-		pick := func(from ...string) string { return from[random.IntN(len(from))] }
-		folder := func() string {
-			return filepath.Join(dir, pick("p/one", "p/one", "two", "away"), pick("", "", "x", "x/y"), pick("a", "b", "c", "d", "x"))
-		}
-		content := func() []byte {
-			return []byte(Skill(pick("a", "b", "c", "d", "e", "f"), "when_to_use: "+pick("rain", "wind", "snow")))
-		}
-		for i := 1; i <= *operations; i++ {
-			// An operation fails if what it needs is not there, which is as good as any other.
-			switch at := folder(); random.IntN(20) {
-			default:
-				_ = errors.Join(os.MkdirAll(at, 0o755), os.WriteFile(at+"/SKILL.md", content(), 0o644))
-			case 0, 1, 2:
-				_ = errors.Join(os.WriteFile(at+"/.tmp", content(), 0o644), os.Rename(at+"/.tmp", at+"/SKILL.md"))
-			case 3, 4:
-				_ = os.Remove(at + "/SKILL.md")
-			case 5, 6:
-				_ = os.RemoveAll(at)
-			case 7, 8, 9:
-				_ = os.Rename(at, folder())
-			case 10, 11:
-				_ = errors.Join(os.Symlink(folder(), at+".tmp"), os.Rename(at+".tmp", at), os.Remove(at+".tmp"))
-			case 12:
-				_ = errors.Join(os.Remove(at+"/SKILL.md"), os.Symlink(folder()+"/SKILL.md", at+"/SKILL.md"))
-			case 13:
-				top := filepath.Join(dir, pick("p", "p/one", "two", "away"))
-				_ = errors.Join(os.Rename(top, dir+"/swap"), os.Rename(dir+"/spare", top), os.Rename(dir+"/swap", dir+"/spare"))
+func changeAtRandom(t *testing.T, poll time.Duration, change func(shuffler), burst int) {
+	s := newShuffler(t)
+	opts := skills.Options{Roots: s.roots(), PollInterval: poll}
+	w := startWatch(Must(skills.New(t.Context(), opts)), opts)
+	defer w.stop()
+	var wg sync.WaitGroup
+	var done atomic.Bool
+	defer wg.Wait()
+	defer done.Store(true)
+	wg.Go(func() {
+		for !done.Load() {
+			w.IndexPrompt()
+			for _, info := range w.List() {
+				if skill, err := w.Open(info.Name); err == nil {
+					skill.Prompt()
+				}
 			}
-			if random.IntN(max(25, *operations/1000)) == 0 || i == *operations {
-				Eventually(t, w.differs)
-			}
+			runtime.Gosched()
 		}
 	})
+	for i := 1; i <= *operations; i++ {
+		change(s)
+		if s.IntN(max(burst, *operations/2000)) == 0 || i == *operations {
+			Eventually(t, w.differs)
+		}
+	}
+}
+
+func TestLoggerGetsJustTheNewDiagnostics(t *testing.T) {
+	s := newShuffler(t)
+	var log bytes.Buffer
+	r := Must(skills.New(t.Context(), skills.Options{Roots: s.roots(), Logger: slog.New(slog.NewJSONHandler(&log, nil))}))
+	type record struct{ Msg, Code, Skill, Path string }
+	for range 400 {
+		before := r.Diagnostics()
+		s.anything()
+		s.skillsOnly()
+		log.Reset()
+		Must(r.Reload(t.Context()))
+		want := map[record]int{}
+		for _, d := range r.Diagnostics() {
+			if !slices.Contains(before, d) {
+				want[record{d.Message, d.Code, d.Skill, d.Path}]++
+			}
+		}
+		got := map[record]int{}
+		for line := range bytes.Lines(log.Bytes()) {
+			var logged record
+			OK(t, json.Unmarshal(line, &logged))
+			got[logged]++
+		}
+		Equal(t, got, want)
+	}
+}
+
+func TestLoggerHearsOfTheBudgetEachTimeItIsPassed(t *testing.T) {
+	dir := Generate(t, 600, 10)
+	var log bytes.Buffer
+	opts := skills.Options{Roots: []skills.Root{skills.Dir(dir)}, Logger: slog.New(slog.NewTextHandler(&log, nil))}
+	opts.Index.Budget = Load(t, opts.Roots...).Index(skills.IndexOptions{Budget: -1}).Tokens + 100
+	r := Must(skills.New(t.Context(), opts))
+	long := "---\nname: z\ndescription: " + strings.Repeat("word ", 190) + "\n---\n"
+	for _, step := range []struct {
+		content string
+		logged  int
+	}{{long, 1}, {long + "Still over.", 1}, {Skill("z"), 1}, {long, 2}} {
+		Write(t, dir, Files{"z/SKILL.md": step.content})
+		Must(r.Reload(t.Context()))
+		Equal(t, strings.Count(log.String(), "descriptions are shortened"), step.logged)
+	}
 }

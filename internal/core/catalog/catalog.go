@@ -65,7 +65,7 @@ func Load(ctx context.Context, config *Config, roots []Root) (*Catalog, error) {
 	layers := make([]*Layer, len(roots))
 	parallel.For(len(c.Groups), len(c.Groups), func(i int) {
 		g := c.Groups[i]
-		scanned, _ := g.scan(ctx, make([]*Layer, len(g.roots)), false) // ctx is asked below
+		scanned, _ := g.scan(ctx, make([]*Layer, len(g.roots)), nil) // ctx is asked below
 		for _, l := range scanned {
 			layers[l.Root.Rank] = l
 		}
@@ -93,13 +93,25 @@ func group(config *Config, roots []Root) (groups []*Group) {
 	return groups
 }
 
-// scan returns the layers that follow last, which has a nil for a root that is new.
-func (g *Group) scan(ctx context.Context, last []*Layer, thorough bool) ([]*Layer, error) {
+// A Hint is what a watcher knows of a change. The zero Hint is nothing.
+type Hint struct {
+	Complete bool     // all that changed is in Folders
+	Folders  []string // each a skill's folder, or a name in a folder that was listed
+}
+
+// scan returns the layers that follow last, which has a nil for a root that is new. hint is nil unless a watcher asks.
+func (g *Group) scan(ctx context.Context, last []*Layer, hint *Hint) ([]*Layer, error) {
+	watched := hint != nil
 	return parallel.Await(ctx, func() ([]*Layer, error) {
+		if watched && hint.Complete {
+			if layers := revise(ctx, last, hint.Folders); layers != nil {
+				return layers, ctx.Err()
+			}
+		}
 		now := time.Now()
 		scans := make([]*scan, len(g.roots))
 		for i, root := range g.roots {
-			scans[i] = newScan(root, last[i], now, thorough)
+			scans[i] = newScan(root, last[i], now, watched)
 		}
 		g.Storage.scan(ctx, scans)
 		layers := make([]*Layer, len(scans))
@@ -118,7 +130,7 @@ func (c *Catalog) Snapshot() *Snapshot { return c.current.Load() }
 func (c *Catalog) Reload(ctx context.Context) error {
 	errs := make([]error, len(c.Groups))
 	parallel.For(len(c.Groups), len(c.Groups), func(i int) {
-		errs[i] = c.reload(ctx, c.Groups[i], false)
+		errs[i] = c.reload(ctx, c.Groups[i], nil)
 	})
 	return errors.Join(errs...)
 }
@@ -126,15 +138,15 @@ func (c *Catalog) Reload(ctx context.Context) error {
 // Refresh is Reload for one group, on behalf of a watcher. It checksums whole
 // files, to tell a later edit from a touch. If the storage has not answered within
 // patience, that counts as an outage, and the error is also context.DeadlineExceeded.
-func (c *Catalog) Refresh(ctx context.Context, g *Group, patience time.Duration) error {
+func (c *Catalog) Refresh(ctx context.Context, g *Group, hint Hint, patience time.Duration) error {
 	attempt, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	err := c.reload(attempt, g, true)
+	err := c.reload(attempt, g, &hint)
 	if err == nil || attempt.Err() == nil || ctx.Err() != nil {
 		return err
 	}
 	silence := fmt.Errorf("no answer within %v", patience)
-	c.publish(ctx, g, func(last []*Layer) (next []*Layer) {
+	before, after := c.replace(g, func(last []*Layer) (next []*Layer) {
 		for _, l := range last {
 			s := newScan(l.Root, l, time.Now(), false)
 			s.failed("", silence)
@@ -142,16 +154,17 @@ func (c *Catalog) Refresh(ctx context.Context, g *Group, patience time.Duration)
 		}
 		return next
 	})
+	c.announce(ctx, before, after)
 	return errors.Join(diag.ErrUnavailable, err)
 }
 
-func (c *Catalog) reload(ctx context.Context, g *Group, thorough bool) error {
+func (c *Catalog) reload(ctx context.Context, g *Group, hint *Hint) error {
 	if err := g.scanning.Acquire(ctx); err != nil {
 		return err
 	}
 	unlock := sync.OnceFunc(g.scanning.Release)
 	defer unlock()
-	layers, err := g.scan(ctx, g.Layers(c.Snapshot()), thorough)
+	layers, err := g.scan(ctx, g.Layers(c.Snapshot()), hint)
 	if err != nil {
 		return err
 	}
@@ -164,11 +177,6 @@ func (c *Catalog) reload(ctx context.Context, g *Group, thorough bool) error {
 		outages = append(outages, l.Outage())
 	}
 	return errors.Join(outages...)
-}
-
-func (c *Catalog) publish(ctx context.Context, g *Group, next func(last []*Layer) []*Layer) {
-	before, after := c.replace(g, next)
-	c.announce(ctx, before, after)
 }
 
 // replace swaps in a snapshot with the next layers of g, unless it would be the same.

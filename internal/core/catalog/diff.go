@@ -1,6 +1,10 @@
 package catalog
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
 
 // A Pair is one name in two views. Either side may be the zero Member.
 type Pair struct{ Old, New Member }
@@ -59,4 +63,39 @@ func changedWinners(before, after *Snapshot) (changed []*Entry) {
 		}
 	}
 	return slices.Concat(changed, was, is)
+}
+
+// Disturbed returns the entries whose problems may differ between two snapshots of one
+// catalog, as a view of either alone has them: those that changed, their rivals, and those that are kept.
+func Disturbed(before, after *Snapshot) (was, is []Member) {
+	d := deltaOf(before.all, after.all)
+	suspects := d.both()
+	for _, s := range []*Snapshot{before, after} {
+		_, rivals := s.rivalsOf(d)
+		if len(rivals) > 0 || slices.ContainsFunc(d.both(), s.looksQualified) { // any loser may have a new ID
+			suspects = append(suspects, s.shadowed...)
+		}
+		for _, l := range s.Layers {
+			for e := range l.Kept {
+				if e != nil && !s.twins[e] {
+					suspects = append(suspects, e)
+				}
+			}
+		}
+	}
+	slices.SortFunc(suspects, func(a, b *Entry) int {
+		return cmp.Or(a.Folder.Rank-b.Folder.Rank, strings.Compare(a.Via(), b.Via()))
+	})
+	return before.members(suspects, setOf(d.come)), after.members(suspects, setOf(d.gone))
+}
+
+// members returns each of entries once, but for those that are left out.
+func (s *Snapshot) members(entries []*Entry, leftOut map[*Entry]bool) (members []Member) {
+	for _, e := range entries {
+		if !leftOut[e] {
+			leftOut[e] = true
+			members = append(members, Member{Entry: e, ID: s.id(e)})
+		}
+	}
+	return members
 }

@@ -54,12 +54,12 @@ func (f *folders) scan(ctx context.Context, scans []*scan) {
 }
 
 func (s *scan) walk(ctx context.Context, vol *volume.Volume, plan *roots.Plan) {
-	config := s.Root.config
-	w := walk.Walker[*Entry]{Volume: vol, Roots: s.reachable, Depth: config.Depth, Entries: config.Entries, Skip: plan.Plugins, Record: plan.Record}
+	w := s.walker(vol)
+	w.Skip = plan.Plugins
+	w.Record = plan.Record
 	s.addFolders(plan.Folders)
 	for _, folder := range s.Folders {
-		w.Load = func(vol *volume.Volume, at walk.Place) (*Entry, error) { return s.load(vol, folder, at) }
-		w.Fail = func(at walk.Place, why diag.Note) *Entry { return skipped(folder, at, why) }
+		s.aim(w, folder)
 		found := w.Walk(ctx, folder.Folder)
 		w.Notes = append(w.Notes, nearMisses(ctx, vol.Apart(), folder, w.Passed, len(found) == 0)...)
 		if s.Entries == nil { // most roots have one folder, and need no copy
@@ -70,6 +70,7 @@ func (s *scan) walk(ctx context.Context, vol *volume.Volume, plan *roots.Plan) {
 	}
 	s.Absent = plan.Absent
 	s.Record = w.Record
+	s.listed = w.Count()
 	s.Err = s.namedFolderError(plan)
 	for _, outage := range vol.Outages() {
 		s.failed(outage.Path, outage.Err)
@@ -77,6 +78,17 @@ func (s *scan) walk(ctx context.Context, vol *volume.Volume, plan *roots.Plan) {
 	if s.Err != nil && s.outage != nil {
 		s.Err = s.Outage()
 	}
+}
+
+func (s *scan) walker(vol *volume.Volume) *walk.Walker[*Entry] {
+	config := s.Root.config
+	return &walk.Walker[*Entry]{Volume: vol, Roots: s.reachable, Depth: config.Depth, Entries: config.Entries}
+}
+
+// aim makes what w finds from now on the entries of folder.
+func (s *scan) aim(w *walk.Walker[*Entry], folder *Folder) {
+	w.Load = func(vol *volume.Volume, at walk.Place) (*Entry, error) { return s.load(vol, folder, at) }
+	w.Fail = func(at walk.Place, why diag.Note) *Entry { return skipped(folder, at, why) }
 }
 
 // namedFolderError returns why the folder that the user named cannot be read, if it exists.

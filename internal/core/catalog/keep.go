@@ -39,15 +39,23 @@ func (s *scan) keepLastGood() *Layer {
 		return &whole
 	}
 	for i, e := range s.Entries {
-		if e.closed && !e.Skipped { // as nearly all are
-			continue
-		}
-		good := s.previous(e.Folder, e.Via())
-		if trouble, ok := e.troubleAfter(good); ok && s.keep(good, trouble) {
-			s.Entries[i] = good
+		if kept := s.orLastGood(e); kept != e {
+			s.Entries[i] = kept
 		}
 	}
 	return s.Layer
+}
+
+// orLastGood returns e, or its last good state if that is to stay.
+func (s *scan) orLastGood(e *Entry) *Entry {
+	if e.closed && !e.Skipped { // as nearly all are
+		return e
+	}
+	good := s.previous(e.Folder, e.Via())
+	if trouble, ok := e.troubleAfter(good); ok && s.keep(good, trouble) {
+		return good
+	}
+	return e
 }
 
 // keep reports whether the last good state of an entry, or for nil of the layer, may stay, and records that it does.

@@ -27,7 +27,8 @@ type Layer struct {
 	outage    error    // the first failure of the storage in the latest scan
 	reachable []string // folders that any link may lead into
 	listing   listing  // of a source
-	byVia     func() map[string]*Entry
+	listed    int      // files and folders, which Config.Entries limits
+	places    *places
 	terms     *terms
 	switches  switchboard
 }
@@ -53,7 +54,7 @@ func (l *Layer) equal(other *Layer) bool {
 	sameContent := slices.Equal(l.Entries, other.Entries) && l.listing.equal(other.listing)
 	samePlaces := slices.Equal(l.Folders, other.Folders) && slices.Equal(l.Absent, other.Absent) && slices.Equal(l.reachable, other.reachable)
 	sameTrouble := maps.Equal(l.Kept, other.Kept) && (l.outage == nil) == (other.outage == nil)
-	sameRules := l.Record.Equal(other.Record) && l.switches.equal(other.switches)
+	sameRules := l.Record.Equal(other.Record) && l.switches.equal(other.switches) && l.listed == other.listed
 	return sameContent && samePlaces && sameTrouble && sameRules
 }
 
@@ -93,10 +94,7 @@ func (s *scan) previous(folder *Folder, via string) *Entry {
 	if s.last == nil {
 		return nil
 	}
-	if e := s.last.byVia()[via]; e != nil && e.Folder == folder {
-		return e
-	}
-	return nil
+	return s.last.find(via, func(e *Entry) bool { return e.Folder == folder && e.Via() == via })
 }
 
 // failed records an outage that may have hidden any of the root's skills. It replaces what else was said of that path.
@@ -120,28 +118,20 @@ func (s *scan) recordOutage(cause error) {
 	}
 }
 
-// finish returns the layer to publish, which is last itself if nothing has changed.
-func (s *scan) finish() *Layer {
-	l := s.keepLastGood()
+// finish returns the layer to publish.
+func (s *scan) finish() *Layer { return s.publishable(s.keepLastGood()) }
+
+// publishable gives l its tables. It returns last itself if nothing has changed.
+func (s *scan) publishable(l *Layer) *Layer {
 	if s.last != nil && l.equal(s.last) {
 		return s.last
 	}
 	if s.last != nil && slices.Equal(l.Entries, s.last.Entries) {
-		l.byVia = s.last.byVia
+		l.places = s.last.places
 		l.terms = s.last.terms
 		return l
 	}
-	l.byVia = byVia(l.Entries)
+	l.places = placesAfter(s.last, l.Entries)
 	l.terms = newTerms(s.last)
 	return l
-}
-
-func byVia(entries []*Entry) func() map[string]*Entry {
-	return sync.OnceValue(func() map[string]*Entry {
-		m := make(map[string]*Entry, len(entries))
-		for _, e := range entries {
-			m[e.Via()] = e
-		}
-		return m
-	})
 }

@@ -97,30 +97,51 @@ func (l *listed) load(ctx context.Context, s *scan, answer source.Listing) {
 	items := s.usable(answer.Items)
 	s.listing = listing{version: answer.Version, keys: make([]string, len(items)), revisions: make([]string, len(items))}
 	s.Entries = make([]*Entry, len(items))
-	for i, item := range items {
-		// Either may be a part of a whole response, which must not stay alive.
-		s.listing.keys[i] = strings.Clone(item.Key)
-		s.listing.revisions[i] = strings.Clone(item.Revision)
-	}
+	changed := s.carryOver(items)
 	const itemsPerWorker = 64 // a header takes microseconds, so a tenant's few are not worth a goroutine
-	parallel.For(len(items), min(volume.Disk.Workers(), 1+len(items)/itemsPerWorker), func(i int) {
+	parallel.For(len(changed), min(volume.Disk.Workers(), 1+len(changed)/itemsPerWorker), func(n int) {
+		i := changed[n]
+		// Either may be a part of a whole response, which must not stay alive.
+		s.listing.keys[i] = strings.Clone(items[i].Key)
+		s.listing.revisions[i] = strings.Clone(items[i].Revision)
 		s.Entries[i] = s.withoutReading(items[i])
 	})
-	var unknown []int
-	for i, e := range s.Entries {
-		if e == nil {
-			unknown = append(unknown, i)
-		}
-	}
+	unknown := slices.DeleteFunc(slices.Clone(changed), func(i int) bool { return s.Entries[i] != nil })
 	parallel.For(len(unknown), l.traits.Paths.Workers(), func(n int) {
 		i := unknown[n]
 		s.Entries[i] = s.byReading(l.begin(ctx, s.Layer), items[i])
 	})
 	// A damaged entry may give way to its last good state, which runs out whatever the version.
-	s.listing.settled = !slices.ContainsFunc(s.Entries, func(e *Entry) bool {
+	s.listing.settled = !slices.ContainsFunc(changed, func(i int) bool {
+		e := s.Entries[i]
 		_, doubtful := e.troubleAfter(s.previous(e.Folder, e.Via()))
 		return doubtful || !e.print.settled
 	})
+}
+
+// carryOver fills in the items that the last layer has at the same revision, and returns the positions of the rest.
+func (s *scan) carryOver(items []source.Item) (changed []int) {
+	var last Layer
+	if s.last != nil {
+		last = *s.last
+	}
+	keys := last.listing.keys
+	was := 0
+	for i, item := range items {
+		for was < len(keys) && keys[was] < item.Key {
+			was++
+		}
+		isListed := was < len(keys) && keys[was] == item.Key && last.listing.revisions[was] == item.Revision
+		// An entry that stands in for one that could not be read is of an earlier revision.
+		if !isListed || item.Revision == "" || last.Entries[was].print != fingerprintOfRevision(item.Revision) {
+			changed = append(changed, i)
+			continue
+		}
+		s.Entries[i] = last.Entries[was]
+		s.listing.keys[i] = keys[was]
+		s.listing.revisions[i] = last.listing.revisions[was]
+	}
+	return changed
 }
 
 // leftOut is diag.Unreadable in words that fit a source, which has no file modes to check.
@@ -142,20 +163,23 @@ func (s *scan) noteProblems(problems []source.Problem) {
 func (s *scan) usable(items []source.Item) []source.Item {
 	config := s.Root.config
 	items = slices.Clone(items)
-	slices.SortStableFunc(items, func(a, b source.Item) int { return strings.Compare(a.Key, b.Key) })
+	byKey := func(a, b source.Item) int { return strings.Compare(a.Key, b.Key) }
+	if !slices.IsSortedFunc(items, byKey) {
+		slices.SortStableFunc(items, byKey)
+	}
 	if len(items) > config.Entries {
 		s.Notes = append(s.Notes, diag.TooMany.In("/", strconv.Itoa(config.Entries)))
 		items = items[:config.Entries]
 	}
 	usable := items[:0]
 	for _, item := range items {
-		switch at := "/" + item.Key; {
+		switch {
 		case !fs.ValidPath(item.Key) || strings.ContainsAny(item.Key, "\\\x00"):
-			s.Notes = append(s.Notes, diag.BadKey.In(at, "is not a relative path with slashes"))
+			s.Notes = append(s.Notes, diag.BadKey.In("/"+item.Key, "is not a relative path with slashes"))
 		case len(usable) > 0 && usable[len(usable)-1].Key == item.Key:
-			s.Notes = append(s.Notes, diag.BadKey.In(at, "another has too"))
+			s.Notes = append(s.Notes, diag.BadKey.In("/"+item.Key, "another has too"))
 		case strings.Count(item.Key, "/") >= config.Depth:
-			s.Notes = append(s.Notes, diag.TooDeep.In(at, strconv.Itoa(config.Depth)))
+			s.Notes = append(s.Notes, diag.TooDeep.In("/"+item.Key, strconv.Itoa(config.Depth)))
 		default:
 			usable = append(usable, item)
 		}

@@ -14,8 +14,10 @@ import (
 type Snapshot struct {
 	Layers []*Layer // one for each root
 
-	all     []*Entry // by precedence, with those skipped and shadowed
-	winners []*Entry // by name
+	all      []*Entry        // by precedence, with those skipped and shadowed
+	twins    map[*Entry]bool // those left out of all, since an earlier layer has their folder
+	winners  []*Entry        // by name
+	shadowed []*Entry        // the losers of clashes, by name and then by rank
 	// generation is shared only by snapshots of one catalog that have the same winners.
 	generation uint64
 	replaced   chan struct{}
@@ -33,22 +35,17 @@ var generations atomic.Uint64
 
 // newSnapshot settles the clashes of layers. last is the snapshot that it follows, or nil.
 func newSnapshot(layers []*Layer, last *Snapshot) *Snapshot {
-	s := &Snapshot{Layers: layers, all: merge(layers), replaced: make(chan struct{})}
+	s := &Snapshot{Layers: layers, replaced: make(chan struct{})}
 	s.aliases = sync.OnceValue(s.buildAliases)
 	s.owners = sync.OnceValue(s.buildOwners)
 	s.withPaths = sync.OnceValue(s.findWithPaths)
 	s.spellings = sync.OnceValue(s.buildSpellings)
-	ranked := s.ranked()
-	var losers []*Entry
-	s.winners = ranked[:0]
-	for _, e := range ranked {
-		if n := len(s.winners); n > 0 && s.winners[n-1].Name == e.Name {
-			losers = append(losers, e)
-		} else {
-			s.winners = append(s.winners, e)
-		}
+	base := last
+	if last == nil || !slices.EqualFunc(layers, last.Layers, sameFolders) { // their order decides clashes
+		base = &Snapshot{}
 	}
-	s.qualify(losers)
+	s.merge(base)
+	s.settle(base)
 	s.generation = generations.Add(1)
 	if last != nil && slices.EqualFunc(s.winners, last.winners, (*Entry).same) {
 		s.generation = last.generation
@@ -56,63 +53,97 @@ func newSnapshot(layers []*Layer, last *Snapshot) *Snapshot {
 	return s
 }
 
+func sameFolders(a, b *Layer) bool { return slices.Equal(a.Folders, b.Folders) }
+
 // Replaced returns a channel that is closed once the catalog has a later snapshot.
 func (s *Snapshot) Replaced() <-chan struct{} { return s.replaced }
 
-// merge joins the layers. A folder that several roots reach belongs to the first.
-func merge(layers []*Layer) []*Entry {
-	filled := slices.DeleteFunc(slices.Clone(layers), func(l *Layer) bool { return len(l.Entries) == 0 })
-	if len(filled) == 1 {
-		return filled[0].Entries
-	}
-	type place struct {
-		storage Storage
-		dir     string
-	}
-	total := 0
-	for _, l := range filled {
-		total += len(l.Entries)
-	}
-	all := make([]*Entry, 0, total)
-	seen := make(map[place]bool, total)
-	for _, l := range filled {
-		for _, e := range l.Entries {
-			p := place{l.Root.Storage, e.Dir()}
-			if e.IsCommand() { // each link to its file gives another name
-				p.dir = e.Via()
-			}
-			if !seen[p] {
-				seen[p] = true
-				all = append(all, e)
-			}
-		}
-	}
-	return all
-}
-
-// ranked returns the skills that loaded, by name and then by who wins it.
-func (s *Snapshot) ranked() []*Entry {
-	ranked := make([]*Entry, 0, len(s.all))
-	for _, e := range s.all {
-		if !e.Skipped {
+// settle makes the winners and the losers from those of base. Only the names whose entries have changed are contested again.
+func (s *Snapshot) settle(base *Snapshot) {
+	d := deltaOf(base.all, s.all)
+	order := s.rankOrder()
+	wereWinners, wereShadowed := base.rivalsOf(d)
+	ranked := slices.DeleteFunc(d.come, func(e *Entry) bool { return e.Skipped })
+	gone := setOf(d.gone)
+	for _, e := range slices.Concat(wereWinners, wereShadowed) {
+		if !gone[e] {
 			ranked = append(ranked, e)
 		}
 	}
-	position := map[*Folder]int{}
-	for _, l := range s.Layers {
-		for _, folder := range l.Folders {
-			if _, known := position[folder]; !known {
-				position[folder] = len(position)
-			}
+	slices.SortFunc(ranked, order)
+
+	var shadowed []*Entry
+	winners := ranked[:0]
+	for _, e := range ranked {
+		if n := len(winners); n > 0 && winners[n-1].Name == e.Name {
+			shadowed = append(shadowed, e)
+		} else {
+			winners = append(winners, e)
 		}
 	}
-	slices.SortFunc(ranked, func(a, b *Entry) int {
-		if order := strings.Compare(a.Name, b.Name); order != 0 {
+	s.winners = patched(base.winners, wereWinners, winners, compareNames)
+	s.shadowed = patched(base.shadowed, wereShadowed, shadowed, order)
+
+	noClashChanged := len(shadowed)+len(wereShadowed) == 0
+	if noClashChanged && len(s.shadowed) > 0 && !slices.ContainsFunc(slices.Concat(winners, wereWinners), s.looksQualified) {
+		s.losers = base.losers
+		s.ids = base.ids
+		return
+	}
+	s.qualify()
+}
+
+func setOf(entries []*Entry) map[*Entry]bool {
+	set := make(map[*Entry]bool, len(entries))
+	for _, e := range entries {
+		set[e] = true
+	}
+	return set
+}
+
+func compareNames(a, b *Entry) int { return strings.Compare(a.Name, b.Name) }
+
+// rivalsOf returns the winners and the losers that have the name of some entry in d, in order.
+func (s *Snapshot) rivalsOf(d delta) (winners, shadowed []*Entry) {
+	if len(s.winners) == 0 {
+		return nil, nil
+	}
+	for _, e := range d.both() {
+		if winner := s.winner(e.Name); winner != nil {
+			winners = append(winners, winner)
+		}
+	}
+	slices.SortFunc(winners, compareNames)
+	winners = slices.Compact(winners)
+	for _, winner := range winners {
+		i, _ := slices.BinarySearchFunc(s.shadowed, winner, compareNames)
+		for ; i < len(s.shadowed) && s.shadowed[i].Name == winner.Name; i++ {
+			shadowed = append(shadowed, s.shadowed[i])
+		}
+	}
+	return winners, shadowed
+}
+
+// rankOrder returns the order of skills by name, and then by who wins it.
+func (s *Snapshot) rankOrder() func(a, b *Entry) int {
+	positions := sync.OnceValue(func() map[*Folder]int {
+		position := map[*Folder]int{}
+		for _, l := range s.Layers {
+			for _, folder := range l.Folders {
+				if _, known := position[folder]; !known {
+					position[folder] = len(position)
+				}
+			}
+		}
+		return position
+	})
+	return func(a, b *Entry) int {
+		if order := compareNames(a, b); order != 0 {
 			return order
 		}
+		position := positions()
 		return cmp.Or(skillsFirst(a, b), position[a.Folder]-position[b.Folder], tieBreak(a, b))
-	})
-	return ranked
+	}
 }
 
 // tieBreak settles a clash within one folder: the skill whose own folder has its
@@ -129,14 +160,14 @@ func tieBreak(a, b *Entry) int {
 }
 
 // qualify gives each loser of a clash a name of its own: label:name, then label:name~2.
-func (s *Snapshot) qualify(losers []*Entry) {
-	if len(losers) == 0 {
+func (s *Snapshot) qualify() {
+	if len(s.shadowed) == 0 {
 		return
 	}
-	s.losers = make(map[string]*Entry, len(losers))
-	s.ids = make(map[*Entry]string, len(losers))
+	s.losers = make(map[string]*Entry, len(s.shadowed))
+	s.ids = make(map[*Entry]string, len(s.shadowed))
 	taken := map[string]int{}
-	for _, e := range losers {
+	for _, e := range s.shadowed {
 		base := e.Folder.Label + ":" + e.Name
 		id := base
 		for s.exact(id) != nil {
@@ -146,6 +177,20 @@ func (s *Snapshot) qualify(losers []*Entry) {
 		s.losers[id] = e
 		s.ids[e] = id
 	}
+}
+
+// looksQualified reports whether e's name is of the form that a loser is given.
+func (s *Snapshot) looksQualified(e *Entry) bool {
+	return slices.ContainsFunc(s.Layers, func(l *Layer) bool { return strings.HasPrefix(e.Name, l.Root.Label+":") })
+}
+
+// Winners returns the first n skills by name, or all if there are fewer, as a view of s alone has them.
+func (s *Snapshot) Winners(n int) []Member {
+	members := make([]Member, min(n, len(s.winners)))
+	for i := range members {
+		members[i] = Member{Entry: s.winners[i], ID: s.winners[i].Name}
+	}
+	return members
 }
 
 // id returns the name that stands for exactly e.

@@ -2,13 +2,11 @@ package notify
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
 	"github.com/skills/skills/internal/core/catalog"
-	"github.com/skills/skills/internal/core/volume"
-	"github.com/skills/skills/internal/core/walk"
-	"github.com/skills/skills/source"
 )
 
 const (
@@ -24,8 +22,17 @@ type events struct {
 	set     *Set
 	armed   []*catalog.Layer // what set was built for
 	partial bool             // some changes send no event
-	givenUp bool             // no watches are to be had
+	reach   reach
 }
+
+// A reach is how much is watched. It shrinks each time that watches run out.
+type reach int
+
+const (
+	everything  reach = iota
+	foldersOnly       // but no skill's own folder: a skill that comes or goes shows at once, and an edit at the next poll
+	nothing
+)
 
 func newEvents(sayPolling func(string)) *events {
 	return &events{sayPolling: sayPolling, wake: make(chan struct{}, 1)}
@@ -58,15 +65,23 @@ func (e *events) wait(ctx context.Context, timeout, cost time.Duration) (hinted 
 	}
 }
 
+func (e *events) take() catalog.Hint {
+	if e.set == nil {
+		return catalog.Hint{}
+	}
+	return e.set.Take()
+}
+
 func (e *events) follow(ctx context.Context, layers []*catalog.Layer, missed bool) bool {
-	if e.givenUp {
+	if e.reach == nothing {
 		return false
 	}
 	inOutage := slices.ContainsFunc(layers, func(l *catalog.Layer) bool { return l.Kept[nil].Kind != nil && l.Outage() != nil })
 	if e.set != nil && inOutage { // new watches would fail too, and the loop is retrying anyway
 		return false
 	}
-	if e.set != nil && !missed && e.covers(layers) {
+	lostWatch := missed && e.reach == everything
+	if e.set != nil && !lostWatch && e.adjust(layers) {
 		e.armed = layers // lets the old ones go
 		return false
 	}
@@ -74,25 +89,70 @@ func (e *events) follow(ctx context.Context, layers []*catalog.Layer, missed boo
 	return true // what changed before its watch was in place has sent no event
 }
 
-// covers reports whether the watches are still on all that layers were read from.
-func (e *events) covers(layers []*catalog.Layer) bool {
+// adjust moves the watches along with the skills that came, went or moved. It reports whether they now cover layers.
+func (e *events) adjust(layers []*catalog.Layer) bool {
 	stale, overflow := e.set.State()
 	if overflow {
 		e.pollToo("events came faster than they could be delivered")
 	}
-	return !stale && slices.EqualFunc(e.armed, layers, samePlaces)
-}
-
-func samePlaces(a, b *catalog.Layer) bool {
-	if a == b {
-		return true
-	}
-	if !slices.Equal(a.LookedUp, b.LookedUp) || !slices.Equal(a.Listed, b.Listed) {
+	if stale || !slices.EqualFunc(e.armed, layers, samePaths) {
 		return false
 	}
-	return slices.EqualFunc(a.Entries, b.Entries, func(a, b *catalog.Entry) bool {
-		return a == b || a.Dir() == b.Dir() && a.HasAgents() == b.HasAgents()
-	})
+	moved := e.set.ForgetMoved()
+	if e.reach != everything {
+		return true
+	}
+	dirs := slices.Concat(moved, changedFolders(e.armed, layers))
+	slices.Sort(dirs)
+	dirs = slices.Compact(dirs)
+
+	var wanted []*catalog.Entry
+	for _, dir := range dirs {
+		if skill := skillIn(layers, dir); skill != nil {
+			wanted = append(wanted, skill)
+			continue
+		}
+		if !e.set.editable {
+			return false
+		}
+		e.set.Forget(agentsOf(dir))
+		e.set.Forget(dir)
+	}
+	for _, skill := range wanted {
+		before := e.set.Len()
+		e.set.Skill(skill.Dir(), skill.HasAgents())
+		if e.set.Len() > before { // what changed before its watch was in place has sent no event
+			e.set.Touch(skill.Dir())
+		}
+	}
+	return e.set.Err() == nil
+}
+
+func samePaths(a, b *catalog.Layer) bool {
+	return a == b || slices.Equal(a.LookedUp, b.LookedUp) && slices.Equal(a.Listed, b.Listed)
+}
+
+// changedFolders returns the folders of the skills that differ between two states of some layers.
+func changedFolders(before, after []*catalog.Layer) (dirs []string) {
+	for i, l := range after {
+		gone, come := l.Since(before[i])
+		for _, entry := range slices.Concat(gone, come) {
+			if !entry.IsCommand() {
+				dirs = append(dirs, entry.Dir())
+			}
+		}
+	}
+	return dirs
+}
+
+// skillIn returns the entry that some layer has for a folder, or nil.
+func skillIn(layers []*catalog.Layer, dir string) *catalog.Entry {
+	for _, l := range layers {
+		if entry := l.In(dir); entry != nil {
+			return entry
+		}
+	}
+	return nil
 }
 
 func (e *events) close() {
@@ -103,31 +163,35 @@ func (e *events) close() {
 	}
 }
 
-// arm replaces the watches with ones on all that layers were read from, and no more.
+// arm replaces the watches with ones on all that layers were read from, as far as there are watches to be had.
 func (e *events) arm(ctx context.Context, layers []*catalog.Layer) {
 	e.close()
+	for e.reach != nothing {
+		err := e.tryArm(ctx, layers)
+		if err == nil {
+			return
+		}
+		e.close() // other programs need watches too
+		e.reach++
+		e.pollToo(err.Error())
+	}
+}
+
+func (e *events) tryArm(ctx context.Context, layers []*catalog.Layer) error {
+	if limit := watchLimit(); e.reach == everything && countSkills(layers) > limit { // trying would take them all for a moment
+		return fmt.Errorf("the system allows only %d watches (fs.inotify.max_user_watches)", limit)
+	}
 	set, err := New(e.wake)
 	if err != nil {
-		e.giveUp(err)
-		return
+		return err
 	}
 	e.set = set
 	e.armed = layers
 	for _, l := range layers {
 		e.watch(ctx, l)
 	}
-	if err := set.Err(); err != nil {
-		e.giveUp(err)
-	}
+	return set.Err()
 }
-
-func (e *events) giveUp(cause error) {
-	e.close() // other programs need watches too
-	e.givenUp = true
-	e.pollToo(cause.Error())
-}
-
-var skillFiles = []string{walk.FileName, "agents", ".claude-plugin"}
 
 // watch adds parents before children, so that a child replaced meanwhile is noticed.
 func (e *events) watch(ctx context.Context, l *catalog.Layer) {
@@ -143,16 +207,15 @@ func (e *events) watch(ctx context.Context, l *catalog.Layer) {
 			e.pollToo(dir + " is on a network file system")
 		}
 	}
+	if e.reach != everything {
+		return
+	}
 	for _, entry := range l.Entries {
 		if ctx.Err() != nil {
 			return
 		}
-		if entry.IsCommand() { // its folder is listed, or its file looked up
-			continue
-		}
-		e.set.Files(entry.Dir(), skillFiles...)
-		if entry.HasAgents() {
-			e.set.Path(volume.Join(entry.Dir(), source.SidecarFile))
+		if !entry.IsCommand() { // its folder is listed, or its file looked up
+			e.set.Skill(entry.Dir(), entry.HasAgents())
 		}
 	}
 }

@@ -8,3 +8,10 @@ func SetBudget(t *testing.T, n int) {
 	descriptorBudget = func() int { return n }
 	t.Cleanup(func() { descriptorBudget = old })
 }
+
+// SetWatchLimit stands in for the system's limit.
+func SetWatchLimit(t *testing.T, n int) {
+	old := watchLimit
+	watchLimit = func() int { return n }
+	t.Cleanup(func() { watchLimit = old })
+}

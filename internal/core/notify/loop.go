@@ -12,8 +12,9 @@ import (
 
 // Each group of roots has a loop of its own: reload, then wait. How it waits is up
 // to its hints: file events (events.go), a source that tells (waiter.go), or
-// nothing but the clock. Hints only ever cut a wait short. The reload that follows is
-// the same comparison whatever prompted it, so a lost or false hint does no harm.
+// nothing but the clock. Hints cut a wait short, and file events may narrow the reload
+// to some folders. The whole comparison still runs at its own pace, however many hints
+// come, so a lost or false one does no lasting harm.
 
 // hints tell a loop that its roots may have changed.
 type hints interface {
@@ -22,6 +23,8 @@ type hints interface {
 	follow(ctx context.Context, layers []*catalog.Layer, missed bool) (again bool)
 	// wait returns after the timeout, or sooner after a hint, and reports which. cost is that of the last reload.
 	wait(ctx context.Context, timeout, cost time.Duration) (hinted bool)
+	// take returns what the hints since its last call tell of where the changes are.
+	take() catalog.Hint
 	// complete reports whether every change should give a hint.
 	complete() bool
 	close()
@@ -72,22 +75,32 @@ func (w *Watcher) loop(ctx context.Context, g *catalog.Group) {
 	layers := g.Layers(w.Catalog.Snapshot())
 	h.follow(ctx, layers, false)
 	hinted := true // it starts with whatever changed since the last load
+	wholeIsDue := true
 	for {
 		start := time.Now()
-		err := w.Catalog.Refresh(ctx, g, p.patience)
+		hint := h.take()
+		hint.Complete = hint.Complete && !wholeIsDue
+		err := w.Catalog.Refresh(ctx, g, hint, p.patience)
 		if ctx.Err() != nil {
 			return
 		}
 		cost := time.Since(start)
+		if !hint.Complete {
+			p.lastWhole = time.Now()
+		}
 		next := g.Layers(w.Catalog.Snapshot())
 		changed := !slices.EqualFunc(layers, next, (*catalog.Layer).SameSkills)
 		layers = next
 		p.record(changed, err)
 		if h.follow(ctx, layers, changed && !hinted) {
 			hinted = true
+			wholeIsDue = true
 			continue
 		}
-		hinted = h.wait(ctx, p.timeout(layers, h.complete()), cost)
+		timeout := p.timeout(layers, h.complete())
+		due := time.Now().Add(timeout)
+		hinted = h.wait(ctx, timeout, cost)
+		wholeIsDue = !hinted || time.Now().After(due)
 	}
 }
 
@@ -95,6 +108,7 @@ func (w *Watcher) loop(ctx context.Context, g *catalog.Group) {
 type clock struct{}
 
 func (clock) follow(context.Context, []*catalog.Layer, bool) bool { return false }
+func (clock) take() catalog.Hint                                  { return catalog.Hint{} }
 func (clock) complete() bool                                      { return false }
 func (clock) close()                                              {}
 
@@ -116,11 +130,12 @@ const (
 	lastRetry  = 5 * time.Second
 )
 
-// A pace decides how long a loop goes without a reload if no hint comes.
+// A pace decides how long a loop goes without a whole comparison.
 type pace struct {
-	interval time.Duration // as the user set it
-	poll     time.Duration
-	retry    time.Duration // 0 outside an outage
+	interval  time.Duration // as the user set it
+	poll      time.Duration
+	retry     time.Duration // 0 outside an outage
+	lastWhole time.Time
 	// patience is how long a reload may take. It doubles when one runs out, so that a slow root gets through in the end.
 	patience time.Duration
 }
@@ -146,10 +161,7 @@ func (p *pace) record(changed bool, outage error) {
 
 // timeout grows with the number of skills, so that an idle process spends under a thousandth of a core.
 func (p *pace) timeout(layers []*catalog.Layer, hintsAreComplete bool) time.Duration {
-	var skills time.Duration
-	for _, l := range layers {
-		skills += time.Duration(len(l.Entries))
-	}
+	skills := time.Duration(countSkills(layers))
 	var d time.Duration
 	switch {
 	case p.interval > 0:
@@ -164,10 +176,18 @@ func (p *pace) timeout(layers []*catalog.Layer, hintsAreComplete bool) time.Dura
 	if p.retry > 0 {
 		d = min(d, p.retry)
 	}
+	d -= time.Since(p.lastWhole)
 	for _, l := range layers {
 		if end := l.GraceEnds(); !end.IsZero() {
 			d = min(d, max(time.Until(end), quiet))
 		}
 	}
 	return d
+}
+
+func countSkills(layers []*catalog.Layer) (n int) {
+	for _, l := range layers {
+		n += len(l.Entries)
+	}
+	return n
 }

@@ -22,8 +22,9 @@ type waiter struct {
 
 const firstRest, longestRest = time.Millisecond, 2 * time.Second
 
-func (w *waiter) complete() bool { return true }
-func (w *waiter) close()         {}
+func (w *waiter) complete() bool     { return true }
+func (w *waiter) take() catalog.Hint { return catalog.Hint{} }
+func (w *waiter) close()             {}
 
 func (w *waiter) follow(_ context.Context, layers []*catalog.Layer, _ bool) bool {
 	version := layers[0].Version()

@@ -126,7 +126,7 @@ func (p *Plan) withClaudeManifest(dir string) (found []string) {
 			continue
 		}
 		child := volume.Join(dir, e.Name())
-		if _, err := vol.Stat(child + "/.claude-plugin"); errors.Is(err, volume.ErrIrregular) || errors.Is(err, volume.ErrLink) {
+		if _, err := vol.Stat(volume.Join(child, ClaudeManifestFolder)); errors.Is(err, volume.ErrIrregular) || errors.Is(err, volume.ErrLink) {
 			found = append(found, child)
 		}
 	}

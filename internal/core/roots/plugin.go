@@ -47,8 +47,11 @@ func pathList(data json.RawMessage) (paths []string, err error) {
 	return paths, err
 }
 
+// ClaudeManifestFolder makes a plugin of a folder that lies among Claude Code's skills.
+const ClaudeManifestFolder = ".claude-plugin"
+
 // ManifestFolders are where vendors keep a plugin's manifest, by precedence.
-var ManifestFolders = []string{".claude-plugin", ".codex-plugin", ".cursor-plugin"}
+var ManifestFolders = []string{ClaudeManifestFolder, ".codex-plugin", ".cursor-plugin"}
 
 type marketplace struct {
 	Metadata struct{ PluginRoot string }

@@ -185,6 +185,19 @@ func (w *Walker[T]) take(top Folder, dir string, l *listing, depth int) []stop {
 	return l.children
 }
 
+// Count returns how many files and folders have been listed, which Entries limits.
+func (w *Walker[T]) Count() int { return w.listed }
+
+// Plain returns the skill in dir, which was come upon at via. It returns the zero
+// value if dir is no skill, or if a walk would have recorded anything about it.
+func (w *Walker[T]) Plain(top Folder, via, dir string) (skill T) {
+	v := w.visit(w.Volume, top, stop{via, dir}, false)
+	if v.listing != nil {
+		return skill
+	}
+	return v.skill
+}
+
 // Revisit finds again the skill that was come upon at via, following links as they are now.
 func (w *Walker[T]) Revisit(top Folder, via string) (skill T, err error) {
 	if top.Commands {
