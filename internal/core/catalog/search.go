@@ -32,13 +32,11 @@ func (v View) Search(ctx context.Context, query string, limit int) ([]Found, err
 	corpus := rank.Corpus{
 		Keep: func(doc rank.Doc) bool { return v.usable(member(doc)) },
 		Head: func(doc rank.Doc) rank.Text { return member(doc).head() },
-		Body: func(doc rank.Doc) (string, bool) {
+		Body: func(doc rank.Doc, read func(string)) {
 			p := parts[doc.Index]
-			body, ok, err := p.excerpt(ctx, p.Entries[doc.Number])
-			if err != nil {
+			if err := p.excerpt(ctx, p.Entries[doc.Number], read); err != nil {
 				outage.CompareAndSwap(nil, &err)
 			}
-			return body, ok
 		},
 	}
 	for _, p := range parts {

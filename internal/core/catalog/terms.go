@@ -102,13 +102,12 @@ func (l *Layer) canReadSome(ctx context.Context, failed []int) bool {
 
 // buildTerms makes the layer's index from old, which may be nil.
 func (l *Layer) buildTerms(ctx context.Context, old *termIndex) *termIndex {
-	const batchSize = 2048 // bounds the memory in flight
 	if old == nil {
 		old = &termIndex{Index: &rank.Index{}}
 	}
 	b := termBuilder{Layer: l, next: &termIndex{entries: l.Entries, bodies: make([]bodyState, len(l.Entries))}}
 	unread := b.carryOver(old)
-	for batch := range slices.Chunk(unread, batchSize) {
+	for batch := range slices.Chunk(unread, rank.BatchSize) { // which bounds the memory in flight
 		b.add(ctx, batch)
 	}
 	b.next.Index = b.Build(len(l.Entries), old.Index, b.moved)
@@ -215,7 +214,6 @@ func (b *termBuilder) add(ctx context.Context, docs []int) {
 	for i, doc := range docs {
 		b.record(doc, bodies[i])
 	}
-	b.Flush()
 }
 
 func (b *termBuilder) record(doc int, outcome body) {
@@ -243,6 +241,15 @@ func (b *termBuilder) record(doc int, outcome body) {
 func (l *Layer) readBody(ctx context.Context, e *Entry) *body {
 	if !l.Root.searchesBodies() { // this is all that it will ever have
 		return &body{state: bodyRead, analysis: analyze(e, "")}
+	}
+	var quick *body
+	if e.print.size <= maxExcerpt {
+		_ = l.excerpt(ctx, e, func(whole string) { // if that fails, open tells why
+			quick = &body{state: bodyRead, analysis: analyze(e, whole)}
+		})
+	}
+	if quick != nil {
+		return quick
 	}
 	doc, err := l.open(l.Root.Storage.begin(ctx, l), e)
 	switch {

@@ -1,19 +1,25 @@
 package rank
 
 import (
+	"cmp"
 	"maps"
 	"slices"
+	"sync"
 )
+
+// BatchSize is how many documents a builder sorts at a time. Once sorted, they take a quarter of the memory.
+const BatchSize = 2048
 
 // A Builder makes an index out of an earlier one and the documents that are new. The zero value is ready.
 //
-// It sorts each batch of documents into a segment, and merges those at the end.
-// That goes through memory in order, which a table of all terms would not.
+// It sorts each batch of documents into a segment, while the caller reads the next, and merges
+// those at the end. That goes through memory in order, which a table of all terms would not.
 type Builder struct {
-	batch   []document
-	batches []part
-	added   int
+	batch []document
+	added int
 
+	sorting     sync.WaitGroup // owns the rest
+	sorted      []part
 	uses, spare []use // reused for each batch
 }
 
@@ -26,24 +32,29 @@ type document struct {
 func (b *Builder) Add(doc int, a Analysis) {
 	b.batch = append(b.batch, document{doc, a})
 	b.added++
+	if len(b.batch) < BatchSize {
+		return
+	}
+	full := b.batch
+	b.batch = nil
+	b.sorting.Wait()
+	b.sorting.Go(func() { b.sort(full) })
 }
 
-// Flush ends a batch. From then on, its documents take a quarter of the memory.
-func (b *Builder) Flush() {
+func (b *Builder) sort(batch []document) {
 	total := 0
-	for _, d := range b.batch {
+	for _, d := range batch {
 		total += len(d.analysis)
 	}
 	b.uses = slices.Grow(b.uses[:0], total)
 	b.spare = slices.Grow(b.spare[:0], total)[:total]
-	for _, d := range b.batch {
+	for _, d := range batch {
 		for _, u := range d.analysis {
 			b.uses = append(b.uses, use{u.term, newPosting(d.number, u.posting.level())})
 		}
 	}
-	b.batch = nil
 	sortByTerm(b.uses, b.spare)
-	b.batches = append(b.batches, part{segment: segmentOf(b.uses)})
+	b.sorted = append(b.sorted, part{segment: segmentOf(b.uses)})
 }
 
 // sortByTerm is a radix sort, which keeps the order of a term's documents. It needs a spare slice of the same length.
@@ -82,31 +93,28 @@ func segmentOf(uses []use) segment {
 	return w.finish()
 }
 
-// Build returns an index of so many documents: those that were flushed, and those of old that are not gone.
+// Build returns an index of so many documents: those that were added, and those of old that are not gone.
 func (b *Builder) Build(docs int, old *Index, moved Renumbering) *Index {
 	// A patch is written anew at each edit, and what it hides is still in memory, so it has to stay small.
 	const docsPerChange = 32
 
-	before := old.patch
-	if before == nil {
-		before = &patch{}
-	}
 	changes := b.added + moved.countGone()
 	if changes == 0 && docs == old.docs {
 		return old
 	}
-	numbers, gone := before.numbers.then(moved)
-	recent := append([]part{{before.added, moved}}, b.batches...)
+	b.sorting.Wait()
+	b.sort(b.batch)
+	before := cmp.Or(old.patch, &patch{})
 	changes += before.changes
-	if changes > docs/docsPerChange || len(old.base.records) == 0 {
+	numbers, gone := before.numbers.then(moved)
+	recent := append(b.sorted, part{before.added, moved})
+	if changes > old.docs/docsPerChange {
 		return &Index{docs: docs, base: merge(append(recent, part{old.base, numbers}))}
 	}
-	lost := maps.Collect(maps.All(before.lost))
-	for i := range old.base.long {
-		l := &old.base.long[i]
-		if u := old.base.usageBy(l, gone); u.docs > 0 {
-			lost[l.term] = lost[l.term].plus(u)
-		}
+	lost := map[term]usage{}
+	maps.Copy(lost, before.lost)
+	for t, u := range old.base.longUsageBy(gone) {
+		lost[t] = lost[t].plus(u)
 	}
 	return &Index{docs: docs, base: old.base, patch: &patch{merge(recent), numbers, lost, changes}}
 }

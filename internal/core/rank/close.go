@@ -106,10 +106,10 @@ func (c Corpus) readBodies(ctx context.Context, q *query, readings []reading) {
 	slots := make([]atomic.Pointer[evidence], len(wanted))
 	_, _ = parallel.Await(ctx, func() (struct{}, error) { // an empty slot tells that it ran out of time
 		parallel.For(len(wanted), max(runtime.GOMAXPROCS(0), 2), func(i int) {
-			if body, ok := c.Body(wanted[i].Doc); ok {
+			c.Body(wanted[i].Doc, func(body string) {
 				whole := q.evidenceInProse(wanted[i].description, body)
 				slots[i].Store(&whole)
-			}
+			})
 		})
 		return struct{}{}, nil
 	})

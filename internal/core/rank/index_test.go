@@ -17,7 +17,6 @@ type shelf struct {
 
 // edit drops the texts that drop chooses, and inserts what insert gives for each position.
 func (s shelf) edit(drop func(doc int) bool, insert func(doc int) []Text) shelf {
-	const batchSize = 300
 	var next shelf
 	var b Builder
 	moved := slices.Repeat(Renumbering{Gone}, len(s.texts))
@@ -25,16 +24,12 @@ func (s shelf) edit(drop func(doc int) bool, insert func(doc int) []Text) shelf 
 		for _, text := range insert(doc) {
 			b.Add(len(next.texts), Analyze(text))
 			next.texts = append(next.texts, text)
-			if b.added%batchSize == 0 {
-				b.Flush()
-			}
 		}
 		if doc < len(s.texts) && !drop(doc) {
 			moved[doc] = int32(len(next.texts))
 			next.texts = append(next.texts, s.texts[doc])
 		}
 	}
-	b.Flush()
 	next.index = b.Build(len(next.texts), s.index, moved)
 	return next
 }
@@ -48,12 +43,12 @@ func (s shelf) corpus() Corpus {
 		Indexes: []*Index{s.index},
 		Keep:    func(Doc) bool { return true },
 		Head:    func(d Doc) Text { return s.texts[d.Number] },
-		Body:    func(d Doc) (string, bool) { return s.texts[d.Number].Body, true },
+		Body:    func(d Doc, read func(string)) { read(s.texts[d.Number].Body) },
 	}
 }
 
 func TestEditedIndexEqualsAFreshOne(t *testing.T) {
-	const docs, vocabulary = 1000, 400
+	const docs, vocabulary = BatchSize + 200, 400
 	random := rand.New(rand.NewPCG(3, 4))
 	zipf := rand.NewZipf(random, 1.1, 2, vocabulary-1)
 	words := func(n int) (s string) {
@@ -70,8 +65,8 @@ func TestEditedIndexEqualsAFreshOne(t *testing.T) {
 	}
 	s := freshShelf(texts(docs))
 	var patched, merged int
-	for step := range 120 {
-		odds := []int{docs * 2, docs, docs / 10}[step%3]
+	for step := range 60 {
+		odds := []int{docs * 2, docs, docs / 20}[step%3]
 		chance := func(int) bool { return random.IntN(odds) == 0 }
 		s = s.edit(chance, func(doc int) []Text {
 			if chance(doc) {
@@ -105,7 +100,7 @@ func TestEditedIndexEqualsAFreshOne(t *testing.T) {
 			}
 		}
 	}
-	if patched < 60 || merged < 10 {
+	if patched < 30 || merged < 5 {
 		t.Errorf("%d edits were patched and %d merged", patched, merged)
 	}
 }

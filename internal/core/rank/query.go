@@ -24,8 +24,8 @@ type Corpus struct {
 	Keep func(Doc) bool
 	// Head returns a document's name and description.
 	Head func(Doc) Text
-	// Body returns the start of a document's body, if that is cheap to have. Calls overlap, and may outlast the search.
-	Body func(Doc) (body string, ok bool)
+	// Body lends read the start of a document's body, if that is cheap to have. Calls overlap, and may outlast the search.
+	Body func(doc Doc, read func(body string))
 }
 
 // A Doc is a document, by the position of its index in the corpus and its number there.

@@ -2,6 +2,7 @@ package rank
 
 import (
 	"encoding/binary"
+	"iter"
 	"slices"
 	"sort"
 )
@@ -87,6 +88,18 @@ func (s *segment) usage(t term, numbers Renumbering) (u usage) {
 		}
 	}
 	return u
+}
+
+// longUsageBy yields what some documents, which are sorted, give to each long list that has any of them.
+func (s *segment) longUsageBy(docs []int) iter.Seq2[term, usage] {
+	return func(yield func(term, usage) bool) {
+		for i := range s.long {
+			l := &s.long[i]
+			if u := s.usageBy(l, docs); u.docs > 0 && !yield(l.term, u) {
+				return
+			}
+		}
+	}
 }
 
 // usageBy returns the part of a long list's usage that comes from some documents, which are sorted.
