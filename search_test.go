@@ -83,7 +83,7 @@ func TestSearchFollowsReloads(t *testing.T) {
 // Among this many skills, an edit is a patch on the index, until there are too many.
 func TestSearchFollowsReloadsOfALargeRoot(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		const names = 400
+		const names = 800
 		files := fstest.MapFS{}
 		spy := &opens{FS: files}
 		random := rand.New(rand.NewPCG(9, 10))
@@ -105,7 +105,7 @@ func TestSearchFollowsReloadsOfALargeRoot(t *testing.T) {
 		time.Sleep(time.Minute)
 		r := Load(t, skills.FS(spy))
 		r.Search("first", 1)
-		for range 25 {
+		for range 15 {
 			changes := 1 + random.IntN(3)
 			for range changes {
 				change()
@@ -141,6 +141,24 @@ func randomWords(random *rand.Rand, n int) (s string) {
 		s += Word(random.Uint64N(60)) + " "
 	}
 	return s
+}
+
+func TestSearchIndexesWholeBodies(t *testing.T) {
+	filler := strings.Repeat("Lorem ipsum dolor sit amet.\n", 4000)
+	for name, text := range map[string]string{
+		"short":                   Skill("kite") + "Tarmac",
+		"with a BOM and CRLF":     "\ufeff" + strings.ReplaceAll(Skill("kite"), "\n", "\r\n") + "Tarmac",
+		"as long as an excerpt":   (Skill("kite") + filler)[:32<<10-7] + " Tarmac",
+		"a byte longer than that": (Skill("kite") + filler)[:32<<10-6] + " Tarmac",
+		"much longer":             Skill("kite") + filler + "Tarmac",
+	} {
+		t.Run(name, func(t *testing.T) {
+			r, dir := Registry(t, Files{"kite/SKILL.md": text})
+			matches := r.Search("tarmac", 1)
+			Equal(t, found(matches), []string{"kite"})
+			Equal(t, matches[0].Score, Load(t, skills.FS(os.DirFS(dir))).Search("tarmac", 1)[0].Score)
+		})
+	}
 }
 
 func TestSearchRetriesAFailedRead(t *testing.T) {

@@ -96,7 +96,7 @@ func segmentOf(uses []use) segment {
 // Build returns an index of so many documents: those that were added, and those of old that are not gone.
 func (b *Builder) Build(docs int, old *Index, moved Renumbering) *Index {
 	// A patch is written anew at each edit, and what it hides is still in memory, so it has to stay small.
-	const docsPerChange = 32
+	const docsPerChange = 64
 
 	changes := b.added + moved.countGone()
 	if changes == 0 && docs == old.docs {

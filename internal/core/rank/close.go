@@ -23,17 +23,8 @@ const (
 	passageWeight = 0.45
 	pairsWeight   = 0.2
 
-	passageTerms  = 40
-	passageStride = 20
-
 	maxDescription = 2048 // bytes that are read
 )
-
-// evidence is what a text has of a query.
-type evidence struct {
-	passage float64 // the most weight of distinct terms in one window
-	pairs   float64 // the weight of the distinct pairs
-}
 
 // A reading is what was learnt of one hit.
 type reading struct {
@@ -76,19 +67,19 @@ func (c Corpus) readDescriptions(q *query, readings []reading) {
 	docs := c.size()
 	var known termSet // good hits have many terms in common, and each is looked up once
 	var weights []float64
-	var lastIn []int // the reading that had the term last, from 1
+	var lastIn []int // for each term, the last reading that had it
 	for i, r := range readings {
 		var asked, all float64
 		for _, t := range r.description {
 			place := known.add(t)
 			if place == len(weights) {
 				weights = append(weights, float64(c.usage(t).weight(docs)))
-				lastIn = append(lastIn, 0)
+				lastIn = append(lastIn, -1)
 			}
-			if lastIn[place] == i+1 {
+			if lastIn[place] == i {
 				continue
 			}
-			lastIn[place] = i + 1
+			lastIn[place] = i
 			all += weights[place]
 			if q.asked.has(t) {
 				asked += weights[place]
@@ -121,73 +112,6 @@ func (c Corpus) readBodies(ctx context.Context, q *query, readings []reading) {
 	}
 }
 
-// evidenceInProse reads a description's terms, followed by those of a body outside its code blocks.
-func (q *query) evidenceInProse(description []term, body string) evidence {
-	z := borrowTokenizer()
-	defer z.release()
-	z.terms = append(z.terms, description...)
-	for kind, line := range bodyLines(body) {
-		if kind != codeLine {
-			z.read(line, false)
-		}
-	}
-	return q.evidenceIn(z.terms)
-}
-
-// A mention is a term of the query, somewhere in a text.
-type mention struct {
-	at    int
-	place int // in the query
-}
-
-func (q *query) evidenceIn(text []term) evidence {
-	mentions := make([]mention, 0, 256)
-	for at, t := range text {
-		if place := q.asked.find(t); place >= 0 {
-			mentions = append(mentions, mention{at, place})
-		}
-	}
-	return evidence{passage: q.bestPassage(mentions), pairs: q.pairsIn(mentions)}
-}
-
-func (q *query) bestPassage(mentions []mention) (best float64) {
-	countedUntil := make([]int, len(q.weights)) // for each term, the end of the last passage that had it
-	for start := 0; len(mentions) > 0; start += passageStride {
-		end := start + passageTerms
-		var sum float64
-		for _, m := range mentions {
-			if m.at >= end {
-				break
-			}
-			if countedUntil[m.place] != end {
-				countedUntil[m.place] = end
-				sum += float64(q.weights[m.place])
-			}
-		}
-		best = max(best, sum)
-		for len(mentions) > 0 && mentions[0].at < start+passageStride {
-			mentions = mentions[1:]
-		}
-	}
-	return best
-}
-
-func (q *query) pairsIn(mentions []mention) (sum float64) {
-	counted := map[[2]term]bool{}
-	for i := 1; i < len(mentions); i++ {
-		first, second := mentions[i-1], mentions[i]
-		if second.at != first.at+1 {
-			continue
-		}
-		pair := [2]term{q.asked.terms[first.place], q.asked.terms[second.place]}
-		if w := q.phrases[pair]; w > 0 && !counted[pair] {
-			counted[pair] = true
-			sum += float64(w)
-		}
-	}
-	return sum
-}
-
 // estimateUnread credits each hit whose body was not read with the evidence that the others have for
 // a score like its own, or with its description's if that is more. Its score already counts its body's
 // terms, so it neither wins nor loses by where it is kept. No estimate beats the best that was seen.
@@ -216,10 +140,6 @@ func estimateUnread(readings []reading) {
 		}
 		readings[i].whole = usual.atLeast(r.described)
 	}
-}
-
-func (e evidence) atLeast(other evidence) evidence {
-	return evidence{passage: max(e.passage, other.passage), pairs: max(e.pairs, other.pairs)}
 }
 
 // sortByMerit reorders readings that are sorted by their scores.

@@ -54,7 +54,7 @@ func merge(parts []part) segment {
 }
 
 func appendRenumbered(out []posting, l list, numbers Renumbering) []posting {
-	for doc, level := range l.all {
+	for doc, level := range l.all() {
 		if now := numbers.of(doc); now != Gone {
 			out = append(out, newPosting(now, level))
 		}

@@ -2,6 +2,7 @@ package rank
 
 import (
 	"encoding/binary"
+	"iter"
 	"math"
 )
 
@@ -39,18 +40,27 @@ func appendPosting(data []byte, after int, p posting) []byte {
 }
 
 // all yields each posting's document and level. It decodes the varints itself, since most of a query's time is spent here.
-func (l list) all(yield func(doc, level int) bool) {
-	doc := l.after
-	for i := 0; i < len(l.data); i++ {
-		p := posting(l.data[i])
-		for shift := 7; l.data[i] >= 0x80; shift += 7 {
-			i++
-			p = p&(1<<shift-1) | posting(l.data[i])<<shift
+func (l list) all() iter.Seq2[int, int] {
+	return func(yield func(doc, level int) bool) {
+		doc := l.after
+		for i := 0; i < len(l.data); i++ {
+			p := posting(l.data[i])
+			for shift := 7; l.data[i] >= 0x80; shift += 7 {
+				i++
+				p = p&(1<<shift-1) | posting(l.data[i])<<shift
+			}
+			doc += p.doc()
+			if !yield(doc, p.level()) {
+				return
+			}
 		}
-		doc += p.doc()
-		if !yield(doc, p.level()) {
-			return
-		}
+	}
+}
+
+// addGains adds to the score of each of the list's documents the gain for its level.
+func (l list) addGains(gain *[levels]float32, scores []float32) {
+	for doc, level := range l.all() {
+		scores[doc] += gain[level]
 	}
 }
 
@@ -65,7 +75,7 @@ func (u usage) minus(v usage) usage { return usage{u.docs - v.docs, u.impact - v
 
 // usageBy returns the part of the list's usage that comes from some documents, which are sorted. It reads no further than the last.
 func (l list) usageBy(docs []int) (u usage) {
-	for doc, level := range l.all {
+	for doc, level := range l.all() {
 		for len(docs) > 0 && docs[0] < doc {
 			docs = docs[1:]
 		}

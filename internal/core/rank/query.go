@@ -13,8 +13,6 @@ const (
 	maxQueryTerms = 64       // the weightiest, of a long query
 	positionDecay = 0.02     // a request names its subject early
 	reranked      = 20
-	phraseBonus   = 0.3
-	nameBonus     = 0.3
 )
 
 // A Corpus is the indexes that one search covers.
@@ -43,10 +41,13 @@ type query struct {
 	asked   termSet
 	weights []float32 // by place in asked; 0 if no document has the term
 	scored  []int     // the places of the terms that documents are scored by
-	phrases map[[2]term]float32
+	phrases map[phrase]bool
 	// half is the raw score that counts as 0.5: one telling term and a fair share of the query.
 	half float64
 }
+
+// A phrase is two terms that stand together, by their places in the query.
+type phrase struct{ first, second int }
 
 // Search returns up to limit documents, best first. Once ctx ends, it waits for no more bodies.
 func (c Corpus) Search(ctx context.Context, request string, limit int) []Hit {
@@ -73,7 +74,7 @@ func (c Corpus) size() (docs int) {
 
 func (c Corpus) weigh(request string) *query {
 	words := termsOf(request[:min(len(request), maxQuery)])
-	q := &query{phrases: make(map[[2]term]float32, len(words))}
+	q := &query{phrases: make(map[phrase]bool, len(words))}
 	docs := c.size()
 	rare := weight(docs, 1, 0.2)
 	var total float32
@@ -98,8 +99,7 @@ func (c Corpus) weigh(request string) *query {
 		q.scored = q.scored[:maxQueryTerms]
 	}
 	for i := 1; i < len(words); i++ {
-		first, second := words[i-1], words[i]
-		q.phrases[[2]term{first, second}] = min(q.weights[q.asked.find(first)], q.weights[q.asked.find(second)])
+		q.phrases[phrase{q.asked.find(words[i-1]), q.asked.find(words[i])}] = true
 	}
 	q.half = 0.55*float64(rare) + 0.2*float64(total)
 	return q
@@ -159,32 +159,4 @@ func order(hits []Hit, n int) []Hit {
 
 func compareHits(a, b Hit) int {
 	return cmp.Or(cmp.Compare(b.Score, a.Score), a.Index-b.Index, a.Number-b.Number)
-}
-
-// rescore raises a score for the query's phrases in a name and a description, and for its share of the name.
-func (q *query) rescore(score float64, name, description []term) float64 {
-	for _, pair := range q.phrasesIn(name, description) {
-		score += phraseBonus * float64(q.phrases[pair])
-	}
-	named := 0.0
-	for _, t := range name {
-		if q.asked.has(t) {
-			named += 1 / float64(len(name))
-		}
-	}
-	return score * (1 + nameBonus*named*named)
-}
-
-// phrasesIn returns the distinct pairs of the query's terms that stand together in any of the texts.
-func (q *query) phrasesIn(texts ...[]term) (found [][2]term) {
-	for _, text := range texts {
-		for i := 1; i < len(text); i++ {
-			pair := [2]term{text[i-1], text[i]}
-			isPhrase := q.asked.has(pair[0]) && q.phrases[pair] > 0
-			if isPhrase && !slices.Contains(found, pair) {
-				found = append(found, pair)
-			}
-		}
-	}
-	return found
 }

@@ -82,7 +82,7 @@ func (s *segment) usage(t term, numbers Renumbering) (u usage) {
 	if i < len(s.long) && s.long[i].term == t {
 		return s.long[i].usage
 	}
-	for doc, level := range s.lookup(t).all {
+	for doc, level := range s.lookup(t).all() {
 		if numbers.of(doc) != Gone {
 			u = u.with(level)
 		}
@@ -129,9 +129,7 @@ func (s *segment) addScores(q *query, scores []float32) {
 		for level := range gain {
 			gain[level] = float32(impactOf(level)) / fullImpact * q.weights[place]
 		}
-		for doc, level := range s.lookup(q.asked.terms[place]).all {
-			scores[doc] += gain[level]
-		}
+		s.lookup(q.asked.terms[place]).addGains(&gain, scores)
 	}
 }
 
