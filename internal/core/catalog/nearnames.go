@@ -66,7 +66,7 @@ func (v View) near(name string) (names []string) {
 	least := leastLikeness // that can still be among the best
 	for i, level := range v {
 		for _, s := range level.spellings() {
-			if likeness.AtMost(s.sketch) < least {
+			if !likeness.MayReach(&s.sketch, least) {
 				continue
 			}
 			e := s.entry

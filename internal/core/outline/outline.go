@@ -105,7 +105,7 @@ func Anchor(title string) string {
 		switch {
 		case r == ' ':
 			return '-'
-		case r == '-' || r == '_' || unicode.In(r, unicode.L, unicode.N, unicode.M):
+		case r == '-', r == '_', unicode.IsLetter(r), unicode.IsNumber(r), unicode.IsMark(r):
 			return unicode.ToLower(r)
 		}
 		return -1

@@ -42,18 +42,15 @@ func (l *Likeness) Of(other string) float64 {
 	for p := range pairs(other) {
 		shared += int(l.has[p/64] >> (p % 64) & 1)
 	}
-	return l.score(shared, len(other)+1)
+	return float64(2*min(shared, l.sketch.pairs)) / float64(l.sketch.pairs+len(other)+1)
 }
 
-// AtMost returns a bound on the likeness of the string that other was made from.
+// MayReach is false only if the string that other was made from has less likeness than least.
 // Each bit that only other has stands for at least one pair that is not shared.
-func (l *Likeness) AtMost(other Sketch) float64 {
+func (l *Likeness) MayReach(other *Sketch, least float64) bool {
+	const rounding = 1e-6
 	unshared := bits.OnesCount64(other.bits[0]&^l.sketch.bits[0]) + bits.OnesCount64(other.bits[1]&^l.sketch.bits[1])
-	return l.score(other.pairs-unshared, other.pairs)
-}
-
-func (l *Likeness) score(shared, otherPairs int) float64 {
-	return float64(2*min(shared, l.sketch.pairs)) / float64(l.sketch.pairs+otherPairs)
+	return float64(2*(other.pairs-unshared))+rounding >= least*float64(l.sketch.pairs+other.pairs)
 }
 
 // A Sketch is the pairs of a string, hashed to a few bits. It tells in a few instructions that most strings are unlike.

@@ -25,11 +25,11 @@ func TestSketchBoundsLikeness(t *testing.T) {
 		a, b := name(), name()
 		likeness := text.LikenessTo(a)
 		exact := likeness.Of(b)
-		bound := likeness.AtMost(text.SketchOf(b))
-		if bound < exact {
-			t.Fatalf("%q and %q are %v alike, over the bound of %v", a, b, exact, bound)
+		sketch := text.SketchOf(b)
+		if !likeness.MayReach(&sketch, exact) {
+			t.Fatalf("%q and %q are %v alike, which their sketches rule out", a, b, exact)
 		}
-		if bound < exact+0.2 {
+		if !likeness.MayReach(&sketch, exact+0.2) {
 			tight++
 		}
 	}
