@@ -99,7 +99,7 @@ func BenchmarkCatalogSize(b *testing.B) {
 				}
 			})
 		}
-		for _, message := range []string{"/help", "echo $PATH"} {
+		for _, message := range []string{"/help", "echo $PATH", "/请帮我发布这个版本"} {
 			b.Run(fmt.Sprint("UserTurn/", n, "/", message), func(b *testing.B) {
 				Must(c.UserTurn(b.Context(), message)) // the first search reads every skill
 				for b.Loop() {

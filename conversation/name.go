@@ -27,8 +27,7 @@ func wordOf(pattern *regexp.Regexp, s string) string { return pattern.FindString
 // A namer finds the skills that the words of one message name.
 type namer struct {
 	*Conversation
-	tried   map[string]named
-	endings map[rune]bool // the last letters of all names; nil until they are needed
+	tried map[string]named
 }
 
 // named is a skill as a message names it.
@@ -42,47 +41,45 @@ func (c *Conversation) namer() *namer { return &namer{Conversation: c, tried: ma
 
 // longest returns the skill that word, or the longest start of it, names.
 func (n *namer) longest(word string) (named, bool) {
+	found, known := n.tried[word]
+	if !known && len(n.tried) < maxTried {
+		found = n.tryStarts(word)
+		n.tried[word] = found
+	}
+	return found, found.word != ""
+}
+
+func (n *namer) tryStarts(word string) named {
 	for end := len(word); end > 0; {
 		last, size := utf8.DecodeLastRuneInString(word[:end])
 		next, _ := utf8.DecodeRuneInString(word[end:])
-		if end == len(word) || n.mayEnd(last, next) {
+		if end == len(word) || mayEnd(last, next) {
 			if found := n.lookup(strings.TrimRight(word[:end], "_:.-")); found.word != "" {
-				return found, true
+				return found
 			}
 		}
 		end -= size
 	}
-	return named{}, false
+	return named{}
 }
 
 // mayEnd reports whether a name can end between two letters.
-func (n *namer) mayEnd(last, next rune) bool {
-	if !placeholder.Unspaced(last) {
-		return placeholder.Unspaced(next)
+func mayEnd(last, next rune) bool {
+	if placeholder.Unspaced(last) {
+		return !unicode.IsMark(next)
 	}
-	if n.endings == nil { // they spare a lookup for every letter of a sentence
-		n.endings = map[rune]bool{}
-		for _, info := range n.Registry().List() {
-			ending, _ := utf8.DecodeLastRuneInString(info.Name)
-			n.endings[ending] = true
-		}
-	}
-	return n.endings[last] && !unicode.IsMark(next)
+	return placeholder.Unspaced(next)
 }
 
 func (n *namer) lookup(word string) named {
-	found, known := n.tried[word]
-	if known || len(n.tried) >= maxTried {
-		return found
-	}
 	info, err := n.Registry().Lookup(word)
-	if err == nil {
-		found = named{word: word, id: info.ID, modelOnly: info.ModelOnly}
-	} else if IsFault(err) { // it is a skill, and opening it reports the outage
-		found = named{word: word, id: word}
+	switch {
+	case err == nil:
+		return named{word: word, id: info.ID, modelOnly: info.ModelOnly}
+	case IsFault(err): // it is a skill, and opening it reports the outage
+		return named{word: word, id: word}
 	}
-	n.tried[word] = found
-	return found
+	return named{}
 }
 
 // mentioned is longest for a word that may as well be a variable or a number.
