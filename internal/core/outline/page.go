@@ -23,41 +23,27 @@ type Part struct {
 	ref      string // what to read for this part, up to its page number
 	sections []Section
 	whole    string
+	offset   int // of the section in whole
 }
 
 // Select returns the part of s, the file at path, that fragment names: "" for
 // all, a heading, "*" for the outline, "page=N", or "heading&page=N". Pages hold size tokens at most.
 func Select(path, s string, markdown bool, fragment string, size int) (*Part, error) {
-	p := &Part{Text: s, Page: 1, Pages: 1, ref: path + "#", whole: s}
-	heading, page := fragment, 0
-	if i := strings.LastIndex("&"+fragment, "&page="); i >= 0 {
-		if n, err := strconv.Atoi(fragment[i+len("page="):]); err == nil {
-			heading, page = fragment[:max(i-1, 0)], max(n, 1)
-		}
-	}
+	p := &Part{Text: s, ref: path + "#", whole: s}
+	heading, page := splitFragment(fragment)
 	room := text.Cost(size) * text.Token
 	if markdown && (heading != "" || text.Fit(s, room) < len(s)) {
 		p.sections = Sections(s)
 	}
-	start := 0
 	if heading != "" {
-		section, ok := Find(p.sections, heading)
-		switch {
-		case ok:
-			start, p.Text, p.ref = section.Start, s[section.Start:section.End], p.ref+section.Anchor+"&"
-			p.sections = slices.DeleteFunc(p.sections, func(s Section) bool { return s.Start <= start || s.Start >= section.End })
-		case len(p.sections) == 0:
-			return nil, fmt.Errorf("%w: the file has no sections. Read it without #", diag.ErrNotFound)
-		case heading == "*" || heading == "outline":
-			p.Text, p.ref, p.sections = p.outline(len(p.sections)), p.ref+"*&", nil
-		case len(p.sections) == maxSections:
-			return nil, fmt.Errorf("%w: %s", diag.ErrTooLarge, tooManySections)
-		default:
-			return nil, fmt.Errorf("%w. The sections:\n%s", diag.ErrNotFound, strings.TrimSpace(p.outline(maxOutline)))
+		if err := p.narrow(heading); err != nil {
+			return nil, err
 		}
 	}
-	ends := p.cut(start, room)
-	p.Pages, p.Page = len(ends)-1, max(page, 1)
+
+	ends := p.cut(room)
+	p.Pages = len(ends) - 1
+	p.Page = max(page, 1)
 	if p.Page > p.Pages {
 		return nil, fmt.Errorf("%w: the last page is %d", diag.ErrNotFound, p.Pages)
 	}
@@ -68,23 +54,70 @@ func Select(path, s string, markdown bool, fragment string, size int) (*Part, er
 	return p, nil
 }
 
-// cut returns 0 and the end of each page of p.Text, which is at offset in its
-// file. A page ends at a section, or else a line, that leaves it half full or more.
-func (p *Part) cut(offset int, room text.Cost) []int {
-	ends := []int{0}
-	for at := 0; at < len(p.Text) || len(ends) == 1; ends = append(ends, at) {
-		n := text.Fit(p.Text[at:], room)
-		if at+n < len(p.Text) {
-			i := sort.Search(len(p.sections), func(i int) bool { return p.sections[i].Start-offset > at+n }) - 1
-			if line := strings.LastIndexByte(p.Text[at:at+n], '\n') + 1; i >= 0 && p.sections[i].Start-offset > at+n/2 {
-				n = p.sections[i].Start - offset - at
-			} else if line > n/2 {
-				n = line
-			}
-		}
-		at += n
+// splitFragment returns the heading and the page that a fragment names. page is 0 if it names none.
+func splitFragment(fragment string) (heading string, page int) {
+	start := strings.LastIndex("&"+fragment, "&page=")
+	if start < 0 {
+		return fragment, 0
 	}
-	return ends
+	page, err := strconv.Atoi(fragment[start+len("page="):])
+	if err != nil {
+		return fragment, 0
+	}
+	return strings.TrimSuffix(fragment[:start], "&"), max(page, 1)
+}
+
+// narrow makes p the section that heading names, or else the outline.
+func (p *Part) narrow(heading string) error {
+	section, found := Find(p.sections, heading)
+	switch {
+	case found:
+		p.Text = p.whole[section.Start:section.End]
+		p.offset = section.Start
+		p.ref += section.Anchor + "&"
+		p.sections = slices.DeleteFunc(p.sections, func(s Section) bool { return s.Start <= section.Start || s.Start >= section.End })
+		return nil
+	case len(p.sections) == 0:
+		return fmt.Errorf("%w: the file has no sections. Read it without #", diag.ErrNotFound)
+	case heading == "*" || heading == "outline":
+		p.Text = p.outline(len(p.sections))
+		p.ref += "*&"
+		p.sections = nil
+		return nil
+	case len(p.sections) == maxSections:
+		return fmt.Errorf("%w: %s", diag.ErrTooLarge, tooManySections)
+	}
+	return fmt.Errorf("%w. The sections:\n%s", diag.ErrNotFound, strings.TrimSpace(p.outline(maxOutline)))
+}
+
+// cut returns 0 and the end of each page of p.Text. An empty text has one page.
+func (p *Part) cut(room text.Cost) []int {
+	ends := []int{0}
+	for start := 0; ; {
+		start = p.pageEnd(start, room)
+		ends = append(ends, start)
+		if start == len(p.Text) {
+			return ends
+		}
+	}
+}
+
+// pageEnd returns where a page of p.Text ends: at a section, or else a line, that leaves it over half full.
+func (p *Part) pageEnd(start int, room text.Cost) int {
+	full := start + text.Fit(p.Text[start:], room)
+	if full == len(p.Text) {
+		return full
+	}
+	half := (start + full) / 2
+	sectionStart := func(i int) int { return p.sections[i].Start - p.offset }
+	last := sort.Search(len(p.sections), func(i int) bool { return sectionStart(i) > full }) - 1
+	if last >= 0 && sectionStart(last) > half {
+		return sectionStart(last)
+	}
+	if line := start + strings.LastIndexByte(p.Text[start:full], '\n') + 1; line > half {
+		return line
+	}
+	return full
 }
 
 // Shown returns the text of the page to show.
@@ -121,7 +154,8 @@ func (p *Part) outline(n int) string {
 	}
 	var b strings.Builder
 	for _, s := range p.sections {
-		if atLevel[s.Level]--; atLevel[s.Level] >= 0 {
+		if atLevel[s.Level] > 0 {
+			atLevel[s.Level]--
 			fmt.Fprintf(&b, "%s#%s (%d tokens)\n", strings.Repeat("  ", s.Level-1), s.Anchor, text.Tokens(p.whole[s.Start:s.End]))
 		}
 	}
