@@ -6,8 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/clipperhouse/displaywidth"
-
 	"github.com/skills/skills/internal/core/text"
 )
 
@@ -76,7 +74,7 @@ func (p *Page) Quote(s string) {
 // fold adds every character of line, with mark before its first row and next before the others.
 func (p *Page) fold(style Style, line, mark, next string, width int) {
 	for {
-		end := rowEnd(line, width-displaywidth.String(mark))
+		end := rowEnd(line, width-columnsOf(mark))
 		p.paint(style, mark+line[:end])
 		p.Blank()
 		line = line[end:]
@@ -91,14 +89,14 @@ func (p *Page) fold(style Style, line, mark, next string, width int) {
 func rowEnd(s string, room int) int {
 	end := 0
 	lastBreak := 0
-	for g := displaywidth.StringGraphemes(s); g.Next(); {
-		room -= g.Width()
+	for character, width := range characters(s) {
+		room -= width
 		if room < 0 {
 			return cmp.Or(lastBreak, end)
 		}
-		end += len(g.Value())
+		end += len(character)
 		followsWord := end > 2 // and not only a diff's sign
-		if g.Value() == " " && followsWord || g.Width() > 1 {
+		if character == " " && followsWord || width > 1 {
 			lastBreak = end
 		}
 	}

@@ -6,8 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/clipperhouse/displaywidth"
-
 	"github.com/skills/skills/internal/core/text"
 )
 
@@ -75,7 +73,7 @@ func (d *display) redraw() {
 	if d.midLine || line == p.shown {
 		return
 	}
-	leftOver := max(displaywidth.String(p.shown)-displaywidth.String(line), 0)
+	leftOver := max(columnsOf(p.shown)-columnsOf(line), 0)
 	fmt.Fprint(p.on.out, "\r", line, strings.Repeat(" ", leftOver))
 	p.shown = line
 }

@@ -4,8 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/clipperhouse/displaywidth"
-
 	"github.com/skills/skills/internal/core/text"
 )
 
@@ -77,7 +75,7 @@ func (p *Page) Table(t *Table) {
 	}
 	for _, row := range rows {
 		for i, cell := range row[:measured] {
-			widths[i] = max(widths[i], displaywidth.String(cell.Text))
+			widths[i] = max(widths[i], columnsOf(cell.Text))
 		}
 	}
 	if p.IsTerminal() && !t.narrow(widths, p.width) {
@@ -115,13 +113,13 @@ func (t *Table) narrow(widths []int, width int) bool {
 func (t *Table) firstWidth(room int) int {
 	widths := make([]int, len(t.rows))
 	for i, row := range t.rows {
-		widths[i] = displaywidth.String(row[0].Text)
+		widths[i] = columnsOf(row[0].Text)
 	}
 	slices.Sort(widths)
 	fitting, _ := slices.BinarySearch(widths, room+1)
 	width := widths[max(fitting-1, (len(widths)-1)*3/4)]
 	if t.Titles != nil {
-		return max(width, displaywidth.String(t.Titles[0]))
+		return max(width, columnsOf(t.Titles[0]))
 	}
 	return width
 }
@@ -134,7 +132,7 @@ func (p *Page) gridRow(t *Table, row []Span, widths []int) {
 		p.pad(owed)
 		p.paint(cell.Style, cell.Text)
 		column += widths[i] + gap
-		owed = widths[i] + gap - displaywidth.String(cell.Text)
+		owed = widths[i] + gap - columnsOf(cell.Text)
 		if owed < gap {
 			p.Blank()
 			owed = column
@@ -162,7 +160,7 @@ func (p *Page) lastCell(fit Fit, cell Span, column int) {
 			if i > 0 {
 				p.Blank()
 				// A word that is too long for the column starts further left.
-				width := displaywidth.String(all.text[row.start:row.end])
+				width := columnsOf(all.text[row.start:row.end])
 				p.pad(max(min(column, p.width-width), gap))
 			}
 			p.paintExtent(all, row)
@@ -171,16 +169,18 @@ func (p *Page) lastCell(fit Fit, cell Span, column int) {
 	p.Blank()
 }
 
-// record adds a row as its short cells, each with its title, and then its last cell.
+// record adds a row as a wrapped line of cells, each with its title. A cell that is cut gets a line of its own.
 func (p *Page) record(t *Table, row []Span) {
 	last := len(row) - 1
+	room := p.width - t.Indent - gap
 	spans := []Span{{Text: strings.Repeat(" ", t.Indent)}}
-	for i, cell := range row[:last] {
-		if cell.Text == "" || cell.Text == "-" && i > 0 {
+	for i, cell := range row {
+		isEmpty := cell.Text == "" || cell.Text == "-" && i > 0
+		if isEmpty || i == last && t.Last == Cut {
 			continue
 		}
 		cell = t.titled(i, cell)
-		cell.Whole = displaywidth.String(cell.Text) <= p.width-t.Indent-2*gap
+		cell.Whole = columnsOf(cell.Text) <= room || i == last && t.Last == Keep
 		if i == 0 && cell.Style == 0 {
 			cell.Style = Bold
 		}
@@ -188,12 +188,10 @@ func (p *Page) record(t *Table, row []Span) {
 	}
 	p.Line(spans...)
 
-	if row[last].Text == "" {
-		return
+	if t.Last == Cut && row[last].Text != "" {
+		p.pad(t.Indent + gap)
+		p.lastCell(Cut, t.titled(last, row[last]), t.Indent+gap)
 	}
-	column := t.Indent + 2*gap
-	p.pad(column)
-	p.lastCell(t.Last, t.titled(last, row[last]), column)
 }
 
 func (t *Table) titled(column int, cell Span) Span {

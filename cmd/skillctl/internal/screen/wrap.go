@@ -5,8 +5,6 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/clipperhouse/displaywidth"
-
 	"github.com/skills/skills/internal/core/text"
 )
 
@@ -46,7 +44,7 @@ func (p passage) wrap(line extent, first, rest int) []extent {
 	room := first
 	used := 0
 	for _, word := range p.words(line, rest) {
-		width := displaywidth.String(p.text[word.start:word.end])
+		width := columnsOf(p.text[word.start:word.end])
 		if len(rows) > 0 {
 			row := &rows[len(rows)-1]
 			needed := used + word.start - row.end + width
@@ -118,21 +116,18 @@ func (p passage) appendPieces(words []extent, word extent, room int) []extent {
 	piece := extent{word.start, word.start}
 	used := 0
 	afterWide := false
-	for g := displaywidth.StringGraphemes(p.text[word.start:word.end]); g.Next(); {
-		isWide := g.Width() > 1
-		r, _ := utf8.DecodeRuneInString(g.Value())
+	for character, width := range characters(p.text[word.start:word.end]) {
+		r, _ := utf8.DecodeRuneInString(character)
+		isWide := width > 1
 		mayBreak := (isWide || afterWide) && !unicode.In(r, unicode.Po, unicode.Pe, unicode.Pf) // no row starts with a comma
-		if used > 0 && (mayBreak || used+g.Width() > room) {
+		if used > 0 && (mayBreak || used+width > room) {
 			words = append(words, piece)
 			piece.start = piece.end
 			used = 0
 		}
-		piece.end += len(g.Value())
-		used += g.Width()
+		piece.end += len(character)
+		used += width
 		afterWide = isWide
 	}
 	return append(words, piece)
 }
-
-// cut returns as much of s as fits, with a mark if that is not all.
-func cut(s string, room int) string { return displaywidth.TruncateString(s, room, "…") }
