@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/skills/skills/cmd/skillctl/internal/screen"
 	"github.com/skills/skills/internal/core/text"
 	"github.com/skills/skills/store"
 )
@@ -51,7 +52,7 @@ func (l *linking) link(cmd *cobra.Command, s *store.Store, report store.Report) 
 	failed := false
 	for _, link := range links {
 		if link.Problem != "" {
-			say(cmd, "%s is not linked for %s at %s: %s", link.Name, link.Agent, link.Path, link.Problem)
+			tell(cmd, screen.Plain("%s is not linked for %s at ", link.Name, link.Agent), screen.Whole(link.Path), screen.Plain(": %s", link.Problem))
 			failed = true
 			continue
 		}
@@ -59,7 +60,7 @@ func (l *linking) link(cmd *cobra.Command, s *store.Store, report store.Report) 
 		made[place] = append(made[place], link.Name)
 	}
 	for _, place := range slices.Sorted(maps.Keys(made)) {
-		say(cmd, "linked %s for %s", text.Some(made[place], 10), place)
+		tell(cmd, screen.Plain("linked %s for ", text.Some(made[place], 10)), screen.Whole(place))
 	}
 	if len(made) > 0 && len(l.agents) == 0 {
 		say(cmd, "--agent none installs without links")

@@ -105,7 +105,7 @@ func (a *app) pack() *cobra.Command {
 			}
 			say(cmd, "packed the skill %s", s.Name)
 			return a.print(cmd, b, func(page *screen.Page) {
-				page.Line(screen.Whole(output), screen.Plain(": %d files, %d bytes", len(b.Files), data.Len()))
+				page.Line(screen.Whole(output), screen.Plain(": %s, %d bytes", counted(len(b.Files), "file"), data.Len()))
 			})
 		},
 	}

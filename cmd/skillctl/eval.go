@@ -169,7 +169,7 @@ func (e *evaluation) readPrompts() (*eval.Suite, []eval.Query, error) {
 func (e *evaluation) rank(queries []eval.Query) error {
 	rankings := eval.Rank(e.opts.Others, e.skill.Name, queries)
 	return e.print(e.cmd, map[string][]eval.Ranking{"search_rank": rankings}, func(page *screen.Page) {
-		page.Text("Search rank among %d skills. No model was asked, so these are not trigger rates.", len(e.opts.Others.List()))
+		page.Text("Search rank among %s. No model was asked, so these are not trigger rates.", counted(len(e.opts.Others.List()), "skill"))
 		table := screen.Table{Titles: []string{"RANK", "WANTED", "FIRST", "PROMPT"}, Last: screen.Cut}
 		for _, r := range rankings {
 			rank := "-"

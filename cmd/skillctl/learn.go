@@ -111,8 +111,8 @@ func (l *learning) run(s *store.Store) error {
 		failure = reflectErr
 	}
 	if len(outcomes) == 0 && failure == nil {
-		say(l.cmd, "nothing to propose: in %s no task has recurred %d times anew, and no agent's skill has gone unused for %d days",
-			journal.Dir(), l.reflect.Times, l.retire.IdleDays)
+		tell(l.cmd, screen.Plain("nothing to propose: in "), screen.Whole(journal.Dir()),
+			screen.Plain(" no task has recurred %d times anew, and no agent's skill has gone unused for %d days", l.reflect.Times, l.retire.IdleDays))
 	}
 	printErr := l.print(l.cmd, nonNil(outcomes), func(page *screen.Page) { printLearnt(page, outcomes) })
 	return errors.Join(failure, printErr)

@@ -72,7 +72,7 @@ func (a *app) log() *cobra.Command {
 			return err
 		}
 		if events == nil {
-			say(cmd, "no records in %s", s.Dir())
+			tell(cmd, screen.Plain("no records in "), screen.Whole(s.Dir()))
 		}
 		changed := changedAmong(cmd, s, events)
 		var result any = nonNil(events)

@@ -62,6 +62,7 @@ func newCommand() *cobra.Command {
 		PersistentPostRun: func(*cobra.Command, []string) { a.remotes.close() },
 	}
 	cmd.SetHelpFunc(showHelp)
+	cmd.SetUsageFunc((*cobra.Command).Help)
 	cmd.SetFlagErrorFunc(withUsage)
 	flags := cmd.PersistentFlags()
 	flags.StringArrayVar(&a.roots, "root", nil, "look in `DIR` instead of the standard folders; repeatable, earliest wins")

@@ -84,7 +84,7 @@ type listedProposal struct {
 func (r *reviewing) list() error {
 	all, err := r.store.Proposals(r.cmd.Context())
 	if len(all) == 0 && err == nil {
-		say(r.cmd, "no proposals in %s", r.store.Dir())
+		tell(r.cmd, screen.Plain("no proposals in "), screen.Whole(r.store.Dir()))
 	}
 	rows := []listedProposal{}
 	for _, p := range all {
@@ -219,8 +219,12 @@ func printFindings(page *screen.Page, review store.Review) {
 	if len(findings) > 0 {
 		page.Blank()
 	}
+	indent := ""
+	if page.IsTerminal() { // a finding starts with a file's name, which the agent chose
+		indent = "  "
+	}
 	for _, d := range findings {
-		writeFinding(page, "", d)
+		writeFinding(page, indent, d)
 	}
 	hasErrors := slices.ContainsFunc(findings, func(d skills.Diagnostic) bool { return d.Severity == skills.SeverityError && !lint.IsSecurity(d) })
 	switch {

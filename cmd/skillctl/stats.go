@@ -68,7 +68,8 @@ func (a *app) printUsage(cmd *cobra.Command, r *skills.Registry, costs eval.Cost
 		return err
 	}
 	if len(usage.Days) == 0 {
-		say(cmd, "no use has been recorded in %s. skillctl serve --usage counts loads, and so can a harness", journal.Dir())
+		tell(cmd, screen.Plain("no use has been recorded in "), screen.Whole(journal.Dir()+"."),
+			screen.Plain(" "), screen.Whole("skillctl serve --usage"), screen.Plain(" counts loads, and so can a harness"))
 	}
 
 	report := usageReport{Skills: []usedSkill{}, Total: costs.Total, Prompt: costs.Prompt, ActiveDays: len(usage.Days)}

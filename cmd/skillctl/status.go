@@ -21,7 +21,7 @@ func (a *app) status() *cobra.Command {
 			return err
 		}
 		if len(all) == 0 {
-			say(cmd, "no skill is installed in %s", s.Dir())
+			tell(cmd, screen.Plain("no skill is installed in "), screen.Whole(s.Dir()))
 		}
 		if err := a.print(cmd, nonNil(all), func(page *screen.Page) { writeStatus(page, all) }); err != nil {
 			return err

@@ -34,7 +34,7 @@ func (a *app) watch() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			say(cmd, "watching %d skills", len(r.List()))
+			say(cmd, "watching %s", counted(len(r.List()), "skill"))
 			return r.Watch(cmd.Context(), func(c skills.Change) {
 				each := func(event string, infos []skills.Info) {
 					for _, info := range infos {
