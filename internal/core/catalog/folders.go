@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/skills/skills/internal/core/diag"
+	"github.com/skills/skills/internal/core/parallel"
 	"github.com/skills/skills/internal/core/roots"
 	"github.com/skills/skills/internal/core/volume"
 	"github.com/skills/skills/internal/core/walk"
@@ -46,11 +47,13 @@ func (f *folders) scan(ctx context.Context, scans []*scan) {
 			}
 		}
 	}
-	for i, s := range scans {
+	// A walk has steps that use one core, such as listing a large folder. Another root's can use the rest.
+	parallel.For(len(scans), f.traits.Paths.Workers(), func(i int) {
+		s := scans[i]
 		s.reachable = reachable
 		s.setSwitches(plans[i].Switches, own)
 		s.walk(ctx, handles[i], plans[i])
-	}
+	})
 }
 
 func (s *scan) walk(ctx context.Context, vol *volume.Volume, plan *roots.Plan) {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/skills/skills/internal/core/parallel"
 )
 
 // places finds a layer's entries by their folders: as they were come upon, and
@@ -30,7 +32,7 @@ func placesOf(entries []*Entry) []place {
 			list = append(list, place{maphash.String(placeSeed, e.Dir()), e})
 		}
 	}
-	slices.SortFunc(list, comparePlaces)
+	parallel.Sort(list, comparePlaces)
 	return list
 }
 

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+
+	"github.com/skills/skills/internal/core/parallel"
 )
 
 // A Snapshot is a catalog at one moment: its layers, with their clashes settled.
@@ -70,7 +72,7 @@ func (s *Snapshot) settle(base *Snapshot) {
 			ranked = append(ranked, e)
 		}
 	}
-	slices.SortFunc(ranked, order)
+	parallel.Sort(ranked, order)
 
 	var shadowed []*Entry
 	winners := ranked[:0]

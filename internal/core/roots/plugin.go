@@ -63,7 +63,8 @@ func Plugin(vol *volume.Volume, dir string) *Plan {
 	p := &Plan{vol: vol}
 	top, err := p.folder(dir)
 	if top == "" {
-		p.Err, p.Absent = err, []string{dir}
+		p.Err = err
+		p.Absent = []string{dir}
 		return p
 	}
 	if _, p.Err = p.vol.ReadDir(top, maxEntries); p.Err != nil {
@@ -72,7 +73,8 @@ func Plugin(vol *volume.Volume, dir string) *Plan {
 	}
 	market, file := p.marketplace(top)
 	// Each plugin takes a dozen looks at the disk, so they overlap.
-	parts, dirs := make([]Plan, len(market.Plugins)), make([]string, len(market.Plugins))
+	parts := make([]Plan, len(market.Plugins))
+	dirs := make([]string, len(market.Plugins))
 	parallel.For(len(parts), p.vol.Workers(), func(i int) {
 		entry := market.Plugins[i]
 		part := &parts[i]
@@ -83,7 +85,8 @@ func Plugin(vol *volume.Volume, dir string) *Plan {
 			}
 		}
 	})
-	listed, remote := slices.Contains(dirs, top), 0
+	listed := slices.Contains(dirs, top)
+	remote := 0
 	for _, part := range parts {
 		if len(part.LookedUp)+len(part.Notes) == 0 {
 			remote++
@@ -201,7 +204,8 @@ func (p *Plan) pluginSkills(src walk.Folder, own, entry manifest) {
 		for _, rel := range paths {
 			if folder := p.inside(dir, src.Fence, rel, m.file); folder != "" {
 				src := src
-				src.Dir, src.Leaf = folder, folder != standard
+				src.Dir = folder
+				src.Leaf = folder != standard
 				p.Folders = append(p.Folders, src)
 			}
 		}
@@ -214,7 +218,7 @@ func (p *Plan) pluginSkills(src walk.Folder, own, entry manifest) {
 	if !own.isAgentPlugin() {
 		declare(own)
 	}
-	if folder, _ := p.folder(standard); folder != "" {
+	if folder, _ := p.folderIn(dir, standard); folder != "" {
 		src.Dir = folder
 		p.Folders = append(p.Folders, src)
 	} else if len(p.Folders) == start {
@@ -254,7 +258,7 @@ func (p *Plan) inside(dir, fence, rel, file string) string {
 	}
 	problem := "leads outside the plugin"
 	if volume.Within(dir, named) && !leavesTop {
-		folder, err := p.folder(named)
+		folder, err := p.folderIn(dir, named)
 		if err != nil || volume.Within(fence, folder) {
 			return folder
 		} else if folder == "" {

@@ -214,7 +214,10 @@ func (p *Plan) add(dir string, src walk.Folder) error {
 }
 
 // folder returns dir without links, or "" if it is missing or cannot be used.
-func (p *Plan) folder(dir string) (string, error) {
+func (p *Plan) folder(dir string) (string, error) { return p.folderIn("", dir) }
+
+// folderIn is folder for one that may lie below base, which is known to hold no links.
+func (p *Plan) folderIn(base, dir string) (string, error) {
 	p.LookedUp = append(p.LookedUp, dir)
 	info, err := p.vol.Lstat(dir)
 	if volume.Missing(err) {
@@ -222,7 +225,7 @@ func (p *Plan) folder(dir string) (string, error) {
 	}
 	target := dir
 	if err == nil {
-		target, err = p.vol.Resolve(dir, nil)
+		target, err = p.resolveIn(base, dir)
 	}
 	if err == nil && volume.MayLink(info.Mode()) {
 		info, err = p.vol.Lstat(target)
@@ -238,6 +241,13 @@ func (p *Plan) folder(dir string) (string, error) {
 	}
 	p.Notes = append(p.Notes, diag.Unreadable.In(dir, diag.Cause(err).Error()))
 	return "", diag.Cause(err)
+}
+
+func (p *Plan) resolveIn(base, dir string) (string, error) {
+	if rel, below := volume.Rel(base, dir); below {
+		return p.vol.ResolveIn(base, rel)
+	}
+	return p.vol.Resolve(dir, nil)
 }
 
 // Lineage returns dir and its parents up to its repository's root, or dir alone.

@@ -8,27 +8,15 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"syscall"
 )
 
-// disk is the host's file system. Its stat, open and near differ by system.
+// disk is the host's file system. The calls that discovery makes most differ by system.
 type disk struct{ from openFolder }
 
 func (disk) isHost() bool                        { return true }
 func (disk) workers() int                        { return runtime.GOMAXPROCS(0) }
 func (disk) native(p string) string              { return filepath.FromSlash(p) }
 func (disk) lstat(p string) (fs.FileInfo, error) { return os.Lstat(p) }
-
-func (d disk) linkTarget(p string) (string, error) {
-	if runtime.GOOS == "windows" {
-		return readLinkOf(d, p, func() (string, error) { return os.Readlink(p) })
-	}
-	target, err := os.Readlink(p)
-	if errors.Is(err, syscall.EINVAL) { // so one call tells both whether and where
-		return "", nil
-	}
-	return target, err
-}
 
 // On Windows one file has many spellings: letter case, short names, trailing dots.
 func (disk) respell(p string) (string, error) {
@@ -39,8 +27,8 @@ func (disk) respell(p string) (string, error) {
 	return filepath.ToSlash(cmp.Or(spelt, p)), err
 }
 
-func (disk) readDir(dir string, limit int) ([]fs.DirEntry, error) {
-	f, err := os.OpenFile(dir, os.O_RDONLY|onlyDir|noWait, 0) // without noWait, os sets and clears it in four more calls
+func (d disk) readDir(dir string, limit int) ([]fs.DirEntry, error) {
+	f, err := d.openDir(dir)
 	if err != nil {
 		return nil, err
 	}

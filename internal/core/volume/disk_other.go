@@ -7,7 +7,7 @@ import (
 	"os"
 )
 
-const noWait, onlyDir = 0, 0
+const noWait = 0
 
 // This system has no quicker way to the paths below a folder.
 type openFolder struct{}
@@ -21,4 +21,10 @@ func (d disk) open(p string) (io.ReadCloser, Stat, error) {
 		return nil, Stat{}, err
 	}
 	return regular(os.Open(p))
+}
+
+func (disk) openDir(dir string) (*os.File, error) { return os.Open(dir) }
+
+func (d disk) linkTarget(p string) (string, error) {
+	return readLinkOf(d, p, func() (string, error) { return os.Readlink(p) })
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"os"
 
 	"golang.org/x/sys/unix"
 )
@@ -13,10 +14,7 @@ import (
 // Discovery is a few system calls a skill, so it makes them itself: os.File adds
 // a third to their cost, and os.FileInfo has no portable time of last change.
 
-const (
-	noWait  = unix.O_NONBLOCK // opening a FIFO must not block
-	onlyDir = unix.O_DIRECTORY
-)
+const noWait = unix.O_NONBLOCK // opening a FIFO must not block
 
 // An openFolder is one from which the paths below it are quicker to look up. The zero value is none.
 type openFolder struct {
@@ -65,6 +63,29 @@ func (d disk) open(p string) (io.ReadCloser, Stat, error) {
 		return nil, Stat{}, err
 	}
 	return file(fd), st, nil
+}
+
+func (d disk) openDir(p string) (*os.File, error) {
+	dir, rel := d.from.at(p)
+	fd, err := retry(func() (int, error) { return unix.Openat(dir, rel, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0) })
+	if err != nil {
+		return nil, err
+	}
+	return os.NewFile(uintptr(fd), p), nil
+}
+
+// linkTarget tells with one call both whether p is a link and where it leads.
+func (d disk) linkTarget(p string) (string, error) {
+	dir, rel := d.from.at(p)
+	var target [unix.PathMax]byte
+	n, err := retry(func() (int, error) { return unix.Readlinkat(dir, rel, target[:]) })
+	if errors.Is(err, unix.EINVAL) {
+		return "", nil
+	}
+	if err != nil {
+		return "", err
+	}
+	return string(target[:n]), nil
 }
 
 func statOfUnix(st *unix.Stat_t, err error) (Stat, error) {

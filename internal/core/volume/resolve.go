@@ -5,6 +5,7 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/skills/skills/internal/core/diag"
 )
@@ -56,7 +57,7 @@ func (v *Volume) resolve(start, rest string, step func(dir, name string)) (strin
 			at = next
 			continue
 		}
-		target, err := v.linkTarget(next)
+		target, err := v.linkTarget(next, rest != "")
 		if target != "" && links == maxLinks {
 			err = ErrLoop
 		}
@@ -68,7 +69,10 @@ func (v *Volume) resolve(start, rest string, step func(dir, name string)) (strin
 			continue
 		}
 		links++
-		rest = target + "/" + rest
+		if rest != "" {
+			target += "/"
+		}
+		rest = target + rest
 		if IsAbs(target) {
 			if !v.backend.isHost() {
 				return next, diag.ErrOutside
@@ -83,11 +87,27 @@ func (v *Volume) resolve(start, rest string, step func(dir, name string)) (strin
 // IsAbs reports whether p is absolute, on this system or as a path with slashes.
 func IsAbs(p string) bool { return path.IsAbs(p) || filepath.IsAbs(p) }
 
-func (v *Volume) linkTarget(p string) (string, error) {
+// Remembering returns a volume that asks only once about each folder on the way to the paths that it resolves.
+func (v *Volume) Remembering() *Volume {
+	remembering := *v
+	remembering.plain = new(sync.Map)
+	return &remembering
+}
+
+func (v *Volume) linkTarget(p string, isOnTheWay bool) (string, error) {
 	if err := v.ended(); err != nil {
 		return "", err
 	}
+	remember := isOnTheWay && v.plain != nil
+	if remember {
+		if _, known := v.plain.Load(p); known {
+			return "", nil
+		}
+	}
 	target, err := v.backend.linkTarget(p)
+	if remember && target == "" && err == nil {
+		v.plain.Store(p, true)
+	}
 	return target, v.Report(p, err)
 }
 

@@ -8,6 +8,7 @@ import (
 	"context"
 	"io"
 	"io/fs"
+	"sync"
 
 	"github.com/skills/skills/internal/core/diag"
 )
@@ -36,6 +37,7 @@ type Volume struct {
 	backend backend
 	ctx     context.Context
 	log     *outageLog // nil keeps none
+	plain   *sync.Map  // the folders that are known to be no links; nil remembers none
 }
 
 // Disk is the host's file system.

@@ -83,7 +83,7 @@ func (w *Walker[T]) commandFiles(ctx context.Context, top Folder) (files []strin
 
 // listCommands returns the commands' files in dir, and its other folders as the listing's children.
 func (w *Walker[T]) listCommands(top Folder, dir string) (files []string, l *listing) {
-	l = &listing{Record: Record{Listed: []string{dir}}}
+	l = &listing{Record: Record{Listed: []string{strings.Clone(dir)}}}
 	entries, err := w.Volume.ReadDir(dir, w.Entries)
 	if errors.Is(err, diag.ErrTooLarge) {
 		l.note(diag.TooMany.In(dir, strconv.Itoa(w.Entries)))
@@ -106,7 +106,7 @@ func (w *Walker[T]) listCommands(top Folder, dir string) (files []string, l *lis
 		}
 	}
 	slices.Sort(files)
-	l.children = w.children(top, dir, others, l)
+	l.children = w.children(w.Volume, top, dir, others, l)
 	return files, l
 }
 

@@ -43,9 +43,9 @@ func isPlainMarkdown(dir, target string) bool {
 }
 
 // followFolder follows a link in dir. The stop has no dir if it leads to none that may be entered.
-func (w *Walker[T]) followFolder(top Folder, dir, name string) (stop, *diag.Note) {
+func (w *Walker[T]) followFolder(vol *volume.Volume, top Folder, dir, name string) (stop, *diag.Note) {
 	link := volume.Join(dir, name)
-	target, err := w.Volume.ResolveIn(dir, name)
+	target, err := vol.ResolveIn(dir, name)
 	var refusal diag.Note
 	switch {
 	case err != nil:
@@ -54,7 +54,7 @@ func (w *Walker[T]) followFolder(top Folder, dir, name string) (stop, *diag.Note
 		refusal = diag.LinkLoop.In(link, "")
 	case top.Allows(target, w.Roots):
 		return stop{link, target}, nil // if it is a file, the visit finds that out
-	case isFile(w.Volume, target):
+	case isFile(vol, target):
 		return stop{via: link}, nil
 	default:
 		refusal = diag.LinkOutside.In(link, top.fenceName())

@@ -68,10 +68,10 @@ func (w *Walker[T]) visit(vol *volume.Volume, top Folder, at stop, lookBeside bo
 		return v
 	}
 	l := v.more()
-	l.Listed = []string{at.dir}
+	l.Listed = []string{strings.Clone(at.dir)} // it is a part of the paths of all beside it
 	l.entries = len(entries)
 	l.passed = passedAmong(at.dir, entries)
-	l.children = w.children(top, at.dir, entries, l)
+	l.children = w.children(vol, top, at.dir, entries, l)
 	return v
 }
 
@@ -128,8 +128,9 @@ func (w *Walker[T]) try(vol *volume.Volume, top Folder, at stop, name string, v 
 }
 
 // children returns the folders in dir that may be or hold skills: by name, and links last.
-func (w *Walker[T]) children(top Folder, dir string, entries []fs.DirEntry, l *listing) []stop {
-	var folders, links []string
+func (w *Walker[T]) children(vol *volume.Volume, top Folder, dir string, entries []fs.DirEntry, l *listing) []stop {
+	folders := make([]string, 0, len(entries))
+	var links []string
 	for _, e := range entries {
 		name := e.Name()
 		switch {
@@ -144,17 +145,17 @@ func (w *Walker[T]) children(top Folder, dir string, entries []fs.DirEntry, l *l
 			folders = append(folders, name)
 		}
 	}
-	slices.Sort(folders)
-	slices.Sort(links)
-	children := make([]stop, 0, len(folders)+len(links))
-	for _, name := range folders {
-		child := volume.Join(dir, name)
-		children = append(children, stop{child, child})
+	parallel.Sort(folders, strings.Compare)
+	children := stopsIn(dir, folders)
+	if len(links) == 0 {
+		return children
 	}
+	parallel.Sort(links, strings.Compare)
 	targets := make([]stop, len(links))
 	refusals := make([]*diag.Note, len(links))
-	parallel.For(len(links), w.Volume.Workers(), func(i int) {
-		targets[i], refusals[i] = w.followFolder(top, dir, links[i])
+	vol = vol.Remembering() // the links of one folder mostly lead into the same other one
+	parallel.For(len(links), vol.Workers(), func(i int) {
+		targets[i], refusals[i] = w.followFolder(vol, top, dir, links[i])
 	})
 	for i, target := range targets {
 		l.LookedUp = append(l.LookedUp, target.via)
@@ -166,6 +167,26 @@ func (w *Walker[T]) children(top Folder, dir string, entries []fs.DirEntry, l *l
 		}
 	}
 	return children
+}
+
+// stopsIn returns a stop for each of the named folders of dir. Their paths share one allocation.
+func stopsIn(dir string, names []string) []stop {
+	prefix := volume.Join(dir, "")
+	size := len(names) * len(prefix)
+	for _, name := range names {
+		size += len(name)
+	}
+	var paths strings.Builder
+	paths.Grow(size)
+	stops := make([]stop, len(names))
+	for i, name := range names {
+		start := paths.Len()
+		paths.WriteString(prefix)
+		paths.WriteString(name)
+		child := paths.String()[start:]
+		stops[i] = stop{child, child}
+	}
+	return stops
 }
 
 func (w *Walker[T]) isSkill(dir string) bool {

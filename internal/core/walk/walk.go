@@ -112,12 +112,20 @@ func (w *Walker[T]) Walk(ctx context.Context, top Folder) []T {
 				skills = append(skills, v.skill)
 			}
 			if v.listing != nil {
-				next = append(next, w.take(top, level[i].dir, v.listing, depth)...)
+				next = joined(next, w.take(top, level[i].dir, v.listing, depth))
 			}
 		}
 		level = linksLast(next)
 	}
 	return skills
+}
+
+// joined is append, which spares the first list a copy. It is often the only one, and long.
+func joined(stops, more []stop) []stop {
+	if stops == nil {
+		return more
+	}
+	return append(stops, more...)
 }
 
 // linksLast orders stops so that a folder is known by its own name before that of a link to it.
