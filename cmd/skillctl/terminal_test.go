@@ -52,6 +52,7 @@ func (p project) command(t *testing.T, args string, env ...string) *exec.Cmd {
 	cmd := exec.CommandContext(t.Context(), "skillctl", strings.Fields(args)...)
 	cmd.Dir = p.dir
 	cmd.Env = append([]string{"HOME=" + filepath.Join(p.dir, "home"), "PATH=" + os.Getenv("PATH"), "TERM=xterm"}, env...)
+	cmd.Env = append(cmd.Env, "GORACE=atexit_sleep_ms=0") // under -race, each exit would wait a second
 	return cmd
 }
 
