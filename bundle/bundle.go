@@ -141,11 +141,7 @@ func (b *Bundle) list(s *skills.Skill, strict bool) (entry string, err error) {
 	var total int64
 	for queue := []string{"."}; len(queue) > 0; queue = queue[1:] {
 		dir := queue[0]
-		entries, err := fs.ReadDir(b.source, dir)
-		if err != nil {
-			return "", err
-		}
-		omissions, err := s.Omissions(dir)
+		entries, omissions, err := s.ReadDir(dir)
 		if err != nil {
 			return "", err
 		}
@@ -155,19 +151,12 @@ func (b *Bundle) list(s *skills.Skill, strict bool) (entry string, err error) {
 		taken := map[string]bool{}
 		for _, e := range entries {
 			name := path.Join(dir, e.Name())
-			clash := taken[volume.Key(name)]
-			taken[volume.Key(name)] = true
-			switch {
-			case clash, strings.Contains(name, `\`), hasDrive(name), !fs.ValidPath(name):
-				b.note("left out %s: other systems cannot hold that name", name)
-			case len(b.Name)+len(name) >= maxPath || strings.Count(name, "/") >= maxDepth:
-				b.note("left out %s: its path is too long", name)
-			case e.IsDir() && walk.IsDependency(e.Name()), e.Name() == ".DS_Store", path.Ext(name) == ".pyc":
-				b.note("left out %s: it holds dependencies or a cache", name)
-			case e.IsDir() && strings.HasSuffix(name, "/.well-known/agent-skills"):
-				b.note("left out %s: it is an export of skills", name)
-			case e.IsDir() && name == "evals" && strict:
-				b.note("left out evals: it is for the author")
+			key := volume.Key(name)
+			clash := taken[key]
+			taken[key] = true
+			switch why := b.whyLeftOut(name, e.IsDir(), clash, strict); {
+			case why != "":
+				b.note("left out %s: %s", name, why)
 			case e.IsDir():
 				queue = append(queue, name)
 			case walk.IsSkillFile(name): // of several spellings, SKILL.md sorts first
@@ -191,6 +180,25 @@ func (b *Bundle) list(s *skills.Skill, strict bool) (entry string, err error) {
 	// Its bytes are at hand, but only a file that the skill serves may be published.
 	_, err = fs.Stat(b.source, walk.FileName)
 	return walk.FileName, err
+}
+
+// whyLeftOut returns why the file or folder at name is no part of b, or "". clash
+// says that an earlier name differs from it only by letter case.
+func (b *Bundle) whyLeftOut(name string, isDir, clash, strict bool) string {
+	base := path.Base(name)
+	switch {
+	case clash, strings.Contains(name, `\`), hasDrive(name), !fs.ValidPath(name):
+		return "other systems cannot hold that name"
+	case len(b.Name)+len(name) >= maxPath, strings.Count(name, "/") >= maxDepth:
+		return "its path is too long"
+	case isDir && walk.IsDependency(base), base == ".DS_Store", path.Ext(name) == ".pyc":
+		return "it holds dependencies or a cache"
+	case isDir && strings.HasSuffix(name, "/.well-known/agent-skills"):
+		return "it is an export of skills"
+	case isDir && name == "evals" && strict:
+		return "it is for the author"
+	}
+	return ""
 }
 
 var errTooLarge = fmt.Errorf("%w: the limits are %d files and %d MiB", skills.ErrTooLarge, MaxFiles, MaxBytes>>20)

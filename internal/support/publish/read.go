@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"path"
 	"time"
 
@@ -116,7 +115,7 @@ func (c *Catalog[T]) build(ctx context.Context, opened marked, name string, reci
 
 func (c *Catalog[T]) assemble(s *skills.Skill, name string, b *bundle.Bundle) (built[T], error) {
 	if c.opts.RefuseBroken {
-		if err := checkUnbroken(s); err != nil {
+		if err := checkUnbroken(s, "."); err != nil {
 			return built[T]{}, err
 		}
 	}
@@ -135,24 +134,24 @@ func (c *Catalog[T]) assemble(s *skills.Skill, name string, b *bundle.Bundle) (b
 	return built[T]{edition: &Edition[T]{Value: value, Blobs: blobs}, bundle: b}, nil
 }
 
-// checkUnbroken fails if something of s cannot be reached, outside the dependency folders that no bundle has.
-func checkUnbroken(s *skills.Skill) error {
-	return fs.WalkDir(s.FS(), ".", func(dir string, e fs.DirEntry, err error) error {
-		if err != nil || !e.IsDir() {
+// checkUnbroken fails if something below dir cannot be reached, outside the dependency folders that no bundle has.
+func checkUnbroken(s *skills.Skill, dir string) error {
+	entries, omissions, err := s.ReadDir(dir)
+	if err != nil {
+		return err
+	}
+	for _, o := range omissions {
+		if o.Broken && !walk.IsDependency(path.Base(o.Path)) {
+			return fmt.Errorf("%s cannot be read: %s", scan.Redact(text.Line(o.Path)), o.Reason)
+		}
+	}
+	for _, e := range entries {
+		if !e.IsDir() || walk.IsDependency(e.Name()) {
+			continue
+		}
+		if err := checkUnbroken(s, path.Join(dir, e.Name())); err != nil {
 			return err
 		}
-		if walk.IsDependency(path.Base(dir)) {
-			return fs.SkipDir
-		}
-		omissions, err := s.Omissions(dir)
-		if err != nil {
-			return err
-		}
-		for _, o := range omissions {
-			if o.Broken && !walk.IsDependency(path.Base(o.Path)) {
-				return fmt.Errorf("%s cannot be read: %s", scan.Redact(text.Line(o.Path)), o.Reason)
-			}
-		}
-		return nil
-	})
+	}
+	return nil
 }
