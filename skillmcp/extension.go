@@ -5,18 +5,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/url"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/skills/skills"
-	"github.com/skills/skills/bundle"
-	"github.com/skills/skills/internal/core/header"
-	"github.com/skills/skills/internal/core/media"
-	"github.com/skills/skills/internal/core/text"
 	"github.com/skills/skills/internal/core/walk"
 	"github.com/skills/skills/internal/support/flight"
 	"github.com/skills/skills/internal/support/publish"
@@ -25,8 +19,6 @@ import (
 const (
 	scheme   = "skill://"
 	pageSize = 100
-	// What the extension says that every host can handle.
-	maxFiles, maxBytes = 512, 16 << 20
 	// ttl is how long a listing holds: for that long, a read gives the bytes that it described.
 	ttl = time.Second
 )
@@ -35,58 +27,6 @@ type extension struct {
 	catalog *publish.Catalog[entry]
 	answers *flight.Budget
 	loads   *loads
-}
-
-// An entry is a skill as skills/list and skills/get give it, ready to send.
-type entry struct {
-	json        json.RawMessage
-	description string
-	forms       []form // of each blob
-}
-
-func uriOf(name, file string) string {
-	var b strings.Builder
-	b.WriteString(scheme + name)
-	for segment := range strings.SplitSeq(file, "/") {
-		b.WriteString("/" + url.PathEscape(segment))
-	}
-	return b.String()
-}
-
-func derive(b *bundle.Bundle) (e entry, blobs []publish.Blob, err error) {
-	type resource struct {
-		URI    string `json:"uri"`
-		Digest string `json:"digest"`
-		Size   int    `json:"size"`
-	}
-	wire := struct {
-		URI         string         `json:"uri"`
-		Frontmatter map[string]any `json:"frontmatter"`
-		Resources   []resource     `json:"resources"`
-	}{URI: uriOf(b.Name, walk.FileName)}
-	var total int64
-	for _, f := range b.Files {
-		if total += f.Size; total > maxBytes || len(b.Files) > maxFiles {
-			return e, nil, fmt.Errorf("%w: over MCP a skill may have %d files and 16 MiB", skills.ErrTooLarge, maxFiles)
-		}
-		data, err := b.ReadFile(f.Path)
-		if err == nil && f.Path == walk.FileName {
-			source := text.Borrow(data)
-			wire.Frontmatter, err = header.Parse(source).Frontmatter(source)
-		}
-		if err != nil {
-			return e, nil, err
-		}
-		blob := publish.NewBlob(f.Path, data)
-		kind, _ := media.Type(f.Path, data)
-		blobs = append(blobs, blob)
-		e.forms = append(e.forms, formOf(kind, data))
-		wire.Resources = append(wire.Resources, resource{uriOf(b.Name, f.Path), blob.Digest, blob.Size})
-	}
-	e.description, _ = wire.Frontmatter["description"].(string)
-	e.description = strings.Clone(e.description)
-	e.json, err = json.Marshal(wire)
-	return e, blobs, err
 }
 
 type params struct {
@@ -172,21 +112,26 @@ func (x extension) answer(ctx context.Context, session *mcp.ServerSession, r *re
 	return r, nil
 }
 
+// resources answers resources/list with the server's own resources, and then each SKILL.md.
 func (x extension) resources(ctx context.Context, next mcp.MethodHandler, method string, req *mcp.ListResourcesRequest) (mcp.Result, error) {
 	cursor := ""
 	if req.Params != nil && strings.HasPrefix(req.Params.Cursor, cursorPrefix) {
-		cursor, req.Params.Cursor = req.Params.Cursor, ""
+		cursor = req.Params.Cursor
+		req.Params.Cursor = ""
 	}
 	own, err := next(ctx, method, req)
 	list, ok := own.(*mcp.ListResourcesResult)
-	if err != nil || !ok || cursor == "" && list.NextCursor != "" {
+	if err != nil || !ok {
 		return own, err
+	}
+	if hasMoreOwn := cursor == "" && list.NextCursor != ""; hasMoreOwn {
+		return own, nil
 	}
 	if cursor != "" {
 		list.Resources = []*mcp.Resource{}
 	}
 	list.NextCursor, err = x.page(ctx, cursor, func(name string, e *publish.Edition[entry]) {
-		list.Resources = append(list.Resources, resourceOf(name, e, slices.IndexFunc(e.Blobs, func(b publish.Blob) bool { return b.Path == walk.FileName })))
+		list.Resources = append(list.Resources, resourceOf(name, e, indexOf(e.Blobs, walk.FileName)))
 	})
 	if err != nil {
 		return nil, err
@@ -195,15 +140,6 @@ func (x extension) resources(ctx context.Context, next mcp.MethodHandler, method
 		return nil, err
 	}
 	return list, nil
-}
-
-func resourceOf(name string, e *publish.Edition[entry], i int) *mcp.Resource {
-	blob := e.Blobs[i]
-	r := &mcp.Resource{URI: uriOf(name, blob.Path), Name: blob.Path[strings.LastIndexByte(blob.Path, '/')+1:], MIMEType: e.Value.forms[i].mediaType, Size: int64(blob.Size)}
-	if blob.Path == walk.FileName {
-		r.Name, r.Description = name, e.Value.description
-	}
-	return r
 }
 
 // find returns the skill that a URI is in, and the path within it. what is the kind of thing that was asked for.
@@ -269,15 +205,19 @@ func (x extension) directory(ctx context.Context, session *mcp.ServerSession, p 
 		dir += "/"
 	}
 	r := newResult()
+	lastFolder := ""
 	for i, blob := range e.Blobs {
 		rest, below := strings.CutPrefix(blob.Path, dir)
+		if !below {
+			continue
+		}
 		child, _, isDir := strings.Cut(rest, "/")
-		switch uri := uriOf(slot.Name, dir+child); {
-		case !below:
+		switch {
 		case !isDir:
 			r.Resources = append(r.Resources, resourceOf(slot.Name, e, i))
-		case len(r.Resources) == 0 || r.Resources[len(r.Resources)-1].URI != uri: // the paths are sorted
-			r.Resources = append(r.Resources, &mcp.Resource{URI: uri, Name: child, MIMEType: "inode/directory"})
+		case child != lastFolder: // the paths are sorted
+			lastFolder = child
+			r.Resources = append(r.Resources, &mcp.Resource{URI: uriOf(slot.Name, dir+child), Name: child, MIMEType: "inode/directory"})
 		}
 	}
 	if r.Resources == nil {
@@ -336,7 +276,7 @@ func (x extension) listed(ctx context.Context, slot publish.Slot[entry]) (*publi
 }
 
 func blobIndex(e *publish.Edition[entry], file string) (int, error) {
-	i := slices.IndexFunc(e.Blobs, func(b publish.Blob) bool { return b.Path == file })
+	i := indexOf(e.Blobs, file)
 	if i < 0 {
 		return 0, refusal("resource", nil)
 	}

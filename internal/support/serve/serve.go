@@ -95,7 +95,6 @@ func Guard(next http.Handler, loopback bool, opts Options) http.Handler {
 			http.Error(w, why, status)
 		}
 		origin, err := url.Parse(r.Header.Get("Origin"))
-		kind, offered, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 		switch {
 		case loopback && !known((&url.URL{Host: r.Host}).Hostname()):
 			refuse(http.StatusForbidden, "foreign Host")
@@ -106,12 +105,10 @@ func Guard(next http.Handler, loopback bool, opts Options) http.Handler {
 		case r.URL.Path == "/healthz":
 			fmt.Fprintln(w, "ok")
 			return
-		case opts.Token != "":
-			if sum := sha256.Sum256([]byte(offered)); subtle.ConstantTimeCompare(sum[:], token[:]) == 0 || !strings.EqualFold(kind, "Bearer") {
-				w.Header().Set("WWW-Authenticate", "Bearer")
-				refuse(http.StatusUnauthorized, "a bearer token is needed")
-				return
-			}
+		case opts.Token != "" && !bears(r, token):
+			w.Header().Set("WWW-Authenticate", "Bearer")
+			refuse(http.StatusUnauthorized, "a bearer token is needed")
+			return
 		}
 		select {
 		case slots <- struct{}{}:
@@ -123,4 +120,11 @@ func Guard(next http.Handler, loopback bool, opts Options) http.Handler {
 			refuse(http.StatusServiceUnavailable, "too many requests at once")
 		}
 	})
+}
+
+// bears reports whether r has the bearer token with this digest, in a time that tells nothing of it.
+func bears(r *http.Request, token [sha256.Size]byte) bool {
+	kind, offered, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	sum := sha256.Sum256([]byte(offered))
+	return subtle.ConstantTimeCompare(sum[:], token[:]) == 1 && strings.EqualFold(kind, "Bearer")
 }
