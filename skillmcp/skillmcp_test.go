@@ -169,3 +169,9 @@ func TestToolsRevealNothingOfTheHost(t *testing.T) {
 	}
 	Contains(t, call("skills_list", `{"query": "kite"}`), "About kite.")
 }
+
+func TestAReadKeepsAByteOrderMark(t *testing.T) {
+	r, _ := Registry(t, Files{"kite/SKILL.md": Skill("kite"), "kite/wind.md": "\ufeffNorth."})
+	result := Must(connect(t, r, skillmcp.Options{}).ReadResource(t.Context(), &mcp.ReadResourceParams{URI: "skill://kite/wind.md"}))
+	Equal(t, result.Contents[0].Text, "\ufeffNorth.")
+}

@@ -141,3 +141,48 @@ func TestAWithdrawnSkillLeavesThoseThatLinkToIt(t *testing.T) {
 		})
 	}
 }
+
+// Once files have settled, a check goes by their times and does not open the skill.
+func TestASettledSkillIsStillFollowed(t *testing.T) {
+	for name, c := range map[string]struct {
+		edit Files
+		want string
+	}{
+		"its description":  {Files{"kite/SKILL.md": "---\nname: kite\ndescription: Another.\n---\n"}, "Another."},
+		"a new file":       {Files{"kite/wind.md": "North."}, "kite.tar.gz"},
+		"made manual-only": {Files{"kite/agents/openai.yaml": "policy:\n  allow_implicit_invocation: false\n"}, "!kite"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r, dir := Registry(t, Files{"kite/SKILL.md": Skill("kite")})
+			h := wellknown.NewHandler(r, wellknown.Options{})
+			settledIndex := func() string {
+				awaitSettled(t, r, "kite")
+				return get(h, "index.json").Body.String()
+			}
+			Equal(t, settledIndex(), settledIndex())
+			Write(t, dir, c.edit)
+			Contains(t, settledIndex(), c.want)
+		})
+	}
+}
+
+func TestAFilterJudgesTheHeaderThatIsServed(t *testing.T) {
+	r, dir := Registry(t, Files{"kite/SKILL.md": Skill("kite")})
+	strict := false
+	view := r.Filter(func(info skills.Info) bool { return !strict || info.Description != "Private." })
+	h := wellknown.NewHandler(view, wellknown.Options{})
+	Write(t, dir, Files{"kite/SKILL.md": "---\nname: kite\ndescription: Private.\n---\n"}) // with no reload
+	awaitSettled(t, r, "kite")
+	Contains(t, get(h, "index.json").Body.String(), "Private.")
+	strict = true
+	Contains(t, get(h, "index.json").Body.String(), "!Private.")
+}
+
+func awaitSettled(t *testing.T, r *skills.Registry, name string) {
+	Eventually(t, func() string {
+		if _, ok := r.SkillStamp(t.Context(), name); !ok {
+			return "the files are too fresh"
+		}
+		return ""
+	})
+}

@@ -40,7 +40,9 @@ func (d dated[T]) expired() bool { return !d.replaced.IsZero() && time.Since(d.r
 type finding struct {
 	started time.Time
 	mark    Mark
-	err     error // why the skill is not served
+	// asListed says that the skill's header was as its slot has it, so the filters judge that very header.
+	asListed bool
+	err      error // why the skill is not served
 	// recipe makes the newest edition again without a scan, if that is too large to keep.
 	recipe *bundle.Bundle
 }

@@ -27,10 +27,13 @@ type Mark struct {
 
 // MarkOf returns the mark of s, given its registry's stamp. Take it before reading the files.
 func MarkOf(s *skills.Skill, registry uint64) Mark {
-	m := Mark{digest: s.Digest, registry: registry, taken: time.Now()}
-	m.files, m.settled = s.Stamp()
-	m.timeless = !m.settled && lacksTimes(s.FS())
-	return m
+	files, settled := s.Stamp()
+	return newMark(s, files, settled, registry)
+}
+
+func newMark(s *skills.Skill, files uint64, settled bool, registry uint64) Mark {
+	timeless := !settled && lacksTimes(s.FS())
+	return Mark{files: files, digest: s.Digest, settled: settled, timeless: timeless, registry: registry, taken: time.Now()}
 }
 
 // Stands reports whether the files count as unchanged without a look at them, given the registry's stamp now.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"reflect"
 	"time"
 
 	"github.com/skills/skills"
@@ -36,14 +37,20 @@ func (c *Catalog[T]) read(ctx context.Context, slot Slot[T], usable *Edition[T],
 
 func (c *Catalog[T]) readOnce(ctx context.Context, slot Slot[T], usable *Edition[T], last finding) (*Edition[T], finding) {
 	started := time.Now()
-	opened, err := parallel.Await(ctx, func() (marked, error) { return c.open(ctx, slot) })
+	answered := usable != nil || isRefusal(last.err)
+	opened, err := parallel.Await(ctx, func() (marked, error) {
+		if !isOnDisk(slot.Info) {
+			return c.openElsewhere(ctx, slot)
+		}
+		return c.openOnDisk(ctx, slot, last, answered)
+	})
 	if err != nil {
 		return nil, finding{started: started, err: err}
 	}
-	found := finding{started: started, mark: opened.mark}
+	found := finding{started: started, mark: opened.mark, asListed: opened.asListed}
 	if last.mark.Matches(opened.mark) {
 		found.recipe = last.recipe
-		if usable != nil || isRefusal(last.err) {
+		if answered {
 			found.err = last.err
 			return usable, found
 		}
@@ -65,26 +72,55 @@ func (c *Catalog[T]) readOnce(ctx context.Context, slot Slot[T], usable *Edition
 // isOnDisk reports whether a skill is in a folder of this machine.
 func isOnDisk(info *skills.Info) bool { return info.Dir != "" }
 
+// A marked is a skill with the mark of its files.
 type marked struct {
-	skill *skills.Skill
-	mark  Mark
+	skill    *skills.Skill // nil if it was not opened, since the last answer holds
+	mark     Mark
+	asListed bool
 }
 
-func (c *Catalog[T]) open(ctx context.Context, slot Slot[T]) (marked, error) {
-	// A bundle reads under the context that its skill was opened with. One that may
-	// become a recipe must outlive this request, and a disk has no use for a deadline.
-	if isOnDisk(slot.Info) {
-		ctx = context.WithoutCancel(ctx)
-	}
-	open := c.registry.OpenContext
-	if c.opts.ManualOnly {
-		open = c.registry.OpenAsUserContext
-	}
-	s, err := open(ctx, slot.Info.ID)
+// openElsewhere opens a skill that is not on disk. A source may charge for each look, so it gets only one.
+func (c *Catalog[T]) openElsewhere(ctx context.Context, slot Slot[T]) (marked, error) {
+	s, err := c.open(ctx, slot)
 	if err != nil {
 		return marked{}, err
 	}
 	return marked{skill: s, mark: MarkOf(s, slot.listed)}, nil
+}
+
+// openOnDisk opens a skill, unless the last finding has answered and nothing has changed
+// since. Its stamp is taken first, so that an edit at any later moment shows in the next one.
+func (c *Catalog[T]) openOnDisk(ctx context.Context, slot Slot[T], last finding, answered bool) (marked, error) {
+	// A bundle reads under the context that its skill was opened with. One that may
+	// become a recipe must outlive this request, and a disk has no use for a deadline.
+	ctx = context.WithoutCancel(ctx)
+	files, settled := c.registry.SkillStamp(ctx, slot.Info.ID)
+	sameFiles := settled && last.mark.settled && files == last.mark.files
+	if answered && sameFiles && c.isListedAsFound(slot, last) {
+		return marked{mark: last.mark, asListed: true}, nil
+	}
+	s, err := c.open(ctx, slot)
+	if err != nil {
+		return marked{}, err
+	}
+	return marked{skill: s, mark: newMark(s, files, settled, slot.listed), asListed: reflect.DeepEqual(&s.Info, slot.Info)}, nil
+}
+
+// isListedAsFound reports whether the view offers a skill just as it was when last opened.
+// That takes in what no file of its own shows: the filters, and a harness's settings.
+func (c *Catalog[T]) isListedAsFound(slot Slot[T], last finding) bool {
+	if !last.asListed || !last.started.After(slot.changed) {
+		return false
+	}
+	info, err := c.registry.Lookup(slot.Info.ID)
+	return err == nil && reflect.DeepEqual(&info, slot.Info)
+}
+
+func (c *Catalog[T]) open(ctx context.Context, slot Slot[T]) (*skills.Skill, error) {
+	if c.opts.ManualOnly {
+		return c.registry.OpenAsUserContext(ctx, slot.Info.ID)
+	}
+	return c.registry.OpenContext(ctx, slot.Info.ID)
 }
 
 type built[T any] struct {
