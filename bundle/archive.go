@@ -26,7 +26,8 @@ import (
 //
 // Files whose names are not UTF-8 are left out. Read then returns the others, and a [*NameError].
 func Read(archive []byte) (fs.FS, error) {
-	u := unpacker{tree: treefs.New(), left: min(max(100*int64(len(archive)), anyRatio), MaxBytes), folded: map[string]bool{}}
+	room := min(max(100*int64(len(archive)), anyRatio), MaxBytes)
+	u := unpacker{tree: treefs.New(), left: room, folded: map[string]bool{}}
 	var err error
 	switch {
 	case bytes.HasPrefix(archive, []byte("\x1f\x8b")):
@@ -70,22 +71,33 @@ func (u *unpacker) zip(archive []byte) error {
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) { // add names the path
 		return err
 	}
-	var total uint64
-	for _, f := range r.File { // a bomb is refused before any of it is unpacked
-		if total += min(f.UncompressedSize64, MaxBytes+1); total > uint64(u.left) || len(r.File) > 2*MaxFiles {
-			return errBomb
-		}
+	// A bomb is refused before any of it is unpacked.
+	if len(r.File) > 2*MaxFiles {
+		return errBomb
 	}
+	var total uint64
 	for _, f := range r.File {
-		content, err := f.Open()
-		if err == nil {
-			err = cmp.Or(u.add(f.Name, f.Mode(), int64(f.UncompressedSize64), content), content.Close())
-		}
-		if err != nil {
+		total += min(f.UncompressedSize64, MaxBytes+1)
+	}
+	if total > uint64(u.left) {
+		return errBomb
+	}
+
+	for _, f := range r.File {
+		if err := u.addZipped(f); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (u *unpacker) addZipped(f *zip.File) error {
+	content, err := f.Open()
+	if err != nil {
+		return err
+	}
+	err = u.add(f.Name, f.Mode(), int64(f.UncompressedSize64), content)
+	return cmp.Or(err, content.Close())
 }
 
 func (u *unpacker) tar(archive []byte) error {
@@ -116,8 +128,9 @@ func (u *unpacker) tar(archive []byte) error {
 }
 
 const (
-	maxPath, maxDepth = 1024, 32
-	anyRatio          = 16 << 20 // the size up to which an archive may be packed however tightly
+	maxPath  = 1024
+	maxDepth = 32
+	anyRatio = 16 << 20 // the size up to which an archive may be packed however tightly
 )
 
 // hasDrive reports whether Windows would take name for a path on a drive.

@@ -37,34 +37,45 @@ func Names(infos []skills.Info) map[string]string {
 func Catalog(r *skills.Registry) (fs.FS, []skills.Diagnostic) {
 	infos := r.List()
 	names := Names(infos)
-	bundles, errs := make([]*Bundle, len(infos)), make([]error, len(infos))
+	bundles := make([]*Bundle, len(infos))
+	errs := make([]error, len(infos))
 	parallel.For(len(infos), runtime.GOMAXPROCS(0), func(i int) {
 		s, err := r.Open(infos[i].ID)
-		errs[i] = err
-		if err == nil {
-			bundles[i], errs[i] = New(s, Options{Name: names[infos[i].ID], Strict: true})
+		if err != nil {
+			errs[i] = err
+			return
 		}
+		bundles[i], errs[i] = New(s, Options{Name: names[infos[i].ID], Strict: true})
 	})
 	tree := treefs.New()
 	var diagnostics []skills.Diagnostic
 	for i, info := range infos {
-		d := skills.Diagnostic{Skill: info.Name, Path: info.Location}
 		if errs[i] != nil {
-			d.Severity, d.Code, d.Message, d.Fix = skills.SeverityError, "not-portable", errs[i].Error(), "Correct the skill, or filter it out."
-			if errors.Is(errs[i], ErrSecret) {
-				d.Code = scan.Secret
-			}
-			if errors.Is(errs[i], ErrNotScanned) {
-				d.Code = scan.NotScanned
-			}
-			diagnostics = append(diagnostics, d)
+			diagnostics = append(diagnostics, leftOut(info, errs[i]))
 			continue
 		}
 		bundles[i].mount(tree, bundles[i].Name)
 		for _, note := range bundles[i].Notes {
-			d.Severity, d.Code, d.Message, d.Fix = skills.SeverityInfo, "made-portable", note, "None is needed."
-			diagnostics = append(diagnostics, d)
+			diagnostics = append(diagnostics, skills.Diagnostic{
+				Skill: info.Name, Path: info.Location,
+				Severity: skills.SeverityInfo, Code: "made-portable", Message: note, Fix: "None is needed.",
+			})
 		}
 	}
 	return tree, diagnostics
+}
+
+// leftOut returns the diagnostic of a skill that has no strict form.
+func leftOut(info skills.Info, why error) skills.Diagnostic {
+	d := skills.Diagnostic{
+		Skill: info.Name, Path: info.Location,
+		Severity: skills.SeverityError, Code: "not-portable", Message: why.Error(), Fix: "Correct the skill, or filter it out.",
+	}
+	switch {
+	case errors.Is(why, ErrSecret):
+		d.Code = scan.Secret
+	case errors.Is(why, ErrNotScanned):
+		d.Code = scan.NotScanned
+	}
+	return d
 }

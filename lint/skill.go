@@ -21,7 +21,10 @@ import (
 	"github.com/skills/skills/internal/support/spec"
 )
 
-const maxBodyLines, maxBodyTokens = 500, 5000
+const (
+	maxBodyLines  = 500
+	maxBodyTokens = 5000
+)
 
 // A skill is a SKILL.md, with what the checks across skills need of it.
 type skill struct {

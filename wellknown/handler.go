@@ -32,7 +32,8 @@ const (
 
 	archiveSuffix = ".tar.gz"
 
-	typeMarkdown, typeArchive = "skill-md", "archive"
+	typeMarkdown = "skill-md"
+	typeArchive  = "archive"
 
 	// largeResponses is the room for the distinct large files that are being sent.
 	largeResponses = 64 << 20
