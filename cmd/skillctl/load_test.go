@@ -24,6 +24,7 @@ import (
 	"github.com/skills/skills"
 	"github.com/skills/skills/internal/support/serve"
 	. "github.com/skills/skills/internal/testkit"
+	"github.com/skills/skills/skillmcp"
 	"github.com/skills/skills/wellknown"
 )
 
@@ -229,6 +230,38 @@ func BenchmarkServe(b *testing.B) {
 					b.ReportMetric(rate/theirs, "x-"+name)
 					b.ReportMetric(p99.Seconds()*1e3, "ms-p99-"+name)
 				}
+			}
+		})
+	}
+}
+
+// BenchmarkAfterAnEdit times the first index and the first skills/list after one of
+// 100,000 skills was edited and reloaded. Run it with -benchtime=5x.
+func BenchmarkAfterAnEdit(b *testing.B) {
+	dir := Generate(b, 100_000, 1000)
+	r := Load(b, skills.Dir(dir))
+	server := mcp.NewServer(&mcp.Implementation{Name: "edited"}, nil)
+	Must(skillmcp.Attach(server, r, skillmcp.Options{}))
+	mux := http.NewServeMux()
+	mux.Handle("/mcp", serve.MCP(server, serve.Reads))
+	mux.Handle(wellknown.Prefix, wellknown.NewHandler(r, wellknown.Options{}))
+	site := httptest.NewServer(mux)
+	defer site.Close()
+
+	edits := 0
+	for _, c := range []struct{ name, path, method string }{
+		{"index", wellknown.Prefix + "index.json", ""},
+		{"skills-list", "/mcp", "skills/list"},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			OK(b, fetch(io.Discard, site.URL+c.path, c.method, "{}"))
+			for b.Loop() {
+				b.StopTimer()
+				edits++
+				Write(b, dir, Files{"skill-000007/SKILL.md": Skill("skill-000007") + fmt.Sprint(edits)})
+				Must(r.Reload(b.Context()))
+				b.StartTimer()
+				OK(b, fetch(io.Discard, site.URL+c.path, c.method, "{}"))
 			}
 		})
 	}
