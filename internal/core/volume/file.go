@@ -19,7 +19,7 @@ type Stat struct {
 
 func newStat(size, modified, changed int64, inode uint64) Stat {
 	const prime = 0x9E3779B97F4A7C15
-	stamp := inode
+	stamp := inode * prime // or a difference in size could cancel one of inode
 	for _, n := range [...]int64{size, modified, changed} {
 		stamp = (stamp ^ stamp>>29 ^ uint64(n)) * prime
 	}
