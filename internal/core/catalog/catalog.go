@@ -3,7 +3,7 @@
 // A [Layer] is what one root gave at one moment. A [Snapshot] is a layer for each
 // of a catalog's roots, with their clashes settled. A [View] is one or more
 // snapshots, each with a filter, and answers every question. All three are
-// immutable: a reload makes the next snapshot from the last and swaps a pointer,
+// immutable: a reload makes the next snapshot from the last (delta.go) and swaps a pointer,
 // so readers take no lock, and any number of views share one layer.
 package catalog
 
@@ -135,8 +135,9 @@ func (c *Catalog) Reload(ctx context.Context) error {
 	return errors.Join(errs...)
 }
 
-// Refresh is Reload for one group, on behalf of a watcher. It checksums whole
-// files, to tell a later edit from a touch. If the storage has not answered within
+// Refresh is Reload for one group, on behalf of a watcher. It reads no more than a
+// complete hint calls for, and checksums whole files, to tell a later edit from a touch.
+// If the storage has not answered within
 // patience, that counts as an outage, and the error is also context.DeadlineExceeded.
 func (c *Catalog) Refresh(ctx context.Context, g *Group, hint Hint, patience time.Duration) error {
 	attempt, cancel := context.WithTimeout(ctx, patience)

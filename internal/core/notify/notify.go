@@ -10,16 +10,12 @@
 package notify
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"math"
 	"os"
-	"path/filepath"
 	"runtime"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -27,11 +23,7 @@ import (
 
 	"github.com/fsnotify/fsnotify"
 
-	"github.com/skills/skills/internal/core/catalog"
-	"github.com/skills/skills/internal/core/roots"
 	"github.com/skills/skills/internal/core/volume"
-	"github.com/skills/skills/internal/core/walk"
-	"github.com/skills/skills/source"
 )
 
 // A Set watches folders, each for some of its names.
@@ -62,9 +54,6 @@ type folder struct {
 
 // isOnlySkills reports whether nothing but one skill depends on f.
 func (f *folder) isOnlySkills() bool { return !f.all && !f.shared && f.steps == nil }
-
-// maxTouched is the number of folders beyond which a whole scan is no slower.
-const maxTouched = 1000
 
 // descriptorBudget returns how many descriptors a Set may hold, or -1 if it
 // needs only one. kqueue takes one for each watched folder and each entry in it.
@@ -111,64 +100,6 @@ func (s *Set) Close() {
 
 // Folder watches every name in dir.
 func (s *Set) Folder(dir string) { s.add(dir, func(f *folder) { f.all = true }) }
-
-// Skill watches the files that discovery reads in a skill's folder.
-func (s *Set) Skill(dir string, hasAgents bool) {
-	own := func(f *folder) {
-		f.shared = f.shared || f.skill != "" && f.skill != dir
-		f.skill = dir
-	}
-	s.add(dir, own)
-	if !hasAgents {
-		return
-	}
-	sidecar := volume.Join(dir, source.SidecarFile)
-	if !isLinked(dir, source.SidecarFile) {
-		s.add(volume.Parent(sidecar), own)
-	}
-	if isLinked(dir, source.SidecarFile) { // asked again, since it may have become so before the watch was in place
-		s.Path(sidecar)
-	}
-}
-
-func isLinked(dir, rel string) bool {
-	target, err := volume.Disk.ResolveIn(dir, rel)
-	return target != volume.Join(dir, rel) || errors.Is(err, volume.ErrLoop)
-}
-
-// Forget stops watching a folder for the sake of a skill.
-func (s *Set) Forget(dir string) {
-	s.mu.Lock()
-	f := s.folders[dir]
-	unwanted := f != nil && f.isOnlySkills()
-	if unwanted {
-		delete(s.folders, dir)
-	}
-	s.mu.Unlock()
-	if unwanted {
-		_ = s.watcher.Remove(dir) // it may have gone with its folder
-	}
-}
-
-// ForgetMoved stops watching the skills' folders that may have moved, and returns those skills' folders.
-func (s *Set) ForgetMoved() (skills []string) {
-	s.mu.Lock()
-	moved := s.moved
-	s.moved = map[string]bool{}
-	for dir := range moved {
-		if f := s.folders[dir]; f != nil {
-			skills = append(skills, f.skill)
-		}
-	}
-	s.mu.Unlock()
-	for dir := range moved {
-		s.Forget(agentsOf(dir))
-		s.Forget(dir)
-	}
-	return skills
-}
-
-func agentsOf(dir string) string { return volume.Parent(volume.Join(dir, source.SidecarFile)) }
 
 // Len returns how many folders are watched.
 func (s *Set) Len() int {
@@ -224,110 +155,3 @@ func (s *Set) add(dir string, note func(*folder)) {
 
 // Err reports that the set is incomplete, because watches ran out.
 func (s *Set) Err() error { return s.err }
-
-// State reports whether a watch may now be on the wrong folder, and whether events were lost.
-func (s *Set) State() (stale, overflow bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.stale, s.overflow
-}
-
-// Touch has a skill's folder read again, as an event in it would.
-func (s *Set) Touch(dir string) {
-	s.mu.Lock()
-	s.touch(dir)
-	s.mu.Unlock()
-	s.signal()
-}
-
-func (s *Set) touch(path string) {
-	if len(s.touched) >= maxTouched {
-		s.doubt = true
-		return
-	}
-	s.touched[path] = true
-}
-
-// Take returns what the events since the last call tell.
-func (s *Set) Take() catalog.Hint {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	hint := catalog.Hint{Complete: !s.doubt && !s.stale, Folders: slices.Collect(maps.Keys(s.touched))}
-	clear(s.touched)
-	s.doubt = false
-	return hint
-}
-
-func (s *Set) drain() {
-	defer close(s.drained)
-	events, errs := s.watcher.Events, s.watcher.Errors
-	for events != nil || errs != nil {
-		select {
-		case event, open := <-events:
-			if !open {
-				events = nil
-			} else if s.record(event) {
-				s.signal()
-			}
-		case err, open := <-errs:
-			if !open {
-				errs = nil
-				continue
-			}
-			s.mu.Lock()
-			s.stale = true
-			s.overflow = s.overflow || errors.Is(err, fsnotify.ErrEventOverflow)
-			s.mu.Unlock()
-			s.signal()
-		}
-	}
-}
-
-func (s *Set) signal() {
-	select {
-	case s.wake <- struct{}{}:
-	default:
-	}
-}
-
-// record takes note of an event, and reports whether it matters.
-func (s *Set) record(event fsnotify.Event) (matters bool) {
-	path := filepath.Clean(event.Name)
-	dir := filepath.Dir(path)
-	name := filepath.Base(path)
-	mayHaveMoved := event.Op != fsnotify.Write
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	parent := cmp.Or(s.folders[dir], &folder{})
-	self := s.folders[path]
-
-	if parent.steps[name] || self != nil && !s.canReplace(self) {
-		s.doubt = true
-		s.stale = s.stale || mayHaveMoved
-		return true
-	}
-	if mayHaveMoved && (self != nil || parent.all) { // its watch may be just about to be added
-		s.moved[path] = true
-	}
-	if self != nil {
-		s.touch(self.skill)
-	}
-	ofSkill := parent.skill != "" && isSkillFile(name)
-	if ofSkill {
-		s.touch(parent.skill)
-		s.doubt = s.doubt || parent.shared
-	}
-	if parent.all {
-		s.touch(path)
-	}
-	return self != nil || ofSkill || parent.all
-}
-
-func (s *Set) canReplace(f *folder) bool { return s.editable && f.isOnlySkills() }
-
-// skillFiles are the names, in any case, that discovery looks for in a skill's folder or its agents folder.
-var skillFiles = []string{walk.FileName, roots.ClaudeManifestFolder, filepath.Dir(source.SidecarFile), filepath.Base(source.SidecarFile)}
-
-func isSkillFile(name string) bool {
-	return slices.ContainsFunc(skillFiles, func(file string) bool { return strings.EqualFold(file, name) })
-}
