@@ -55,7 +55,9 @@ func BenchmarkSearch(b *testing.B) {
 func BenchmarkFirstSearch(b *testing.B) {
 	run := func(b *testing.B, dir string) {
 		loadAndSearch := func() { Load(b, skills.Dir(dir)).Search("rotate a pdf", 5) }
-		t := race(b, loadAndSearch, func() { baseline(dir) })
+		loaded := 0
+		t := race(b, loadAndSearch, func() { loaded = baseline(dir) })
+		b.ReportMetric(float64(loaded), "baseline-skills")
 		b.ReportMetric(t[0]*1e3, "ms")
 		b.ReportMetric(t[0]/t[1], "x-baseline")
 	}

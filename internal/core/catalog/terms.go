@@ -114,6 +114,7 @@ func (l *Layer) buildTerms(ctx context.Context, old *termIndex) *termIndex {
 	return b.next
 }
 
+// A termBuilder makes the next index of a layer.
 type termBuilder struct {
 	*Layer
 	rank.Builder
@@ -237,7 +238,7 @@ func (b *termBuilder) record(doc int, outcome body) {
 	b.Add(doc, outcome.analysis)
 }
 
-// readBody returns nil if ctx ends meanwhile.
+// readBody returns nil if ctx ends meanwhile. Most files fit an excerpt, which is the cheaper way to read them.
 func (l *Layer) readBody(ctx context.Context, e *Entry) *body {
 	if !l.Root.searchesBodies() { // this is all that it will ever have
 		return &body{state: bodyRead, analysis: analyze(e, "")}

@@ -107,7 +107,7 @@ func (b *Builder) Build(docs int, old *Index, moved Renumbering) *Index {
 	before := cmp.Or(old.patch, &patch{})
 	changes += before.changes
 	numbers, gone := before.numbers.then(moved)
-	recent := append(b.sorted, part{before.added, moved})
+	recent := slices.Concat(b.sorted, []part{{before.added, moved}})
 	if changes > old.docs/docsPerChange {
 		return &Index{docs: docs, base: merge(append(recent, part{old.base, numbers}))}
 	}

@@ -7,6 +7,9 @@
 //
 // Nothing in an [Index] depends on the documents outside it. A search adds up the
 // statistics of the indexes that it covers, so many views can share one index.
+//
+// To follow a skill into an index, read terms.go, analyze.go, build.go and segment.go.
+// To follow a request, read query.go and close.go.
 package rank
 
 import "slices"

@@ -9,20 +9,25 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
+type analyzed struct {
+	Text
+	analysis Analysis
+}
+
 // A shelf is texts with their index, which is kept up by edits.
 type shelf struct {
-	texts []Text
+	texts []analyzed
 	index *Index
 }
 
 // edit drops the texts that drop chooses, and inserts what insert gives for each position.
-func (s shelf) edit(drop func(doc int) bool, insert func(doc int) []Text) shelf {
+func (s shelf) edit(drop func(doc int) bool, insert func(doc int) []analyzed) shelf {
 	var next shelf
 	var b Builder
 	moved := slices.Repeat(Renumbering{Gone}, len(s.texts))
 	for doc := range len(s.texts) + 1 {
 		for _, text := range insert(doc) {
-			b.Add(len(next.texts), Analyze(text))
+			b.Add(len(next.texts), text.analysis)
 			next.texts = append(next.texts, text)
 		}
 		if doc < len(s.texts) && !drop(doc) {
@@ -34,15 +39,15 @@ func (s shelf) edit(drop func(doc int) bool, insert func(doc int) []Text) shelf 
 	return next
 }
 
-func freshShelf(texts []Text) shelf {
-	return shelf{index: &Index{}}.edit(nil, func(int) []Text { return texts })
+func freshShelf(texts []analyzed) shelf {
+	return shelf{index: &Index{}}.edit(nil, func(int) []analyzed { return texts })
 }
 
 func (s shelf) corpus() Corpus {
 	return Corpus{
 		Indexes: []*Index{s.index},
 		Keep:    func(Doc) bool { return true },
-		Head:    func(d Doc) Text { return s.texts[d.Number] },
+		Head:    func(d Doc) Text { return s.texts[d.Number].Text },
 		Body:    func(d Doc, read func(string)) { read(s.texts[d.Number].Body) },
 	}
 }
@@ -57,9 +62,10 @@ func TestEditedIndexEqualsAFreshOne(t *testing.T) {
 		}
 		return s
 	}
-	texts := func(n int) (made []Text) {
+	texts := func(n int) (made []analyzed) {
 		for range n {
-			made = append(made, Text{words(1), words(random.IntN(4)), words(random.IntN(20))})
+			text := Text{words(1), words(random.IntN(4)), words(random.IntN(20))}
+			made = append(made, analyzed{text, Analyze(text)})
 		}
 		return made
 	}
@@ -68,7 +74,7 @@ func TestEditedIndexEqualsAFreshOne(t *testing.T) {
 	for step := range 60 {
 		odds := []int{docs * 2, docs, docs / 20}[step%3]
 		chance := func(int) bool { return random.IntN(odds) == 0 }
-		s = s.edit(chance, func(doc int) []Text {
+		s = s.edit(chance, func(doc int) []analyzed {
 			if chance(doc) {
 				return texts(1)
 			}
@@ -81,7 +87,7 @@ func TestEditedIndexEqualsAFreshOne(t *testing.T) {
 		}
 		counted := map[term]usage{}
 		for _, text := range s.texts {
-			for _, u := range Analyze(text) {
+			for _, u := range text.analysis {
 				counted[u.term] = counted[u.term].with(u.posting.level())
 			}
 		}

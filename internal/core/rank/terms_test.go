@@ -50,9 +50,11 @@ func TestShortcutsChangeNoTerm(t *testing.T) {
 }
 
 func TestEveryCharacterIsNormalized(t *testing.T) {
+	z := new(tokenizer)
 	for r := range rune(len(runeClasses)) {
 		text := "c" + string(r) + "天" + string(r) + "か" + string(r)
-		if !slices.Equal(termsOf(text), termsOf(norm.NFKC.String(text))) {
+		want := appendTerms(nil, norm.NFKC.String(text), false)
+		if !slices.Equal(z.split(text, false), want) {
 			t.Errorf("%+q has other terms than its normal form", text)
 		}
 	}
