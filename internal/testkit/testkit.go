@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -46,6 +47,31 @@ func Write(t testing.TB, dir string, files Files) {
 		} else if err := os.Symlink(filepath.FromSlash(target), path); err != nil {
 			t.Skipf("this user cannot make links: %v", err)
 		}
+	}
+}
+
+// NeedLinks skips the test for a user who cannot make symbolic links, as on Windows without Developer Mode.
+func NeedLinks(t testing.TB) {
+	t.Helper()
+	Tree(t, Files{"link": "-> target"})
+}
+
+// WriteLinksIfAble writes links below dir, or none for a user who cannot make them, and reports which.
+// It is for a test that has much else to show.
+func WriteLinksIfAble(t testing.TB, dir string, links Files) (written bool) {
+	t.Helper()
+	if os.Symlink("target", filepath.Join(t.TempDir(), "link")) != nil {
+		return false
+	}
+	Write(t, dir, links)
+	return true
+}
+
+// NeedProgram skips the test if a program is not on PATH.
+func NeedProgram(t testing.TB, name string) {
+	t.Helper()
+	if _, err := exec.LookPath(name); err != nil {
+		t.Skip(name + " is not installed")
 	}
 }
 
