@@ -24,8 +24,6 @@ func Run(cmd *exec.Cmd) error {
 		}(cmd.Stdin)
 		cmd.Stdin = r
 	}
-	group(cmd)
-	cmd.Cancel = func() error { return kill(cmd.Process) }
 	output := &relay{ended: make(chan struct{})}
 	err := run(cmd, output)
 	return cmp.Or(err, output.finish())
@@ -39,9 +37,5 @@ func run(cmd *exec.Cmd, output *relay) (err error) {
 		return err
 	}
 	cmd.WaitDelay = lingerTime // if its group cannot be killed, the command still is
-	err = cmd.Run()
-	if cmd.Process != nil {
-		sweep(cmd.Process)
-	}
-	return err
+	return runAsGroup(cmd)
 }

@@ -1,21 +1,11 @@
-//go:build !unix
+//go:build !unix && !windows
 
 package proc
 
-import (
-	"os"
-	"os/exec"
-	"strconv"
-)
+import "os/exec"
 
-func group(*exec.Cmd) {}
-
-func kill(p *os.Process) error {
-	return exec.Command("taskkill", "/T", "/F", "/PID", strconv.Itoa(p.Pid)).Run()
-}
-
-// Once the command has ended, its number may be another's.
-func sweep(*os.Process) {}
+// This system has no groups, so only the command itself is ended.
+func runAsGroup(cmd *exec.Cmd) error { return cmd.Run() }
 
 // Shell returns the arguments that run a command line as the user would type it.
-func Shell(line string) []string { return []string{"cmd", "/C", line} }
+func Shell(line string) []string { return []string{"sh", "-c", line} }

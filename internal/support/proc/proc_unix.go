@@ -3,17 +3,22 @@
 package proc
 
 import (
-	"os"
 	"os/exec"
 	"syscall"
 )
 
-// A session of its own also keeps the command off the user's terminal.
-func group(cmd *exec.Cmd) { cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} }
-
-func kill(p *os.Process) error { return syscall.Kill(-p.Pid, syscall.SIGKILL) }
-
-func sweep(p *os.Process) { _ = kill(p) } // usually none is left
+// runAsGroup runs cmd in a session of its own, which also keeps it off the user's terminal.
+func runAsGroup(cmd *exec.Cmd) error {
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	killGroup := func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	cmd.Cancel = killGroup
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	err := cmd.Wait()
+	_ = killGroup() // usually none is left
+	return err
+}
 
 // Shell returns the arguments that run a command line as the user would type it.
 func Shell(line string) []string { return []string{"sh", "-c", line} }
