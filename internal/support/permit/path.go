@@ -22,12 +22,19 @@ func (p Policy) decidePath(input string, grants patterns, denials []string) Verd
 	if input == "" || strings.Contains(input, "\x00") {
 		return unreadable(grants, denials)
 	}
-	file := p.absolute(input)
-	isDenied := func(pattern string) bool { return matches(p.denialExpr(pattern), file) }
+	opened, isKnown := asOpened(input)
+	file := p.absolute(opened)
+	onDrive := p.absolute(onDriveOf(p.Project, opened))
+	isDenied := func(pattern string) bool {
+		expr := p.denialExpr(pattern)
+		return matches(expr, file) || onDrive != file && matches(expr, onDrive)
+	}
 	isGranted := func(pattern string) bool { return matches(p.pathExpr(pattern), file) }
 	switch {
 	case slices.ContainsFunc(denials, isDenied):
 		return Deny
+	case !isKnown:
+		return unreadable(grants, denials)
 	case grants.wholeTool || slices.ContainsFunc(grants.list, isGranted):
 		return Allow
 	}
@@ -42,23 +49,23 @@ func folder(dir, role string) string {
 	if dir == "" {
 		return unknownFolder + role
 	}
-	return path.Join("/", filepath.ToSlash(dir))
+	return path.Join("/", slashed(dir))
 }
 
 func (p Policy) absolute(input string) string {
-	file := filepath.ToSlash(input)
+	file := slashed(input)
 	switch {
 	case file == "~" || strings.HasPrefix(file, "~/"):
 		return path.Join(p.home(), file[1:])
-	case path.IsAbs(file) || filepath.VolumeName(input) != "":
-		return path.Join("/", file)
+	case path.IsAbs(file):
+		return path.Clean(file)
 	}
 	return path.Join(p.project(), file)
 }
 
 // pathExpr returns the expression for the files that a rule names, and all below them.
 func (p Policy) pathExpr(pattern string) string {
-	pattern = filepath.ToSlash(pattern)
+	pattern = slashedRule(pattern)
 	isBareName := !strings.Contains(strings.TrimSuffix(pattern, "/"), "/")
 	switch {
 	case strings.HasPrefix(pattern, "//"):
@@ -76,7 +83,7 @@ func (p Policy) pathExpr(pattern string) string {
 func (p Policy) denialExpr(pattern string) string {
 	expr := p.pathExpr(pattern)
 	if path.IsAbs(pattern) || filepath.IsAbs(pattern) {
-		expr += "|" + globExpr("/", filepath.ToSlash(pattern))
+		expr += "|" + globExpr("/", slashedRule(pattern))
 	}
 	return "(?i)" + strings.ReplaceAll(expr, unknownFolder+"project/", anyFolder)
 }
