@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -29,15 +28,11 @@ func (u Unsandboxed) Run(ctx context.Context, job Job) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	argv := slices.Concat(launch.argv, []string{filepath.Join(job.Skill, job.Script)}, hostRedirection(job).apply(job.Args))
-	if runtime.GOOS == "windows" {
-		if len(job.Interpreter) == 0 { // a batch file would hand its arguments to a shell
-			return 0, ErrNotScript
-		}
-		if argv[0] = filepath.Base(argv[0]); argv[0] == "env" {
-			argv = argv[1:]
-		}
+	interpreter, err := launch.onHost(ctx)
+	if err != nil {
+		return 0, err
 	}
+	argv := slices.Concat(interpreter, []string{filepath.Join(job.Skill, job.Script)}, hostRedirection(job).apply(job.Args))
 	cache, err := os.MkdirTemp("", "skill-cache")
 	if err != nil {
 		return 0, err
@@ -47,11 +42,11 @@ func (u Unsandboxed) Run(ctx context.Context, job Job) (int, error) {
 	if job.Plugin != "" {
 		env = append(env, "CLAUDE_PLUGIN_ROOT="+job.Plugin)
 	}
-	env = environment(env, append([]string{"PATH"}, u.Env...))
+	env = environment(env, slices.Concat([]string{"PATH"}, hostVariables(job.Work, cache), u.Env))
 
 	stderr := cmp.Or(job.Stderr, io.Discard)
 	said := proc.NewOutput(maxSaid)
-	cmd := exec.CommandContext(ctx, cmp.Or(launch.programs[argv[0]], argv[0]), argv[1:]...)
+	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	cmd.Dir = job.Work
 	cmd.Env = prepend(env, "PYTHONPATH", job.Skill)
 	cmd.Stdin = job.Stdin

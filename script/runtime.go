@@ -73,7 +73,7 @@ func (l *launch) chooseTypeScript(ctx context.Context, dirs []string) error {
 func (l *launch) need(ctx context.Context, dirs []string, name string, options ...string) (found bool) {
 	for _, dir := range dirs {
 		program, err := exec.LookPath(filepath.Join(dir, name))
-		if err != nil || !filepath.IsAbs(program) {
+		if err != nil || !filepath.IsAbs(program) || isBatchFile(program) {
 			continue
 		}
 		if len(options) > 0 && exec.CommandContext(ctx, program, append(slices.Clone(options), "--version")...).Run() != nil {

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -69,7 +70,7 @@ func TestRefusedWithoutASandbox(t *testing.T) {
 		if !errors.Is(err, script.ErrNoSandbox) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
-		if _, err := os.Stat("/proc/self"); err != nil {
+		if runtime.GOOS != "linux" {
 			return // only Linux tries bwrap
 		}
 		OK(t, os.WriteFile(bin+"/bwrap", []byte("#!/bin/sh\necho 'bwrap: no namespaces' >&2; exit 1"), 0o755))
