@@ -46,7 +46,7 @@ func Parse(s string) (src Source, err error) {
 	if exists(s) {
 		return src.onDisk(s)
 	}
-	if repo, folder := cutFolder(s); isRepository(repo) {
+	if repo, folder := cutFolder(filepath.ToSlash(s)); isRepository(repo) {
 		src.Folder = folder
 		return src.onDisk(repo)
 	}
@@ -59,8 +59,8 @@ func Parse(s string) (src Source, err error) {
 
 // cutSkill splits off the @name at the end of s.
 func cutSkill(s string) (rest, skill string) {
-	if m := selector.FindStringSubmatch(s); m != nil && !strings.HasSuffix(m[2], ".git") && !isFileName(m[2]) {
-		return m[1], m[2]
+	if m := selector.FindStringSubmatch(filepath.ToSlash(s)); m != nil && !strings.HasSuffix(m[2], ".git") && !isFileName(m[2]) {
+		return s[:len(m[1])], m[2]
 	}
 	if m := siteSelector.FindStringSubmatch(s); m != nil && m[2] != "localhost" {
 		return m[1], m[2]
