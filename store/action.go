@@ -178,6 +178,8 @@ func checkPath(name string) error {
 	switch {
 	case !within || isHiddenPath(name):
 		return refuse("%q is not a visible file within the skill", name)
+	case slices.ContainsFunc(parts, isMisread):
+		return refuse("Windows refuses the name %q, or takes it for another", name)
 	case withhold.InSkill(name):
 		return refuse("%q is withheld, as a file that usually holds credentials", name)
 	case slices.ContainsFunc(parts, isCache):

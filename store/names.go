@@ -7,6 +7,8 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -41,11 +43,20 @@ func checkName(name string) error {
 // checkPart accepts only what is one visible folder's name on every system. Installed skills have such names.
 func checkPart(name string) error {
 	isVisible := filepath.IsLocal(name) && name[0] != '.'
-	if !isVisible || len(name) > maxStem || strings.ContainsAny(name, "/\\:\x00") {
+	isPlain := !strings.ContainsAny(name, "/\\:\x00") && !isMisread(name)
+	if !isVisible || !isPlain || len(name) > maxStem {
 		return notAName(name)
 	}
 	return nil
 }
+
+// notForWindows matches the names that Windows refuses, and those by which it finds another
+// file: it drops a final dot or space, and SECRET~1 may be the short name of .secrets.
+var notForWindows = regexp.MustCompile(`[<>"|?*\x00-\x1f]|[. ]$|^[^.]{1,6}~\d+(\.[^.]{1,3})?$`)
+
+// isMisread reports whether this system would not keep a file under exactly that name,
+// so that a check of the name would say nothing of the file that is written.
+func isMisread(name string) bool { return runtime.GOOS == "windows" && notForWindows.MatchString(name) }
 
 func notAName(name string) error { return refuse("%q is not the name of a skill's folder", name) }
 
