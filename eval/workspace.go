@@ -74,7 +74,7 @@ func (w workspace) keep(r Result, scratch string) error {
 	if err := os.MkdirAll(filepath.Dir(folder), 0o755); err != nil {
 		return err
 	}
-	if err := os.Rename(scratch, folder); err != nil {
+	if err := atomicfile.Rename(scratch, folder); err != nil {
 		return err
 	}
 	err := errors.Join(w.writeCase(r), writeAnswer(filepath.Join(folder, "outputs"), r.Answer), w.writeScores(folder, r))

@@ -10,6 +10,7 @@ import (
 	"os"
 
 	"github.com/skills/skills/internal/core/text"
+	"github.com/skills/skills/internal/support/atomicfile"
 )
 
 // The journal's files have one JSON object a line. A writer that is killed may
@@ -83,7 +84,7 @@ var errShrunk = errors.New("the file has shrunk")
 
 // readFrom returns a file from an offset to the end of its last whole line. A missing file is empty.
 func readFrom(path string, offset int64) ([]byte, error) {
-	file, err := os.Open(path)
+	file, err := atomicfile.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}

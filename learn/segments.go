@@ -10,6 +10,7 @@ import (
 	"strconv"
 
 	"github.com/skills/skills/internal/support/alike"
+	"github.com/skills/skills/internal/support/atomicfile"
 )
 
 // Records are appended to numbered files, the segments. When the newest is full
@@ -87,8 +88,8 @@ func (j *Journal) dropOldest(segments []string, room int64) error {
 		if total <= j.maxBytes {
 			continue
 		}
-		// On Windows a file cannot be deleted while it is being read. The next new segment tries again.
-		if err := os.Remove(path); err != nil {
+		// If this fails, the next new segment tries again.
+		if err := atomicfile.Remove(path); err != nil {
 			j.logger.Warn("could not drop the oldest records of the journal", "cause", err)
 		}
 	}

@@ -49,6 +49,9 @@ func TestLink(t *testing.T) {
 		{name: "a folder outside", links: Files{".claude": t.TempDir()}, problem: "out of the project"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
+			if c.want != "" {
+				NeedLinks(t)
+			}
 			project, s := projectWithKite(t, c.files)
 			for link, target := range c.links {
 				symlink(t, target, filepath.Join(project, link))

@@ -140,7 +140,7 @@ func (s *Store) moveIn(ctx context.Context, name string) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	err := step(func() error { return os.Rename(s.path(arrivingName, name), filepath.Join(s.dir, name)) })
+	err := step(func() error { return atomicfile.Rename(s.path(arrivingName, name), filepath.Join(s.dir, name)) })
 	if err != nil {
 		return unchanged(err)
 	}
@@ -160,7 +160,7 @@ func (s *Store) forgetIfStranded(name string) error {
 	if !exists(path) {
 		path = s.trailPath(name)
 	}
-	err = os.Remove(path)
+	err = atomicfile.Remove(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}

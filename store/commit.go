@@ -167,21 +167,21 @@ func (s *Store) changePlaces(now state, digest string) error {
 	aside := s.path("stage", "old")
 	switch {
 	case digest == now.digest: // only the records change
-		return os.Rename(staged, s.path("stage", "unused"))
+		return atomicfile.Rename(staged, s.path("stage", "unused"))
 	case digest == "":
-		return os.Rename(live, aside)
+		return atomicfile.Rename(live, aside)
 	case now.files == nil:
 		if err := os.MkdirAll(filepath.Dir(live), 0o755); err != nil {
 			return err
 		}
-		return os.Rename(staged, live)
+		return atomicfile.Rename(staged, live)
 	case exchange(staged, live) == nil:
 		return nil
 	}
 	// Without an exchange the skill is absent for a moment. After a crash, settle puts it back.
 	return steps(
-		func() error { return os.Rename(live, aside) },
-		func() error { return os.Rename(staged, live) })
+		func() error { return atomicfile.Rename(live, aside) },
+		func() error { return atomicfile.Rename(staged, live) })
 }
 
 // conclude records or drops what swap did, and words a failure by what is live.

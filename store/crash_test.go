@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/exec"
+	"runtime"
 	"strings"
 	"sync"
 	"testing"
@@ -78,6 +79,9 @@ func agree(t *testing.T, s *store.Store, dir string) {
 
 func TestFailingWrites(t *testing.T) {
 	for _, exchange := range []bool{true, false} {
+		if exchange && runtime.GOOS == "windows" {
+			continue // it has none, so both rounds would be the same
+		}
 		if !exchange {
 			store.WithoutExchange(t)
 		}
@@ -131,7 +135,7 @@ func TestChild(t *testing.T) {
 func child(dir, role string) *exec.Cmd {
 	cmd := exec.Command(os.Args[0], "-test.run=^TestChild$")
 	// What a killed process leaves in its scratch folder goes with dir.
-	cmd.Env = append(os.Environ(), "STORE_TEST_DIR="+dir, "STORE_TEST_ROLE="+role, "TMPDIR="+dir)
+	cmd.Env = append(os.Environ(), "STORE_TEST_DIR="+dir, "STORE_TEST_ROLE="+role, "TMPDIR="+dir, "TMP="+dir)
 	return cmd
 }
 

@@ -101,9 +101,6 @@ func TestSourceThatHoldsTheStore(t *testing.T) {
 }
 
 func TestStoresShareALockFile(t *testing.T) {
-	if runtime.GOOS == "windows" {
-		t.Skip("a folder cannot be locked here")
-	}
 	dir := Tree(t, nil)
 	var wg sync.WaitGroup
 	for i := range 8 {

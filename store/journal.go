@@ -2,7 +2,6 @@ package store
 
 import (
 	"encoding/json"
-	"os"
 	"path/filepath"
 
 	"github.com/skills/skills/internal/support/atomicfile"
@@ -102,7 +101,7 @@ func (s *Store) settle() error {
 		return err
 	}
 	return steps(
-		func() error { return os.Remove(s.path(journalName)) },
+		func() error { return atomicfile.Remove(s.path(journalName)) },
 		func() error { return removeAll(s.path("stage")) })
 }
 
@@ -111,7 +110,7 @@ func (s *Store) putBack(name string) error {
 	if err := s.checkCategories(name); err != nil {
 		return err
 	}
-	return os.Rename(s.path("stage", "old"), filepath.Join(s.dir, name))
+	return atomicfile.Rename(s.path("stage", "old"), filepath.Join(s.dir, name))
 }
 
 // record writes down a change whose folders were swapped.
@@ -188,5 +187,5 @@ func (s *Store) settleBatch() error {
 	}
 	return steps(
 		func() error { return s.writeLock(entries) },
-		func() error { return os.Remove(s.path(batchName)) })
+		func() error { return atomicfile.Remove(s.path(batchName)) })
 }

@@ -14,7 +14,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gofrs/flock"
 	"golang.org/x/text/collate"
 	"golang.org/x/text/language"
 
@@ -98,7 +97,7 @@ func computedHash(files content) string {
 }
 
 func (s *Store) readLock() (*lockFile, error) {
-	data, err := os.ReadFile(s.opts.LockFile)
+	data, err := atomicfile.ReadFile(s.opts.LockFile)
 	if errors.Is(err, fs.ErrNotExist) {
 		return &lockFile{}, nil
 	}
@@ -194,10 +193,8 @@ func (s *Store) writeLock(changes map[string]json.RawMessage) error {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
-	// Several stores may share the file. Locking its folder leaves nothing behind, but not every system can.
-	if guard := flock.New(dir, flock.SetFlag(os.O_RDONLY)); guard.Lock() == nil {
-		defer func() { _ = guard.Close() }()
-	}
+	unlock := lockFolder(dir) // several stores may share the file
+	defer unlock()
 	old, err := s.readLock()
 	if err != nil {
 		return err

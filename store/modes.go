@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/skills/skills/internal/support/atomicfile"
 )
 
 // modes are the permissions within a skill, by path. A folder's path ends in a slash.
@@ -99,5 +101,5 @@ func removeAll(dir string) error {
 		}
 		return nil
 	})
-	return os.RemoveAll(dir)
+	return atomicfile.WhenFree(func() error { return os.RemoveAll(dir) })
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -146,7 +145,7 @@ func (s *Store) dropProposal(id string) error {
 	if id == "" {
 		return nil
 	}
-	if err := os.Remove(s.proposalPath(id)); !errors.Is(err, fs.ErrNotExist) {
+	if err := atomicfile.Remove(s.proposalPath(id)); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return nil

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -50,7 +51,9 @@ func TestProposeApproveReloadRollback(t *testing.T) {
 	first := pending()
 	Contains(t, manage(`"action": "write_file", "name": "tea", "path": "refs/a.md", "content": "A\u200b", "proposal": "`+first+`"`), "Proposed as")
 	is(t, second(s.Approve(ctx, first, false)), skills.ErrNotFound) // an ID never stands for more than was reviewed
-	Equal(t, []any{len(Load(t, skills.Dir(s.Dir())).List()), len(r.Diagnostics())}, []any{0, 0})
+	Equal(t, Load(t, skills.Dir(s.Dir())).List(), nil)
+	isPolling := func(d skills.Diagnostic) bool { return d.Code == skills.CodePolling } // as Watch always is on Windows
+	Equal(t, slices.DeleteFunc(r.Diagnostics(), isPolling), nil)
 	review := Must(s.Review(ctx, pending()))
 	Contains(t, review.Change.Diff+fmt.Sprint(review.Change.Findings), "+Steep 3 minutes.", "+++ b/tea/refs/a.md", `+A\u200b`, "unmentioned-file")
 

@@ -8,6 +8,8 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"github.com/skills/skills/internal/support/atomicfile"
 )
 
 // ErrPruned is a version whose files [Store.Prune] has deleted.
@@ -168,7 +170,7 @@ func (s *Store) deleteVersions(spared map[string]bool, dryRun bool) (Pruned, err
 			return pruned, err
 		}
 		if !dryRun {
-			if err := os.Remove(path); err != nil {
+			if err := atomicfile.Remove(path); err != nil {
 				return pruned, err
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/skills/skills/internal/core/parallel"
+	"github.com/skills/skills/internal/support/atomicfile"
 )
 
 // Before the audit trail, a skill's whole history was in .store/history. Such a
@@ -102,5 +103,5 @@ func (s *Store) carryOne(name string) error {
 		return err
 	}
 	path := s.releasedPath(name)
-	return os.Rename(path, s.path(carriedFolder, filepath.Base(path)))
+	return atomicfile.Rename(path, s.path(carriedFolder, filepath.Base(path)))
 }

@@ -36,7 +36,7 @@ func Write(path string, write func(io.Writer) error) error {
 		err = write(f)
 	}
 	if err = cmp.Or(err, f.Sync(), f.Close()); err == nil {
-		err = os.Rename(temp, path)
+		err = Rename(temp, path)
 	}
 	if err != nil {
 		_ = os.Remove(temp) // the first error is the one to report

@@ -1,0 +1,5 @@
+//go:build !windows
+
+package atomicfile
+
+func mayBeInUse(error) bool { return false }
