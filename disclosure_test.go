@@ -106,7 +106,7 @@ func TestOpenChecksTheFileAsItIsNow(t *testing.T) {
 func TestConfinement(t *testing.T) {
 	const k = "p/skills/kite/"
 	dir := Tree(t, at(Files{
-		"private.txt": "secret", "p/.mcp.json": "secret", "p/extra/SKILL.md": "secret", k + "a<b.md": "ok", "p/shared.md": "ok", "p/skills/boat/sail.md": "ok",
+		"private.txt": "secret", "p/.mcp.json": "secret", "p/extra/SKILL.md": "secret", "p/shared.md": "ok", "p/skills/boat/sail.md": "ok",
 		"p/skills/manual/SKILL.md": Skill("manual", manual), "p/skills/manual/steps.md": "ok", "p/skills/hidden/x.md": "secret",
 		k + "references/tides.md": "ok", k + ".env.example": "ok", k + "assets/.gitignore": "ok",
 		k + ".env": "secret", k + ".notes/a": "secret", k + "sub/.ENV.local": "secret", k + "sub/.git/config": "secret",
@@ -115,7 +115,7 @@ func TestConfinement(t *testing.T) {
 	}, "p/skills/kite", "p/skills/boat", "p/skills/hidden"))
 	r := Load(t, skills.Plugin(dir+"/p")).Filter(func(info skills.Info) bool { return info.Name != "p:hidden" })
 	for want, refs := range map[error][]string{
-		nil: {"references/tides.md", "a&lt;b.md", "./references//tides.md", "inner", "abs/tides.md", ".env.example", "assets/.gitignore",
+		nil: {"references/tides.md", "./references//tides.md", "inner", "abs/tides.md", ".env.example", "assets/.gitignore",
 			"../boat/sail.md", "boat/sail.md", "../../shared.md", "../manual/steps.md"},
 		skills.ErrOutside: {"../../../private.txt", "../../../absent", dir + "/private.txt", "out", "outdir/private.txt", "outdir/absent",
 			".env", "env", ".notes/a", "sub/.ENV.local", "sub/.git/config", "../../.mcp.json", "../../extra/SKILL.md", "../hidden/x.md", "../hidden/absent", "a\x00b"},
@@ -140,7 +140,7 @@ func TestConfinement(t *testing.T) {
 		}
 		return err
 	}))
-	Equal(t, files, []string{".env.example", "SKILL.md", "a<b.md", "abs/tides.md", "assets/.gitignore", "boat/SKILL.md", "boat/sail.md", "inner", "references/tides.md"})
+	Equal(t, files, []string{".env.example", "SKILL.md", "abs/tides.md", "assets/.gitignore", "boat/SKILL.md", "boat/sail.md", "inner", "references/tides.md"})
 	OK(t, fstest.TestFS(s.FS(), files...))
 	for _, name := range []string{".env", "out", "peek"} {
 		if _, err := fs.ReadFile(s.FS(), name); !errors.Is(err, fs.ErrNotExist) {
@@ -156,6 +156,12 @@ func TestConfinement(t *testing.T) {
 		info, rel, ok := r.Owner(filepath.Join(dir, path))
 		Equal(t, []any{info.Name + " " + rel, ok}, []any{want, want != " "})
 	}
+}
+
+// A prompt shows < as &lt;, and the model asks for what it was shown. Windows has no such name on disk.
+func TestReadByAnEscapedName(t *testing.T) {
+	r := Load(t, skills.FS(fstest.MapFS{"kite/SKILL.md": {Data: []byte(Skill("kite"))}, "kite/a<b.md": {Data: []byte("ok")}}))
+	Equal(t, string(Must(r.Read("kite", "a&lt;b.md")).Data), "ok")
 }
 
 func TestSiblingsOfLinkedSkills(t *testing.T) {

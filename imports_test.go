@@ -17,6 +17,7 @@ func goList(args ...string) []string {
 
 // TestRootDependencies guards what a program links that imports only this package.
 func TestRootDependencies(t *testing.T) {
+	NeedProgram(t, "go")
 	modules := slices.Compact(slices.Sorted(slices.Values(goList("-deps", "-f", "{{with .Module}}{{.Path}}{{end}}", "."))))
 	Equal(t, slices.DeleteFunc(modules, func(m string) bool { return strings.HasPrefix(m, "golang.org/x/") }), []string{
 		"github.com/BurntSushi/toml", "github.com/adrg/frontmatter", "github.com/bmatcuk/doublestar/v4", "github.com/fsnotify/fsnotify", module,
@@ -32,6 +33,7 @@ func TestRootDependencies(t *testing.T) {
 
 // TestImportsPointOneWay holds each package to those of its own tier and below. A package's folder gives its tier.
 func TestImportsPointOneWay(t *testing.T) {
+	NeedProgram(t, "go")
 	const seam, core, root, optional, program = 0, 1, 2, 3, 4
 	tier := func(pkg string) int {
 		switch rel := strings.TrimPrefix(pkg, module); {

@@ -3,7 +3,6 @@ package conversation_test
 import (
 	"encoding/json"
 	"fmt"
-	"os"
 	"path/filepath"
 	"testing"
 
@@ -27,8 +26,7 @@ var monorepo = Files{
 // checkout returns a conversation in a new copy of the monorepo.
 func checkout(t *testing.T, state conversation.State) talk {
 	dir := filepath.Join(Tree(t, monorepo), "repo")
-	OK(t, os.Symlink("../outside", filepath.Join(dir, "exit")))
-	OK(t, os.Symlink("../../../outside/.agents/skills", filepath.Join(dir, "linked/.agents/skills")))
+	WriteLinksIfAble(t, dir, Files{"exit": "-> ../outside", "linked/.agents/skills": "-> ../../../outside/.agents/skills"})
 	r := Load(t, skills.Project(dir, ".mine/skills").As("work", "repo"))
 	return talk{conversation.New(r, conversation.Options{State: state}), t, r, dir}
 }
