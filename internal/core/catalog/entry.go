@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"path"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -19,6 +18,7 @@ import (
 type Entry struct {
 	Name, Description string
 	File              string
+	hostFile          hostFile //nolint:unused // but on Windows
 	Folder            *Folder
 	extras            *Extras
 	print             fingerprint
@@ -37,7 +37,6 @@ type Extras struct {
 
 	via, dir string // where they are not the folder of File
 	sidecar  uint64 // its stamp
-	location string // File as its user knows it, where that differs
 }
 
 var noExtras Extras
@@ -63,14 +62,6 @@ func (e *Entry) Dir() string {
 		return dir
 	}
 	return volume.Parent(e.File)
-}
-
-// Spell returns p, which may be File or a folder above it, with the host's separator if e has that at hand.
-func (e *Entry) Spell(p string) string {
-	if location := e.Extras().location; location != "" && strings.HasPrefix(e.File, p) {
-		return location[:len(p)]
-	}
-	return p
 }
 
 // Via returns the skill's folder as discovery came upon it, which may be a link.
@@ -129,10 +120,6 @@ func newEntry(folder *Folder, at walk.Place, h *header.Header, mark fingerprint)
 	e := &Entry{
 		File: at.File, Folder: folder, print: mark,
 		ManualOnly: h.ManualOnly, ModelOnly: h.ModelOnly, Skipped: h.Fatal, closed: h.Closed,
-	}
-	// A filter is shown every skill at every call, so backslashes are put in only once.
-	if filepath.Separator != '/' && folder.HostPath(at.File) != "" {
-		e.editExtras().location = folder.Native(at.File)
 	}
 	if at.Via != at.Dir {
 		e.editExtras().via = at.Via
