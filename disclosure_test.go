@@ -8,11 +8,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
 
 	"github.com/google/go-cmp/cmp/cmpopts"
+
 	"github.com/skills/skills"
 	. "github.com/skills/skills/internal/testkit"
 )
@@ -110,9 +112,15 @@ func TestConfinement(t *testing.T) {
 		"p/skills/manual/SKILL.md": Skill("manual", manual), "p/skills/manual/steps.md": "ok", "p/skills/hidden/x.md": "secret",
 		k + "references/tides.md": "ok", k + ".env.example": "ok", k + "assets/.gitignore": "ok",
 		k + ".env": "secret", k + ".notes/a": "secret", k + "sub/.ENV.local": "secret", k + "sub/.git/config": "secret",
+	}, "p/skills/kite", "p/skills/boat", "p/skills/hidden"))
+	hasLinks := WriteLinksIfAble(t, dir, Files{
 		k + "inner": "-> references/tides.md", k + "abs": "-> $DIR/" + k + "references", k + "boat": "-> ../boat", k + "again": "-> .",
 		k + "out": "-> ../../../private.txt", k + "outdir": "-> $DIR", k + "env": "-> .env", k + "peek": "-> ../manual/SKILL.md",
-	}, "p/skills/kite", "p/skills/boat", "p/skills/hidden"))
+	})
+	isMissingLink := func(path string) bool {
+		first, _, _ := strings.Cut(strings.TrimPrefix(path, k), "/")
+		return !hasLinks && slices.Contains([]string{"inner", "abs", "boat", "out", "outdir", "env", "peek"}, first)
+	}
 	r := Load(t, skills.Plugin(dir+"/p")).Filter(func(info skills.Info) bool { return info.Name != "p:hidden" })
 	for want, refs := range map[error][]string{
 		nil: {"references/tides.md", "./references//tides.md", "inner", "abs/tides.md", ".env.example", "assets/.gitignore",
@@ -122,7 +130,7 @@ func TestConfinement(t *testing.T) {
 		skills.ErrManualOnly: {"../manual/SKILL.md", "peek"},
 		skills.ErrNotFound:   {"guide.md", "references/tides.md/x"},
 	} {
-		for _, ref := range refs {
+		for _, ref := range slices.DeleteFunc(refs, isMissingLink) {
 			res, err := r.Read("kite", ref)
 			if !errors.Is(err, want) || err == nil && string(res.Data) != "ok" {
 				t.Errorf("%q: got %v, %v; want %v", ref, res, err, want)
@@ -140,7 +148,8 @@ func TestConfinement(t *testing.T) {
 		}
 		return err
 	}))
-	Equal(t, files, []string{".env.example", "SKILL.md", "abs/tides.md", "assets/.gitignore", "boat/SKILL.md", "boat/sail.md", "inner", "references/tides.md"})
+	served := []string{".env.example", "SKILL.md", "abs/tides.md", "assets/.gitignore", "boat/SKILL.md", "boat/sail.md", "inner", "references/tides.md"}
+	Equal(t, files, slices.DeleteFunc(served, isMissingLink))
 	OK(t, fstest.TestFS(s.FS(), files...))
 	for _, name := range []string{".env", "out", "peek"} {
 		if _, err := fs.ReadFile(s.FS(), name); !errors.Is(err, fs.ErrNotExist) {
@@ -153,8 +162,27 @@ func TestConfinement(t *testing.T) {
 		k + "references/tides.md": "p:kite references/tides.md", k + "new.md": "p:kite new.md", k + "boat/sail.md": "p:boat sail.md",
 		k + ".env": " ", k + "out": " ", "p/skills/manual/SKILL.md": " ", "p/skills/kite-2/x": " ",
 	} {
+		if isMissingLink(path) {
+			continue
+		}
 		info, rel, ok := r.Owner(filepath.Join(dir, path))
 		Equal(t, []any{info.Name + " " + rel, ok}, []any{want, want != " "})
+	}
+}
+
+// On Windows each of these is another spelling of a file that is kept back, or a device.
+func TestOtherSpellingsAreNotServed(t *testing.T) {
+	r, _ := Registry(t, Files{
+		"kite/SKILL.md": Skill("kite"), "kite/.env": "secret", "kite/id_rsa": "secret", "kite/.notes/a.md": "secret",
+		"manual/SKILL.md": Skill("manual", manual), "private.txt": "secret",
+	})
+	for _, ref := range []string{
+		".env.", "id_rsa.", "id_rsa ", "ID_RSA", "id_rsa::$DATA", "ENV~1", "NOTES~1/a.md", `.notes\a.md`, `..\private.txt`,
+		"../manual/SKILL.md.", "../MANUAL/skill.md", "../manual./SKILL.md", "../manual/SKILL.md::$DATA", "NUL", "C:id_rsa",
+	} {
+		if res, err := r.Read("kite", ref); err == nil || errors.Is(err, skills.ErrUnavailable) {
+			t.Errorf("%q: got %v, %v", ref, res, err)
+		}
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -203,7 +204,13 @@ func TestRulesHoldOverASource(t *testing.T) {
 			refused: map[string]error{"../header/SKILL.md": skills.ErrManualOnly, "../codex/SKILL.md": skills.ErrManualOnly},
 		},
 	} {
-		t.Run(name+"/folder", func(t *testing.T) { rule.check(t, skills.Dir(Tree(t, rule.files))) })
+		t.Run(name+"/folder", func(t *testing.T) {
+			dir := Tree(t, rule.files)
+			if _, err := os.Stat(dir + "/a/SKILL.md"); err == nil && rule.files["a/skill.md"] != "" {
+				t.Skip("this disk ignores letter case, so the skill loads without a note on its file's name")
+			}
+			rule.check(t, skills.Dir(dir))
+		})
 		t.Run(name+"/source", func(t *testing.T) { rule.check(t, skills.From(sourceOf(rule.files, false))) })
 		t.Run(name+"/source with heads", func(t *testing.T) { rule.check(t, skills.From(sourceOf(rule.files, true))) })
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/skills/skills"
+	"github.com/skills/skills/internal/support/atomicfile"
 	. "github.com/skills/skills/internal/testkit"
 )
 
@@ -160,8 +161,8 @@ func TestWatchScripts(t *testing.T) {
 					skill(ts, a, "Churn.")
 					_, err := (*current(ts)).Reload(t.Context())
 					ts.Check(err)
-					ts.Check(os.Rename(a, b))
-					ts.Check(os.RemoveAll(b))
+					ts.Check(atomicfile.Rename(a, b)) // Windows makes it wait for the watcher's reads
+					ts.Check(atomicfile.WhenFree(func() error { return os.RemoveAll(b) }))
 				}
 			},
 			"expect": func(ts *testscript.TestScript, args []string) {

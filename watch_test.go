@@ -209,7 +209,10 @@ func TestWatchSeesChangesAmidOtherWrites(t *testing.T) {
 func TestWatchLeavesNothing(t *testing.T) {
 	r, dir := Registry(t, at(nil, "a"))
 	held := func() (goroutines, descriptors int) {
-		open, _ := os.ReadDir("/dev/fd") // not on Windows
+		if runtime.GOOS == "windows" { // it has no /dev/fd, and under Wine that is Wine's own
+			return runtime.NumGoroutine(), 0
+		}
+		open, _ := os.ReadDir("/dev/fd")
 		return runtime.NumGoroutine(), len(open)
 	}
 	goroutines, descriptors := held()
