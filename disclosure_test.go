@@ -178,7 +178,7 @@ func TestOtherSpellingsAreNotServed(t *testing.T) {
 	})
 	for _, ref := range []string{
 		".env.", "id_rsa.", "id_rsa ", "ID_RSA", "id_rsa::$DATA", "ENV~1", "NOTES~1/a.md", `.notes\a.md`, `..\private.txt`,
-		"../manual/SKILL.md.", "../MANUAL/skill.md", "../manual./SKILL.md", "../manual/SKILL.md::$DATA", "NUL", "C:id_rsa",
+		"../manual/SKILL.md.", "../MANUAL/skill.md", "../manual./SKILL.md", "../manual/SKILL.md::$DATA", "NUL", "con/a.md", "C:id_rsa",
 	} {
 		if res, err := r.Read("kite", ref); err == nil || errors.Is(err, skills.ErrUnavailable) {
 			t.Errorf("%q: got %v, %v", ref, res, err)

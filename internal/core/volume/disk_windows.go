@@ -4,6 +4,8 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
+	"strings"
 	"unsafe"
 
 	"golang.org/x/sys/windows"
@@ -44,11 +46,24 @@ func (d disk) open(p string) (io.ReadCloser, Stat, error) {
 func (disk) openDir(dir string) (*os.File, error) { return openShared(dir, windows.GENERIC_READ, 0) }
 
 func (d disk) linkTarget(p string) (string, error) {
+	if isDevice(p) {
+		return "", fs.ErrNotExist
+	}
 	return readLinkOf(d, p, func() (string, error) { return os.Readlink(p) })
+}
+
+// isDevice reports whether p ends in a name such as NUL or CON, which is a device in every folder.
+func isDevice(p string) bool {
+	name := filepath.Base(p)
+	isName := name != ".." && !strings.ContainsAny(name, `\:`)
+	return isName && !filepath.IsLocal(name)
 }
 
 // openShared lets others delete or rename what is being read, which [os.Open] does not.
 func openShared(p string, access, flags uint32) (*os.File, error) {
+	if isDevice(p) {
+		return nil, &fs.PathError{Op: "open", Path: p, Err: fs.ErrNotExist}
+	}
 	name, err := windows.UTF16PtrFromString(p)
 	if err != nil {
 		return nil, &fs.PathError{Op: "open", Path: p, Err: fs.ErrInvalid}
