@@ -34,3 +34,15 @@ func TestSteadyWritesDoNotDelayReloads(t *testing.T) {
 		})
 	}
 }
+
+func TestHintsDoNotPutOffTheWholeComparison(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := newPace(0)
+		p.lastWhole = time.Now()
+		time.Sleep(20 * time.Second)
+		p.record(true, nil)
+		if got := p.timeout(nil, true); got != 10*time.Second {
+			t.Errorf("the next is in %v, want 10s", got)
+		}
+	})
+}
