@@ -47,24 +47,24 @@ func TestChildrenEndToo(t *testing.T) {
 	for _, ending := range []string{"the command", "the context"} {
 		t.Run(ending, func(t *testing.T) {
 			listener := Must(net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)}))
-			defer listener.Close()
+			defer func() { _ = listener.Close() }()
 			deadline := time.Now().Add(30 * time.Second)
 			OK(t, listener.SetDeadline(deadline))
 			ctx, cancel := context.WithCancel(t.Context())
 			defer cancel()
 			input, feed := io.Pipe()
-			defer feed.Close()
+			defer func() { _ = feed.Close() }()
 			cmd := exec.CommandContext(ctx, Must(os.Executable()), listener.Addr().String(), "parent")
 			cmd.Stdin = input
 			ended := make(chan error, 1)
 			go func() { ended <- proc.Run(cmd) }()
 
 			child := Must(listener.Accept())
-			defer child.Close()
+			defer func() { _ = child.Close() }()
 			if ending == "the context" {
 				cancel()
 			} else {
-				feed.Close()
+				OK(t, feed.Close())
 			}
 			Equal(t, <-ended != nil, ending == "the context")
 			OK(t, child.SetDeadline(deadline))
