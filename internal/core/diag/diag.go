@@ -67,7 +67,7 @@ var (
 	Unreadable  = &Kind{Error, "unreadable", "cannot be read: %s", "Check that it is a regular file or folder that this user may read."}
 	Unavailable = &Kind{Error, "unavailable", "cannot be reached just now: %s", "None, if it passes: what was loaded before is kept, and Watch tries again."}
 	BadKey      = &Kind{Error, "bad-key", "the source lists a skill under a key that %s", "Give each skill a key of its own, such as pdf or office/pdf."}
-	LargeFile   = &Kind{Error, "file-too-large", "the file is over the limit of %s bytes", "Move text into reference files, or raise Limits.FileBytes."}
+	LargeFile   = &Kind{Error, "file-too-large", "the file is over the limit of %s bytes", "Move text into reference files. In Go, Limits.FileBytes raises the limit."}
 	FileEnding  = &Kind{Warning, "file-name-ending", "it is no skill: an editor has added %s to its name", "Rename it to SKILL.md."}
 	FileCase    = &Kind{Warning, "file-name-case", "the file is named %s; other loaders need SKILL.md", "Rename it to SKILL.md."}
 	BadSidecar  = &Kind{Warning, "bad-sidecar", "agents/openai.yaml cannot be read: %s", "Correct the file. While it may restrict invocation, only the user can invoke the skill."}
@@ -75,7 +75,7 @@ var (
 	LinkLoop    = &Kind{Warning, "link-loop", "the link leads back to a folder that holds it, and was not followed", "Remove the link."}
 	LinkOutside = &Kind{Error, "link-outside", "the link leads outside %s, and was not followed", "Copy the skill here, or add the link's target as a root."}
 	TooDeep     = &Kind{Warning, "too-deep", "folders below this one were not searched: the limit is %s levels", "Move the skills up, or add this folder as a root."}
-	TooMany     = &Kind{Error, "too-many-entries", "the search stopped here, after %s files and folders", "Point the root at a smaller folder, or raise Limits.Entries."}
+	TooMany     = &Kind{Error, "too-many-entries", "the search stopped here, after %s files and folders", "Point the root at a smaller folder. In Go, Limits.Entries raises the limit."}
 	BadManifest = &Kind{Error, "bad-manifest", "it cannot be read, so nothing that it describes is loaded: %s", "Correct the JSON."}
 	BadPlugin   = &Kind{Warning, "bad-plugin", "%s", "Correct the entry, or install the plugin again."}
 	Remote      = &Kind{Info, "remote-plugins", "%s of the marketplace's plugins are not in this checkout", "Install the ones that you need."}
@@ -87,10 +87,10 @@ var (
 var (
 	LooseFile    = &Kind{Warning, "not-a-skill", "it has a skill's header, but a skill is a folder with a SKILL.md", "Name it SKILL.md, in a folder of its own."}
 	Archive      = &Kind{Warning, "not-a-skill", "it is an archive, and those are not searched", "If it holds a skill, unpack it or install it with skillctl."}
-	LooseCommand = &Kind{Warning, "not-searched", "it looks like a command, and only a plugin, a project or the home folder has those", "Load its folder's parent with Plugin or PluginFS."}
-	PluginAsDir  = &Kind{Warning, "not-searched", "it is a plugin or a marketplace, but was searched as a plain folder of skills", "Load it with Plugin or PluginFS."}
-	DirAsPlugin  = &Kind{Warning, "not-searched", "it holds the skill %s, but a plugin's skills are in its skills folder", "Move it there, list it under skills in the manifest, or load this folder with Dir or FS."}
-	ProjectAsDir = &Kind{Warning, "not-searched", "it holds a project's skills or commands, but hidden folders are not searched", "Load its parent with Project, or make its skills folder the root."}
+	LooseCommand = &Kind{Warning, "not-searched", "it looks like a command, and only a plugin, a project or the home folder has those", "Load its folder's parent as a plugin: with skillctl --plugin, or Plugin or PluginFS in Go."}
+	PluginAsDir  = &Kind{Warning, "not-searched", "it is a plugin or a marketplace, but was searched as a plain folder of skills", "Load it with skillctl --plugin, or with Plugin or PluginFS in Go."}
+	DirAsPlugin  = &Kind{Warning, "not-searched", "it holds the skill %s, but a plugin's skills are in its skills folder", "Move it there, list it under skills in the manifest, or load this folder with skillctl --root, or with Dir or FS in Go."}
+	ProjectAsDir = &Kind{Warning, "not-searched", "it holds a project's skills or commands, but hidden folders are not searched", "Make its skills folder the root, or load its parent with Project in Go."}
 	Hidden       = &Kind{Warning, "not-searched", "it holds skills, but hidden folders are not searched", "Move the skills out, or add this folder as a root."}
 )
 
@@ -106,7 +106,7 @@ var (
 var (
 	Shadowed   = &Kind{Warning, "shadowed", "%s", "Rename or remove one of them."}
 	Held       = &Kind{Info, "held", "it looks half-written; its last good state is kept for a moment", "None, if it is being saved."}
-	Polling    = &Kind{Info, "polling", "changes are found by polling, and may take some seconds to show: %s", "Set Options.PollInterval for another pace."}
-	OverBudget = &Kind{Warning, "index-over-budget", "the index is over its budget: %s", "Raise IndexOptions.Budget, pin what matters, or give the model a search tool."}
-	Unmet      = &Kind{Error, "unmet-requirements", "the skill is hidden: %s", "Provide what it needs, or unset Options.HideUnmet."}
+	Polling    = &Kind{Info, "polling", "changes are found by polling, and may take some seconds to show: %s", "None. To choose the pace, use skillctl watch --poll, or Options.PollInterval in Go."}
+	OverBudget = &Kind{Warning, "index-over-budget", "the index is over its budget: %s", "Turn off skills that you do not need. In Go, raise IndexOptions.Budget, pin what matters, or give the model a search tool."}
+	Unmet      = &Kind{Error, "unmet-requirements", "the skill is hidden: %s", "Provide what it needs, or unset Options.HideUnmet in Go."}
 )
