@@ -90,7 +90,7 @@ func findGrades(reply string, checks []string) ([]Grade, error) {
 			return grades, nil
 		}
 	}
-	return nil, fmt.Errorf("the grader did not give %d verdicts as JSON: %q", len(checks), text.Clip(reply, 200))
+	return nil, fmt.Errorf("the grader did not give a verdict for each check as JSON: %q", text.Clip(reply, 200))
 }
 
 // decodeGrades reads the JSON array at the start of s, if it has one verdict for each check.
