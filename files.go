@@ -7,6 +7,7 @@ import (
 	"path"
 
 	"github.com/skills/skills/internal/core/confine"
+	"github.com/skills/skills/internal/core/parallel"
 )
 
 // A folder is the way to a skill's other files, which are read only when they are asked for.
@@ -49,16 +50,17 @@ type Omission struct {
 	Broken bool `json:"broken,omitempty"`
 }
 
-// Omissions returns what listing one folder of [Skill.FS] leaves out, by name. It
-// is for a tool that copies a skill, and should say what the copy lacks.
-func (s *Skill) Omissions(dir string) (all []Omission, err error) {
+// ReadDir lists one folder of [Skill.FS], and what that leaves out of it, each by name
+// and from one look. It is for a tool that copies a skill, and should say what the copy lacks.
+func (s *Skill) ReadDir(dir string) (entries []fs.DirEntry, omitted []Omission, err error) {
 	if s.folder.files == nil {
-		return nil, nil
+		entries, err = fs.ReadDir(s.FS(), dir)
+		return entries, nil, err
 	}
-	err = s.folder.reach().LeftOut(dir, func(name string, why error) {
-		all = append(all, Omission{Path: path.Join(dir, name), Reason: why.Error(), Broken: confine.IsBroken(why)})
+	entries, err = s.folder.reach().Entries(dir, func(name string, why error) {
+		omitted = append(omitted, Omission{Path: path.Join(dir, name), Reason: why.Error(), Broken: confine.IsBroken(why)})
 	})
-	return all, err
+	return entries, omitted, err
 }
 
 // Stamp returns a number that changes with any file of [Skill.FS] outside dependency
@@ -69,4 +71,25 @@ func (s *Skill) Stamp() (stamp uint64, ok bool) {
 		return 0, false
 	}
 	return s.folder.reach().Stamp()
+}
+
+// SkillStamp is [Skill.Stamp] without opening the skill, and so reads no file. ok is
+// also false if the view has no such skill, or if ctx ends.
+func (r *Registry) SkillStamp(ctx context.Context, name string) (stamp uint64, ok bool) {
+	view := r.view()
+	m, err := view.Find(name)
+	if err != nil {
+		return 0, false
+	}
+	type result struct {
+		stamp   uint64
+		settled bool
+	}
+	found, _ := parallel.Await(ctx, func() (result, error) { // a wait that is ended gives the zero result
+		files := r.settings.files(view, m, view.Begin(ctx, m))
+		files.Opened = true // only the times of its SKILL.md are looked at
+		stamp, settled := files.Stamp()
+		return result{stamp, settled}, nil
+	})
+	return found.stamp, found.settled
 }

@@ -114,7 +114,7 @@ func (u *upload) addFolder(skill *skills.Skill, dir string) error {
 	if u.folders > MaxFiles {
 		return fmt.Errorf("it has over %d folders: %w", MaxFiles, skills.ErrTooLarge)
 	}
-	omissions, err := skill.Omissions(dir)
+	_, omissions, err := skill.ReadDir(dir)
 	if err != nil {
 		return err
 	}

@@ -109,15 +109,14 @@ func (s *Skill) readDir(name string, t Target, leftOut func(name string, why err
 	return entries, cmp.Or(s.Volume.Err(), volume.Plain(err))
 }
 
-// LeftOut tells of each entry of one of the file system's folders that listing it leaves out.
-func (s *Skill) LeftOut(name string, each func(name string, why error)) error {
+// Entries lists one of the file system's folders, and tells leftOut of each entry that it lacks.
+func (s *Skill) Entries(name string, leftOut func(name string, why error)) ([]fs.DirEntry, error) {
 	call := s.apart()
 	t, err := call.locateOwn(name)
 	if err != nil {
-		return cmp.Or(call.Volume.Err(), volume.Plain(err))
+		return nil, call.openError(name, err)
 	}
-	_, err = call.readDir(name, t, each)
-	return err
+	return call.readDir(name, t, leftOut)
 }
 
 type renamed struct {
