@@ -24,64 +24,95 @@ type entry struct {
 func (h *Header) split(s string, start, end int) {
 	h.block = s[start:end]
 	h.entries = slices.Grow(h.entries[:0], 8)
-	var e *entry
-	at, from := 0, 0
-	for i, n := start, lineAt(s, start); i < end; n++ {
+	var e *entry               // the one that the lines now belong to
+	var keyStart, rawStart int // its offsets in s
+	number := lineAt(s, start)
+	for i := start; i < end; number++ {
 		line, next := cutLine(s[:end], i)
-		key, colon, isKey := cutKey(line)
-		if isKey {
-			h.entries = append(h.entries, entry{key: key, line: n})
-			e, at, from = &h.entries[len(h.entries)-1], i, i+colon
-		}
-		if e != nil {
-			e.source, e.raw = s[at:next], s[from:next]
-			if line != "" && line[0] != '#' {
-				e.value = e.raw
-			}
+		if key, afterColon, isKey := cutKey(line); isKey {
+			h.entries = append(h.entries, entry{key: key, line: number})
+			e = &h.entries[len(h.entries)-1]
+			keyStart = i
+			rawStart = i + afterColon
 		}
 		i = next
+		if e == nil {
+			continue
+		}
+		e.source = s[keyStart:next]
+		e.raw = s[rawStart:next]
+		if line != "" && line[0] != '#' {
+			e.value = e.raw
+		}
 	}
 	for i := range h.entries {
 		h.entries[i].value = strings.TrimSpace(h.entries[i].value)
 	}
 }
 
+// isQuoted reports whether s starts with a quote.
+func isQuoted(s string) bool { return s != "" && (s[0] == '"' || s[0] == '\'') }
+
+// isOneOf reports whether c is among the bytes of set.
+func isOneOf(c byte, set string) bool { return strings.IndexByte(set, c) >= 0 }
+
 // cutKey returns the key that line starts with, and the offset after its colon.
+// A known key is also taken with no space after its colon, or with a wide colon.
 func cutKey(line string) (key string, after int, ok bool) {
-	if line == "" || strings.IndexByte(" \t#-*>|[]{}`!&@%,?:<", line[0]) >= 0 {
+	const (
+		startsNoKey = " \t#-*>|[]{}`!&@%,?:<"
+		maxKey      = 128
+		wideColon   = "："
+	)
+	if line == "" || isOneOf(line[0], startsNoKey) {
 		return "", 0, false
 	}
-	head := line[:min(len(line), 128)]
-	for i := 0; ; i++ {
-		n := strings.IndexByte(head[i:], ':')
+	head := line[:min(len(line), maxKey)]
+	for {
+		n := strings.IndexByte(head[after:], ':')
 		if n < 0 {
 			break
 		}
-		i += n
-		key = strings.TrimRight(line[:i], " \t")
-		if i+1 == len(line) || strings.IndexByte(" \t\r\n", line[i+1]) >= 0 || knownKey(key) {
-			if q := key[0]; q == '"' || q == '\'' {
-				key, ok = unquote(key)
-				return key, i + 1, ok
-			}
-			// Many words before a colon are a sentence that lost its indentation.
-			return key, i + 1, strings.Count(key, " ") < 4 && !strings.HasPrefix(key, "\u00a0")
+		key = strings.TrimRight(line[:after+n], " \t")
+		after += n + 1
+		endsKey := after == len(line) || isOneOf(line[after], " \t\r\n")
+		if !endsKey && !knownKey(key) {
+			continue
 		}
+		if isQuoted(key) {
+			key, ok = unquote(key)
+			return key, after, ok
+		}
+		// Many words before a colon are a sentence that lost its indentation.
+		isSentence := strings.Count(key, " ") >= 4
+		isIndented := strings.HasPrefix(key, "\u00a0")
+		return key, after, !isSentence && !isIndented
 	}
-	if key, _, ok = strings.Cut(head, "："); ok && knownKey(key) {
-		return key, len(key) + len("："), true
+	if key, _, ok = strings.Cut(head, wideColon); ok && knownKey(key) {
+		return key, len(key) + len(wideColon), true
 	}
 	return "", 0, false
 }
 
+// The keys of the flags that say who may invoke a skill.
+const (
+	manualKey    = "disable-model-invocation"
+	invocableKey = "user-invocable"
+)
+
 // knownKey reports whether key is one that discovery acts on.
 func knownKey(key string) bool {
-	return key == "name" || key == "description" || sameKey(key, "disable-model-invocation") || sameKey(key, "user-invocable")
+	if key == "name" || key == "description" {
+		return true
+	}
+	return sameKey(key, manualKey) || sameKey(key, invocableKey)
 }
 
+// isWord reports whether s has only ASCII letters, digits, -, _ and dots.
 func isWord(s string) bool {
 	return !strings.ContainsFunc(s, func(r rune) bool {
-		return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_.", r)
+		inWord := unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("-_.", r)
+		return r > unicode.MaxASCII || !inWord
 	})
 }
 
@@ -92,8 +123,9 @@ func sameKey(key, want string) bool {
 		case key == "" || want == "":
 			return key == want
 		case key[0]|0x20 == want[0] || key[0] == want[0]:
-			key, want = key[1:], want[1:]
-		case len(key) > 1 && (key[0] == '-' || key[0] == '_' || key[0] == ' '):
+			key = key[1:]
+			want = want[1:]
+		case len(key) > 1 && isKeySeparator(key[0]):
 			key = key[1:]
 		case want[0] == '-' || want[0] == '_':
 			want = want[1:]
@@ -102,6 +134,8 @@ func sameKey(key, want string) bool {
 		}
 	}
 }
+
+func isKeySeparator(c byte) bool { return c == '-' || c == '_' || c == ' ' }
 
 // find returns the last entry for key, or else for another spelling of it.
 func (h *Header) find(key string) *entry {

@@ -2,6 +2,7 @@ package header
 
 import (
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -19,15 +20,14 @@ func (h *Header) Fields() map[string]any {
 	fields := make(map[string]any, len(h.entries))
 	// Aliases can make a small header expand without bound.
 	budget := Limit
-	spilled := false
 	for i := range h.entries {
 		e := &h.entries[i]
 		if _, again := fields[e.key]; again {
 			h.note(diag.Duplicate.At(e.line, e.key))
 		}
 		fields[e.key] = h.field(e, &budget)
-		spilled = spilled || h.whole != nil && h.whole != refused
 	}
+	spilled := h.whole != nil && h.whole != refused
 	if spilled { // some keys were really lines within a value
 		for key := range fields {
 			if child(h.whole, key) == nil {
@@ -39,15 +39,13 @@ func (h *Header) Fields() map[string]any {
 }
 
 func (h *Header) field(e *entry, budget *int) any {
-	for _, key := range textKeys {
-		if e.key == key {
-			return h.Text(key)
-		}
+	if i := slices.Index(textKeys[:], e.key); i >= 0 {
+		return h.Text(textKeys[i])
 	}
 	// A block keeps its final line break, which only the library tells.
 	if s, ok := h.simple(e, e.key); ok && !strings.Contains(e.value, "\n") {
 		s = h.valid(s)
-		if e.value != "" && (e.value[0] == '"' || e.value[0] == '\'') {
+		if isQuoted(e.value) {
 			return s
 		}
 		return typed(&yaml.Node{Kind: yaml.ScalarNode, Value: s}, budget)
@@ -59,8 +57,10 @@ func (h *Header) field(e *entry, budget *int) any {
 	return h.valid(rawText(e.value))
 }
 
+// typed returns n as a value that JSON can hold. Each node is paid for from budget, and is nil once that is spent.
 func typed(n *yaml.Node, budget *int) any {
-	if *budget--; *budget < 0 {
+	*budget--
+	if *budget < 0 {
 		return nil
 	}
 	switch n.Kind {
@@ -81,21 +81,31 @@ func typed(n *yaml.Node, budget *int) any {
 		}
 		return list
 	}
-	switch tag := n.ShortTag(); tag {
+	switch n.ShortTag() {
 	case "!!null", "!!bool", "!!int", "!!float":
-		// The library keeps YAML 1.1's numbers. In 1.2, 010 is ten, and 1_000 and 0b1 are text.
-		if decimal, err := strconv.Atoi(n.Value); err == nil {
-			return decimal
-		} else if strings.ContainsAny(n.Value, "_") || tag == "!!int" && strings.Contains(n.Value, "0b") {
-			return n.Value
-		}
-		var v any
-		err := n.Decode(&v)
-		if f, ok := v.(float64); err == nil && (!ok || !math.IsNaN(f) && !math.IsInf(f, 0)) {
-			return v
-		}
+		return typedScalar(n)
 	}
 	return n.Value
+}
+
+// typedScalar returns a null, a boolean or a number, or its text if JSON has no such value.
+func typedScalar(n *yaml.Node) any {
+	// The library keeps YAML 1.1's numbers. In 1.2, 010 is ten, and 1_000 and 0b1 are text.
+	if decimal, err := strconv.Atoi(n.Value); err == nil {
+		return decimal
+	}
+	isBinary := strings.Contains(n.Value, "0b") && n.ShortTag() == "!!int"
+	if isBinary || strings.Contains(n.Value, "_") {
+		return n.Value
+	}
+	var v any
+	if err := n.Decode(&v); err != nil {
+		return n.Value
+	}
+	if f, _ := v.(float64); math.IsNaN(f) || math.IsInf(f, 0) {
+		return n.Value
+	}
+	return v
 }
 
 // node returns the value of key as the library reads it, or nil.
@@ -115,44 +125,20 @@ func (h *Header) node(key string) *yaml.Node {
 
 // Metadata returns the scalars directly under metadata, each as it was written.
 func (h *Header) Metadata() map[string]string {
-	var out map[string]string
 	m := h.node("metadata")
-	for i := 0; m != nil && m.Kind == yaml.MappingNode && i < len(m.Content); i += 2 {
-		if v := resolve(m.Content[i+1]); v.Kind == yaml.ScalarNode {
-			if out == nil {
-				out = map[string]string{}
-			}
-			out[m.Content[i].Value] = v.Value
+	if !isMap(m) {
+		return nil
+	}
+	var out map[string]string
+	for i := 0; i < len(m.Content); i += 2 {
+		v := resolve(m.Content[i+1])
+		if v.Kind != yaml.ScalarNode {
+			continue
 		}
+		if out == nil {
+			out = map[string]string{}
+		}
+		out[m.Content[i].Value] = v.Value
 	}
 	return out
-}
-
-// A ToolRule is one item of allowed-tools.
-type ToolRule struct{ Tool, Pattern string }
-
-// Tools returns the rules under key, however they are separated.
-func (h *Header) Tools(key string) []ToolRule {
-	var rules []ToolRule
-	for _, item := range h.List(key, ", \t") {
-		tool, pattern, limited := strings.Cut(item, "(")
-		pattern, closed := strings.CutSuffix(pattern, ")")
-		if limited && (!closed || pattern == "") {
-			h.note(diag.BadList.At(h.Line(key), key))
-			// A rule that approves must not come out wider than meant, nor one that denies narrower.
-			pattern = ""
-			if key == "allowed-tools" {
-				if tool == "" && len(rules) > 0 {
-					rules = rules[:len(rules)-1]
-				}
-				continue
-			}
-		}
-		if tool != "" {
-			rules = append(rules, ToolRule{tool, pattern})
-		} else if n := len(rules); n > 0 { // "Bash (git *)" must not approve all of Bash
-			rules[n-1].Pattern = pattern
-		}
-	}
-	return rules
 }

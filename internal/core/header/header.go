@@ -7,8 +7,6 @@
 package header
 
 import (
-	"errors"
-	"io"
 	"strconv"
 	"strings"
 	"sync"
@@ -21,9 +19,6 @@ import (
 )
 
 const (
-	// Chunk is the most that Read asks for at a time.
-	Chunk  = 4 << 10
-	glance = 1 << 10
 	// Limit is how far into a file its header may reach.
 	Limit = 64 << 10
 
@@ -60,11 +55,20 @@ func (h *Header) Lock() { h.mu.Lock() }
 // Unlock undoes Lock.
 func (h *Header) Unlock() { h.mu.Unlock() }
 
-// Parse reads the header of a whole SKILL.md.
+// Parse reads the header of a whole SKILL.md. It is short enough to be inlined,
+// which keeps the Header of a caller that does not store it off the heap.
 func Parse(s string) *Header {
 	h := &Header{}
-	h.parse(s[:min(len(s), Limit)], true, len(s) >= Limit)
+	h.parseWhole(s)
 	return h
+}
+
+func (h *Header) parseWhole(s string) {
+	if len(s) >= Limit {
+		h.parse(s[:Limit], atLimit)
+		return
+	}
+	h.parse(s, endOfFile)
 }
 
 // ParseStart reads the header from the start of a SKILL.md. ok is false if the result depends on what follows.
@@ -73,53 +77,31 @@ func ParseStart(s string) (h *Header, ok bool) {
 		return Parse(s), true
 	}
 	h = &Header{}
-	return h, h.parse(strings.TrimSuffix(s, "\n")+"\n", false, false) && !h.Fatal
-}
-
-// A Reader reads one header after another in the same memory.
-type Reader struct {
-	Buf     [Limit]byte
-	header  Header
-	decoder text.Decoder
-}
-
-// Read reads from f into r.Buf until it has the header, which is good until the
-// next call. It returns how many bytes it read. size saves it a read at the end.
-func (r *Reader) Read(f io.Reader, size int64) (h *Header, n int, err error) {
-	h = &r.header
-	for {
-		room := Chunk - n%Chunk
-		if n == 0 && size > Chunk { // nearly every header ends this soon, and copying more is a tenth of the work
-			room = glance
-		}
-		want := room
-		if rest := size - int64(n); rest > 0 && rest < int64(room) {
-			want = int(rest)
-		}
-		m, err := io.ReadAtLeast(f, r.Buf[n:n+room], want)
-		n += m
-		if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
-			return nil, n, err
-		}
-		if h.parse(r.decoder.Decode(r.Buf[:n]), m < room || n == Limit, n == Limit) {
-			return h, n, nil
-		}
-	}
+	settled := h.parse(strings.TrimSuffix(s, "\n")+"\n", midFile)
+	return h, settled && !h.Fatal
 }
 
 func (h *Header) reset() { *h = Header{entries: h.entries[:0]} }
 
-// parse reads s, the start of a file. It reports false if the result depends on
-// what follows, unless s is the last that will be read. cut says that s ends at
-// the limit, not at the end of the file.
-func (h *Header) parse(s string, last, cut bool) bool {
-	if !last {
+// An ending says where the text that is being parsed stops.
+type ending int
+
+const (
+	midFile   ending = iota // more can be read
+	endOfFile               // it is the whole file
+	atLimit                 // the rest will never be read
+)
+
+// parse reads s, the start of a file. It reports whether the result is settled.
+// Only in midFile can it be unsettled, by depending on what follows.
+func (h *Header) parse(s string, end ending) (settled bool) {
+	if end == midFile {
 		s = s[:strings.LastIndexByte(s, '\n')+1]
 	} else if !strings.Contains(s, "\n") {
 		s = strings.ReplaceAll(s, "\r", "\n") // old Mac line ends; offsets stay the same
 	}
 	h.reset()
-	if !h.locate(s, last, cut) {
+	if !h.locate(s, end) {
 		return false
 	}
 	if !h.Fatal {
@@ -128,7 +110,13 @@ func (h *Header) parse(s string, last, cut bool) bool {
 	if h.Fatal || h.Description != "" {
 		return true
 	}
-	lead, found := lead(s[h.Body:])
+	return h.describeFromBody(s) || end != midFile
+}
+
+// describeFromBody gives a file with no description the start of its body for one,
+// or else says why it is no skill. It reports false if more text could change that.
+func (h *Header) describeFromBody(s string) (settled bool) {
+	lead, settled := lead(s[h.Body:])
 	switch target := strings.TrimSpace(s); {
 	case h.Body == 0 && isRelativePath(target):
 		h.fail(diag.LinkAsText.At(1, target))
@@ -140,7 +128,7 @@ func (h *Header) parse(s string, last, cut bool) bool {
 		h.Description = h.valid(text.Clip(lead, maxDescription))
 		h.note(diag.NoDescription.At(1, ""))
 	}
-	return found || last
+	return settled
 }
 
 // summarize reads the fields that stay in memory.
@@ -166,58 +154,11 @@ func (h *Header) summarize() {
 	h.WhenToUse = h.Text("when_to_use")
 	h.ArgumentHint = h.Text("argument-hint")
 	h.Paths = h.List("paths", ",")
-	h.ManualOnly = h.flag("disable-model-invocation", true)
-	h.ModelOnly = h.flag("user-invocable", false)
+	h.ManualOnly = h.flag(manualKey, true)
+	h.ModelOnly = h.flag(invocableKey, false)
 }
 
-// flag reports whether key has its restrictive value, or one that cannot be read.
-func (h *Header) flag(key string, restrictive bool) bool {
-	e := h.find(key)
-	if e == nil {
-		return h.strayFlag(key, restrictive)
-	}
-	value, ok := Bool(h.Text(key))
-	if !ok {
-		h.note(diag.BadFlag.At(e.line, key))
-	}
-	return !ok || value == restrictive
-}
-
-// strayFlag reports a line that sets key to anything but its permissive value
-// from the wrong place: indented, nested or with = for its colon.
-func (h *Header) strayFlag(key string, restrictive bool) bool {
-	if !strings.Contains(h.block, "voca") { // of "invocation" and "invocable"; a rare first letter is quick to find
-		return false
-	}
-	for _, e := range h.entries {
-		if e.value == "" || strings.ContainsAny(e.value[:1], "|>") {
-			continue // a block may quote the flag
-		}
-		for line := range strings.Lines(e.raw) {
-			name, value, assigns := strings.Cut(strings.Replace(line, "=", ":", 1), ":")
-			if !assigns || !sameKey(strings.Trim(name, " \t-\"'"), key) {
-				continue
-			}
-			if set, ok := Bool(strings.Trim(value, " \t\r\n\"',")); !ok || set == restrictive {
-				h.note(diag.StrayFlag.At(e.line, key))
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// Bool reads a boolean in any of the spellings that harnesses accept.
-func Bool(s string) (value, ok bool) {
-	switch strings.ToLower(s) {
-	case "true", "yes", "on", "1":
-		return true, true
-	case "false", "no", "off", "0":
-		return false, true
-	}
-	return false, false
-}
-
+// valid returns s as valid UTF-8, with a note if it was not.
 func (h *Header) valid(s string) string {
 	if utf8.ValidString(s) {
 		return s
@@ -239,9 +180,16 @@ func (h *Header) note(n diag.Note) {
 	}
 }
 
-func (h *Header) fail(n diag.Note) { h.Notes, h.Fatal = []diag.Note{n}, true }
+// fail records why the file is no skill, in place of any other note.
+func (h *Header) fail(n diag.Note) {
+	h.Notes = []diag.Note{n}
+	h.Fatal = true
+}
 
+// isRelativePath reports whether s could be the target of a link.
 func isRelativePath(s string) bool {
-	return len(s) < 1024 && !strings.ContainsAny(s, " \n") &&
-		(strings.HasPrefix(s, "../") || strings.HasPrefix(s, "./") || strings.HasSuffix(strings.ToLower(s), ".md"))
+	if len(s) >= 1024 || strings.ContainsAny(s, " \n") {
+		return false
+	}
+	return hasPrefix(s, "../", "./") || strings.HasSuffix(strings.ToLower(s), ".md")
 }

@@ -18,9 +18,11 @@ const leadLines = 60
 func lead(body string) (s string, found bool) {
 	var first string
 	var paragraph []string
-	inCode, inComment, n := false, false, 0
+	var inCode, inComment bool
+	n := 0
 	for line := range strings.Lines(body) {
-		if n++; n > leadLines {
+		n++
+		if n > leadLines {
 			found = true
 			break
 		}
@@ -28,7 +30,8 @@ func lead(body string) (s string, found bool) {
 		prose := false
 		switch {
 		case isCodeFence(line):
-			inCode = !inCode && (n > 1 || !strings.HasSuffix(line, "markdown"))
+			wrapsBody := n == 1 && strings.HasSuffix(line, "markdown")
+			inCode = !inCode && !wrapsBody
 		case inCode:
 		case inComment || strings.HasPrefix(line, "<!--"):
 			inComment = !strings.Contains(line, "-->")
@@ -41,7 +44,11 @@ func lead(body string) (s string, found bool) {
 		}
 		if prose {
 			paragraph = append(paragraph, line)
-		} else if s = strings.Join(paragraph, " "); s != "" && !strings.HasSuffix(s, ":") { // after a colon, a list follows
+			continue
+		}
+		s = strings.Join(paragraph, " ")
+		listFollows := strings.HasSuffix(s, ":")
+		if s != "" && !listFollows {
 			return strings.TrimSpace(s), true
 		}
 	}
@@ -54,7 +61,9 @@ func asProse(line string, continues bool) (string, bool) {
 	if rest, ok := strings.CutPrefix(line, "<description>"); ok {
 		return strings.TrimSuffix(rest, "</description>"), true
 	}
-	if strings.ContainsAny(line[:1], "<|!") || strings.HasPrefix(line, "[![") || !continues && hasPrefix(line, "http", "[http", "(", "（") {
+	isMarkup := hasPrefix(line, "<", "|", "!", "[![")
+	isAside := !continues && hasPrefix(line, "http", "[http", "(", "（")
+	if isMarkup || isAside {
 		return "", false
 	}
 	bare := strings.TrimLeft(line, "-*+0123456789.")
@@ -70,11 +79,17 @@ func asProse(line string, continues bool) (string, bool) {
 		case "name", "version", "author", "license", "created", "updated", "date", "status", "tags", "名称", "版本", "作者":
 			return "", false
 		}
-		if !continues && strings.HasPrefix(line, "**") && text.Tokens(label) < 6 && strings.Count(value, " ") < 6 && text.Tokens(value) < 30 {
+		startsBold := !continues && strings.HasPrefix(line, "**")
+		if startsBold && isShortField(label, value) {
 			return "", false
 		}
 	}
 	return line, continues || !listed
+}
+
+// isShortField reports whether "label: value" is too short to be a sentence.
+func isShortField(label, value string) bool {
+	return text.Tokens(label) < 6 && strings.Count(value, " ") < 6 && text.Tokens(value) < 30
 }
 
 func hasPrefix(s string, prefixes ...string) bool {

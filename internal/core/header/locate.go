@@ -1,15 +1,16 @@
 package header
 
 import (
-	"encoding/json"
 	"strings"
-	"unicode"
-
-	"github.com/adrg/frontmatter"
-	"go.yaml.in/yaml/v3"
 
 	"github.com/skills/skills/internal/core/diag"
 )
+
+// A header should lie between two lines of "---" at the very top. Real files also
+// have text above it, a mangled fence, or only one fence or none. So the regular
+// form is tried first, and otherwise a run of entries with a name or description
+// is looked for near the top. Like parse, the methods here that take an ending
+// report whether their result is settled.
 
 const (
 	nearTop      = 40 // lines within which a fenced header may start
@@ -26,40 +27,44 @@ func cutLine(s string, i int) (line string, next int) {
 	return strings.TrimSuffix(s[i:i+n], "\r"), i + n + 1
 }
 
-// locate finds the header in s and splits it. It reports false if it needs more text.
-func (h *Header) locate(s string, last, cut bool) bool {
+// locate finds the header in s and splits it.
+func (h *Header) locate(s string, end ending) (settled bool) {
 	first, next := cutLine(s, 0)
 	if first = strings.TrimSpace(first); first == "---" || first == "---yaml" {
-		if !h.fenced(s, next, last, cut) {
+		if !h.fenced(s, next, end) {
 			return false
 		}
 		if h.Fatal || h.find("name") != nil || h.find("description") != nil {
 			return true
 		}
-	} else if opening, _ := cutLine(strings.TrimSpace(s), 0); foreignFence(opening) {
-		return h.foreign(s, last)
+	} else if opening, _ := cutLine(strings.TrimSpace(s), 0); isForeignFence(opening) {
+		return h.foreign(s, end)
 	}
 	if len(h.entries) > 0 {
 		return true
 	}
+	return h.misplaced(s, end)
+}
 
+// misplaced reads a header that does not start with a regular fence, or notes that there is none.
+func (h *Header) misplaced(s string, end ending) (settled bool) {
 	fence, start, sure := findStart(s)
-	switch {
-	case start >= 0:
-		h.reset()
-		h.Start = fence
-		if fence == start {
-			h.note(diag.BadFence.At(lineAt(s, start), "the header has no opening ---"))
-			return h.unfenced(s, start, last, cut)
+	if start < 0 {
+		isEmptyHeader := h.Closed && strings.TrimSpace(h.block) == ""
+		if !isEmptyHeader {
+			h.reset()
+			h.note(diag.NoHeader.At(1, ""))
 		}
-		h.note(diag.BadFence.At(lineAt(s, fence), "the opening --- is misspelt or not on the first line; any text above it is ignored"))
-		return h.fenced(s, start, last, cut)
-	case h.Closed && strings.TrimSpace(h.block) == "":
-	default:
-		h.reset()
-		h.note(diag.NoHeader.At(1, ""))
+		return sure || end != midFile
 	}
-	return sure || last
+	h.reset()
+	h.Start = fence
+	if fence == start {
+		h.note(diag.BadFence.At(lineAt(s, start), "the header has no opening ---"))
+		return h.unfenced(s, start, end)
+	}
+	h.note(diag.BadFence.At(lineAt(s, fence), "the opening --- is misspelt or not on the first line; any text above it is ignored"))
+	return h.fenced(s, start, end)
 }
 
 func lineAt(s string, offset int) int { return 1 + strings.Count(s[:offset], "\n") }
@@ -75,70 +80,91 @@ func isCodeFence(line string) bool {
 }
 
 // findStart looks near the top for a run of entries with a name or description.
-// It returns the offsets of the fence above them, if any, and of the first entry,
-// or -1. sure is false if s ended before the search did.
+// It returns the offsets of the fence above them and of the first entry, which are
+// equal if there is no fence, or else none. sure is false if s ended before the search did.
 func findStart(s string) (fence, start int, sure bool) {
-	fence, start = -1, -1
-	inCode, above := false, 0
-	for i, n := 0, 0; i < len(s); n++ {
-		if n == nearTop {
-			return -1, -1, true
+	const none = -1
+	fence = none
+	start = none
+	inCode := false
+	textAbove := 0 // lines
+	next := 0
+	for range nearTop {
+		i := next
+		if i == len(s) {
+			break
 		}
-		line, next := cutLine(s, i)
-		if rest := strings.TrimLeft(line, "- "); above == 0 && strings.HasPrefix(line, "---") && rest != "" {
-			fence, i, line = i, i+len(line)-len(rest), rest // glued to the first entry
+		var line string
+		line, next = cutLine(s, i)
+		undashed := strings.TrimLeft(line, "- ")
+		isGlued := strings.HasPrefix(line, "---") && undashed != "" // as in "---name: tea"
+		if isGlued && textAbove == 0 {
+			fence = i
+			i += len(line) - len(undashed)
+			line = undashed
 		}
 		key, _, isKey := cutKey(line)
 		switch {
 		case isCodeFence(line):
 			// A code block is an example, unless it wraps the whole file.
-			inCode = !inCode && above > 0
-			fence, start = -1, -1
+			inCode = !inCode && textAbove > 0
+			fence = none
+			start = none
 		case inCode, strings.TrimSpace(line) == "":
 		case isFence(line):
-			fence, start = i, -1
+			fence = i
+			start = none
 		case isKey:
-			if start < 0 {
+			if start == none {
 				start = i
 			}
-			named := key == "name" || key == "description"
-			if fence >= 0 && (named || sameKey(key, "name") || sameKey(key, "description")) {
+			isAlike := sameKey(key, "name") || sameKey(key, "description")
+			if isAlike && fence != none {
 				return fence, start, true
 			}
-			if named && above <= maxUnfenced {
+			isExact := key == "name" || key == "description"
+			if isExact && textAbove <= maxUnfenced {
 				return start, start, true
 			}
-		case start >= 0 && strings.ContainsAny(line[:1], " \t-"):
+		case start != none && isOneOf(line[0], " \t-"): // more of the entry above
 		default:
-			fence, start = -1, -1
-			above++
+			fence = none
+			start = none
+			textAbove++
 		}
-		i = next
 	}
-	return -1, -1, false
+	return none, none, next < len(s)
 }
 
 // fenced reads the entries from start up to the closing fence.
-func (h *Header) fenced(s string, start int, last, cut bool) bool {
-	end, body := start, -1
-	for end < len(s) && body < 0 {
-		line, next := cutLine(s, end)
-		if body = h.closing(s, line, end, next); body < 0 {
-			end = next
-		}
-	}
+func (h *Header) fenced(s string, start int, end ending) (settled bool) {
+	fence, body := h.findClosing(s, start)
 	if body < 0 {
-		return last && h.unfenced(s, start, last, cut)
+		return end != midFile && h.unfenced(s, start, end)
 	}
-	h.split(s, start, end)
-	h.Body, h.Closed = body, true
+	h.split(s, start, fence)
 	if len(h.entries) == 0 && strings.Contains(h.block, ":") {
 		h.adopt(h.decodeBlock()) // indented as a whole, or in braces
 	} else if h.swallowsBody() {
-		h.Notes, h.Body, h.Closed, h.whole = nil, 0, false, nil
-		return h.unfenced(s, start, true, false)
+		h.Notes = nil
+		h.whole = nil
+		return h.unfenced(s, start, endOfFile)
 	}
+	h.Body = body
+	h.Closed = true
 	return true
+}
+
+// findClosing returns the offsets of the first closing fence from start on, and of the body. Both are -1 without one.
+func (h *Header) findClosing(s string, start int) (fence, body int) {
+	for i := start; i < len(s); {
+		line, next := cutLine(s, i)
+		if body := h.closing(s, line, i, next); body >= 0 {
+			return i, body
+		}
+		i = next
+	}
+	return -1, -1
 }
 
 // closing returns where the body starts if line, at offset i, closes a header, or -1.
@@ -168,9 +194,11 @@ func (h *Header) swallowsBody() bool {
 	}
 	prose := false
 	for line := range strings.Lines(h.block[i+1:]) {
-		if key, _, ok := cutKey(line); ok && knownKey(key) {
+		key, _, isKey := cutKey(line)
+		if isKey && knownKey(key) {
 			return false
-		} else if !ok && !strings.ContainsAny(line[:1], "#- \t\r\n") {
+		}
+		if !isKey && !isOneOf(line[0], "#- \t\r\n") {
 			prose = true
 		}
 	}
@@ -178,101 +206,64 @@ func (h *Header) swallowsBody() bool {
 }
 
 // unfenced reads the entries from start for as long as they look like entries.
-func (h *Header) unfenced(s string, start int, last, cut bool) bool {
-	end, blank := start, false
-	for i := start; ; {
-		if i == len(s) {
-			if cut {
-				h.fail(diag.LargeHeader.At(1, ""))
-			}
-			if cut || !last {
-				return cut
-			}
-			break
-		}
+func (h *Header) unfenced(s string, start int, end ending) (settled bool) {
+	afterEntries := start
+	for i := start; i < len(s); {
 		line, next := cutLine(s, i)
 		if body := h.closing(s, line, i, next); body >= 0 {
 			h.split(s, start, i)
 			h.Body = body
 			return true
 		}
-		if strings.TrimSpace(line) == "" {
-			blank, i = true, next
-			continue
+		afterBlank := i > afterEntries
+		switch {
+		case strings.TrimSpace(line) == "":
+		case isFence(line):
+			h.unclosed(s, start, afterEntries, next)
+			return true
+		case startsBody(s[i:], afterBlank):
+			h.unclosed(s, start, afterEntries, afterEntries)
+			return true
+		default:
+			afterEntries = next
 		}
-		key, _, isKey := cutKey(line)
-		indented := line[0] == ' ' || line[0] == '\t'
-		if isFence(line) {
-			h.Body = next
-			break
-		}
-		if isCodeFence(line) && !indented || (blank || line[0] == '#') && !indented && !resumes(s[i:], isKey, key) {
-			break
-		}
-		blank, i, end = false, next, next
+		i = next
 	}
-	h.split(s, start, end)
-	h.Body = max(h.Body, end)
-	h.note(diag.Unclosed.At(lineAt(s, max(end-1, 0)), ""))
-	return true
+	switch end {
+	case atLimit:
+		h.fail(diag.LargeHeader.At(1, ""))
+	case endOfFile:
+		h.unclosed(s, start, afterEntries, afterEntries)
+	}
+	return end != midFile
 }
 
-// resumes reports whether rest, after a blank line or at a #, is more header.
-func resumes(rest string, isKey bool, key string) bool {
-	if isKey {
-		return knownKey(key) || key == strings.ToLower(key) && isWord(key)
-	}
-	if rest[0] != '#' {
+// unclosed takes s[start:end] for a header that no regular fence closes.
+func (h *Header) unclosed(s string, start, end, body int) {
+	h.split(s, start, end)
+	h.Body = body
+	h.note(diag.Unclosed.At(lineAt(s, max(end-1, 0)), ""))
+}
+
+// startsBody reports whether the line that rest starts with, which is not blank, ends a header without a fence.
+func startsBody(rest string, afterBlank bool) bool {
+	line, next := cutLine(rest, 0)
+	switch {
+	case line[0] == ' ' || line[0] == '\t':
+		return false
+	case isCodeFence(line):
+		return true
+	case line[0] == '#': // a comment, not a heading, if a field follows at once
+		below, _ := cutLine(rest, next)
+		key, _, isKey := cutKey(below)
+		return !isKey || !knownKey(key)
+	case !afterBlank:
 		return false
 	}
-	// A comment, not a heading, if a field follows at once.
-	_, next := cutLine(rest, 0)
-	line, _ := cutLine(rest, next)
-	key, _, isKey = cutKey(line)
-	return isKey && knownKey(key)
-}
-
-func foreignFence(line string) bool {
-	switch strings.TrimSpace(line) {
-	case "+++", ";;;", "---toml", "---json":
+	key, _, isKey := cutKey(line)
+	if !isKey {
 		return true
 	}
-	return false
-}
-
-// foreign reads a TOML or JSON header.
-func (h *Header) foreign(s string, last bool) bool {
-	var fields map[string]any
-	// The TOML library's memory grows with the square of a key's depth.
-	const maxNesting = 500
-	opening, next := cutLine(s, len(s)-len(strings.TrimLeftFunc(s, unicode.IsSpace)))
-	block, _, _ := strings.Cut(s[next:], "\n"+opening[:3])
-	if strings.Count(block, ".")+strings.Count(block, "{")+strings.Count(block, "[") > maxNesting {
-		h.fail(diag.BadHeader.At(1, "it has over 500 dots and brackets"))
-		return true
-	}
-	// It gets that block alone, so that it cannot take a later line for the fence.
-	end := next + len(block)
-	if end < len(s) {
-		_, end = cutLine(s, end+1)
-	}
-	_, err := frontmatter.MustParse(strings.NewReader(s[:end]), &fields)
-	var data []byte
-	if err == nil {
-		data, err = json.Marshal(fields) // JSON is YAML, so one decoder serves all three
-	}
-	var doc yaml.Node
-	if err == nil {
-		err = yaml.Unmarshal(data, &doc)
-	}
-	if err != nil {
-		h.fail(diag.BadHeader.At(1, err.Error()))
-		return last
-	}
-	h.adopt(doc.Content[0])
-	for i := range h.entries {
-		h.entries[i].line = 1
-	}
-	h.Body, h.Closed = end, true
-	return true
+	isLowerWord := key == strings.ToLower(key) && isWord(key)
+	return !knownKey(key) && !isLowerWord
 }

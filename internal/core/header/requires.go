@@ -1,7 +1,6 @@
 package header
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -74,6 +73,7 @@ func (r *Requirements) add(n *yaml.Node) {
 // maxItems bounds the work that checking one list can cause.
 const maxItems = 256
 
+// add appends to list the items of n that it lacks.
 func add(list *[]string, n *yaml.Node) {
 	for _, s := range texts(n) {
 		for _, item := range splitList(s, ",") {
@@ -86,43 +86,3 @@ func add(list *[]string, n *yaml.Node) {
 
 // SkillKey returns the name that OpenClaw's settings have for the skill, if that is not its own.
 func (h *Header) SkillKey() string { return scalar(child(h.node("metadata"), "openclaw", "skillKey")) }
-
-// A Sidecar is what Codex's agents/openai.yaml adds to a skill.
-type Sidecar struct {
-	ManualOnly bool
-	MCPServers []string
-	Products   []string // those that the skill is for; nil for all
-	// ProductsUnread says that it seems to list products, and cannot be parsed.
-	ProductsUnread bool
-}
-
-// ParseSidecar reads agents/openai.yaml. A policy that it cannot read is restrictive.
-func ParseSidecar(s string) (Sidecar, error) {
-	const flag = "allow_implicit_invocation"
-	restricts := strings.Contains(strings.ToLower(s), "implicit")
-	listsProducts := strings.Contains(s, "products")
-	if !restricts && !listsProducts && !strings.Contains(s, "dependencies") {
-		return Sidecar{}, nil // only display settings
-	}
-	var doc yaml.Node
-	if err := yaml.Unmarshal([]byte(s), &doc); err != nil {
-		return Sidecar{ManualOnly: restricts, ProductsUnread: listsProducts}, err
-	}
-	if len(doc.Content) == 0 {
-		return Sidecar{}, nil
-	}
-	var side Sidecar
-	add(&side.Products, child(doc.Content[0], "policy", "products"))
-	if n := cmp.Or(child(doc.Content[0], "policy", flag), child(doc.Content[0], flag)); n != nil {
-		allowed, _ := Bool(scalar(n))
-		side.ManualOnly = !allowed
-	}
-	if tools := child(doc.Content[0], "dependencies", "tools"); tools != nil {
-		for _, tool := range tools.Content {
-			if strings.EqualFold(scalar(child(tool, "type")), "mcp") {
-				add(&side.MCPServers, child(tool, "value"))
-			}
-		}
-	}
-	return side, nil
-}

@@ -3,8 +3,18 @@ package header
 import (
 	"cmp"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/skills/skills/internal/core/diag"
+)
+
+// A style is how YAML joins the lines of a value.
+type style int
+
+const (
+	flowing style = iota // plain or quoted: with spaces, however they are indented
+	folded               // after >: with spaces
+	literal              // after |: with line breaks
 )
 
 // wrapped returns a value that is only text broken over lines: no escape, no
@@ -13,39 +23,53 @@ import (
 // library's result.
 func (h *Header) wrapped(e *entry, key string) (string, bool) {
 	first, next := cutLine(e.raw, 0)
-	switch first = strings.TrimSpace(first); {
-	case first == "|" || first == "|-" || first == ">" || first == ">-":
-		return fold(e.raw[next:], first[0])
-	case first == "" || strings.ContainsAny(e.value, "#\t"):
-		return "", false
-	case first[0] == '"' || first[0] == '\'':
-		if inner, ok := unquote(e.value); ok {
-			return fold(inner, 0)
-		}
-	case first[0] >= 0x80 || first[0] != '-' && isWord(first[:1]):
-		s, _ := fold(e.value, 0)
-		if strings.Contains(s, ": ") || strings.Count(e.value, "\n") > strings.Count(e.value, "\n ")+strings.Count(s, "\n") {
-			h.note(diag.Repaired.At(e.line, key))
-		}
-		return s, true
+	first = strings.TrimSpace(first)
+	switch first {
+	case "|", "|-":
+		return fold(e.raw[next:], literal)
+	case ">", ">-":
+		return fold(e.raw[next:], folded)
 	}
-	return "", false
+	if first == "" || strings.ContainsAny(e.value, "#\t") {
+		return "", false
+	}
+	if isQuoted(first) {
+		inner, ok := unquote(e.value)
+		if !ok {
+			return "", false
+		}
+		return fold(inner, flowing)
+	}
+	startsWord := first[0] >= utf8.RuneSelf || isWord(first[:1])
+	if !startsWord || first[0] == '-' {
+		return "", false
+	}
+	s, _ := fold(e.value, flowing)
+	blankLines := strings.Count(s, "\n")
+	hasUnindented := strings.Count(e.value, "\n") > strings.Count(e.value, "\n ")+blankLines
+	if hasUnindented || strings.Contains(s, ": ") {
+		h.note(diag.Repaired.At(e.line, key))
+	}
+	return s, true
 }
 
-// fold joins lines as YAML does in a block of the given style, or in flowing text for 0.
-func fold(lines string, style byte) (string, bool) {
+// fold joins lines as YAML does. It reports false for a block that is not evenly indented.
+func fold(lines string, style style) (string, bool) {
 	var b strings.Builder
 	b.Grow(len(lines))
-	indent, blanks := 0, 0
+	indent := 0 // of a block
+	blanks := 0 // lines since the last with words
 	for next := 0; next < len(lines); {
 		var line string
 		line, next = cutLine(lines, next)
 		words := strings.TrimLeft(line, " ")
-		if style == 0 {
+		if style == flowing {
 			words = strings.TrimRight(words, " ")
 		} else if line != "" {
-			indent = cmp.Or(indent, len(line)-len(words))
-			if indent == 0 || len(line)-len(words) != indent || words == "" || words[0] == '\t' {
+			margin := len(line) - len(words)
+			indent = cmp.Or(indent, margin)
+			isAligned := margin > 0 && margin == indent
+			if !isAligned || words == "" || words[0] == '\t' {
 				return "", false
 			}
 		}
@@ -55,7 +79,7 @@ func fold(lines string, style byte) (string, bool) {
 		}
 		if b.Len() > 0 {
 			switch {
-			case style == '|':
+			case style == literal:
 				b.WriteByte('\n')
 			case blanks == 0:
 				b.WriteByte(' ')
