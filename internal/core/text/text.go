@@ -15,7 +15,7 @@ func Invisible(r rune) bool {
 	switch {
 	case r < utf8.RuneSelf:
 		return (r < ' ' || r == 0x7F) && !unicode.IsSpace(r)
-	case 0x4E00 <= r && r <= 0x9FFF:
+	case 0x4E00 <= r && r <= 0x9FFF: // common ideographs, which need not go through the tables
 		return false
 	}
 	return !unicode.IsSpace(r) &&
@@ -35,11 +35,15 @@ func Line(s string) string {
 	}, s)), " ")
 }
 
+// isPlainLine reports whether s is printable ASCII, with single spaces and none at its ends.
 func isPlainLine(s string) bool {
 	last := byte(' ')
 	for i := range len(s) {
 		c := s[i]
-		if c < ' ' || c > '~' || c == ' ' && last == ' ' {
+		if c < ' ' || c > '~' {
+			return false
+		}
+		if c == ' ' && last == ' ' {
 			return false
 		}
 		last = c
@@ -86,10 +90,15 @@ var xmlEscaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", `"`
 func XML(s string) string { return Contain(xmlEscaper.Replace(Line(s))) }
 
 // Terminal spells out the characters of s that a terminal would act on.
-func Terminal(s string) string {
-	return spell(strings.ReplaceAll(s, "\r\n", "\n"), func(r rune) bool {
-		return r != '\n' && r != '\t' && (unicode.IsControl(r) || r > 0x600 && unicode.Is(unicode.Bidi_Control, r))
-	})
+func Terminal(s string) string { return spell(strings.ReplaceAll(s, "\r\n", "\n"), steersTerminal) }
+
+func steersTerminal(r rune) bool {
+	if r == '\n' || r == '\t' {
+		return false
+	}
+	const belowBidi = 0x600 // saves most text a search of the table
+	reordersText := r > belowBidi && unicode.Is(unicode.Bidi_Control, r)
+	return reordersText || unicode.IsControl(r)
 }
 
 // Reveal spells out the invisible characters of s.
@@ -114,7 +123,8 @@ func Clip(s string, n int) string {
 		return s
 	}
 	for i := range s {
-		if n--; n == 0 {
+		n--
+		if n == 0 {
 			return s[:i] + "…"
 		}
 	}

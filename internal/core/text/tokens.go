@@ -45,7 +45,8 @@ func Fit(s string, room Cost) int {
 	}
 	for i := range len(s) {
 		// Only a character's first byte has a cost, so the cut is never within one.
-		if room -= Cost(byteCost[s[i]]); room < 0 {
+		room -= Cost(byteCost[s[i]])
+		if room < 0 {
 			return i
 		}
 	}
