@@ -39,6 +39,7 @@ func (s *Skill) openError(name string, err error) error {
 	return &fs.PathError{Op: "open", Path: name, Err: err}
 }
 
+// A refusal is an error that also counts as fs.ErrNotExist.
 type refusal struct{ error }
 
 func (r refusal) Unwrap() []error { return []error{r.error, fs.ErrNotExist} }
@@ -59,6 +60,11 @@ func (s *Skill) open(name string) (fs.File, error) {
 	if info.IsDir() {
 		return treefs.Dir(info, func() ([]fs.DirEntry, error) { return s.apart().readDir(name, t, nil) }), nil
 	}
+	return s.openFile(t, info)
+}
+
+// openFile opens a target as the file that info describes.
+func (s *Skill) openFile(t Target, info fs.FileInfo) (fs.File, error) {
 	f, _, err := s.Volume.OpenIn(t.Top, t.Rel())
 	if err != nil {
 		return nil, err
@@ -101,7 +107,8 @@ func (s *Skill) isValid(name string) bool {
 }
 
 func (s *Skill) readDir(name string, t Target, leftOut func(name string, why error)) ([]fs.DirEntry, error) {
-	children, err := s.list(folder{path: t.Path, belowLink: t.Path != path.Join(s.Self.Dir(), name)}, leftOut)
+	dir := folder{path: t.Path, belowLink: t.Path != path.Join(s.Self.Dir(), name)}
+	children, err := s.list(dir, leftOut)
 	entries := make([]fs.DirEntry, len(children))
 	for i, c := range children {
 		entries[i] = c.DirEntry
@@ -119,6 +126,7 @@ func (s *Skill) Entries(name string, leftOut func(name string, why error)) ([]fs
 	return call.readDir(name, t, leftOut)
 }
 
+// renamed describes a link's target under the link's name.
 type renamed struct {
 	fs.FileInfo
 	name string

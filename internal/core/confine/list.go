@@ -74,6 +74,7 @@ func reason(refusal error) error {
 	return volume.Plain(refusal)
 }
 
+// child returns an entry of dir as a child, or why it does not go with the skill.
 func (s *Skill) child(dir folder, e fs.DirEntry) (child, error) {
 	p := volume.Join(dir.path, e.Name())
 	t, err := s.Check(p)
@@ -115,7 +116,7 @@ func (s *Skill) follow(dir folder, link, name string) (child, error) {
 	if info.IsDir() && (dir.belowLink || volume.Within(t.Path, dir.path)) {
 		return child{}, errLinkLoop
 	}
-	return child{fs.FileInfoToDirEntry(renamed{info, name}), t, t.Path != link}, nil
+	return child{DirEntry: fs.FileInfoToDirEntry(renamed{info, name}), Target: t, isLink: t.Path != link}, nil
 }
 
 // Files returns, for a model, up to limit files below dir: shallowest first, without
@@ -194,7 +195,8 @@ func (s *Skill) walk(dir string, maxFolders int, visit func(rel string, c child)
 			case next == enter && len(queue) > maxFolders:
 				more = true
 			case next == enter:
-				queue = append(queue, queued{folder{c.Path, at.belowLink || c.isLink}, rel + "/"})
+				inner := folder{path: c.Path, belowLink: at.belowLink || c.isLink}
+				queue = append(queue, queued{folder: inner, prefix: rel + "/"})
 			}
 		}
 	}

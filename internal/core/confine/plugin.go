@@ -48,11 +48,7 @@ func (p Plugin) open(name string) (fs.File, error) {
 		dir := folder{path: t.Path, belowLink: t.Path != spelt}
 		return treefs.Dir(info, func() ([]fs.DirEntry, error) { return p.readDir(name, dir) }), nil
 	}
-	f, _, err := s.Volume.OpenIn(t.Top, t.Rel())
-	if err != nil {
-		return nil, err
-	}
-	return file{f, info}, nil
+	return s.openFile(t, info)
 }
 
 func (p Plugin) readDir(rel string, dir folder) ([]fs.DirEntry, error) {

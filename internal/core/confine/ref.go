@@ -11,7 +11,10 @@ import (
 )
 
 // The most bytes and levels of a path that is asked for.
-const maxPath, maxLevels = 4096, 100
+const (
+	maxPath   = 4096
+	maxLevels = 100
+)
 
 // CheckLength refuses a path that is longer than any file's, before anything is spent on it.
 func CheckLength(ref string) error {
