@@ -119,8 +119,10 @@ func (p *planner) plan(room text.Cost) plan {
 	room -= text.Price(p.notice(len(p.items), len(p.items)) + p.namesLabel())
 	rest := p.roots
 	for len(rest) > 0 && room > 0 {
-		root, later := rest[0], rest[1:]
-		offer := room - min(total(p.nameCost, room/2, later...), room/2)
+		root := rest[0]
+		later := rest[1:]
+		forLaterNames := min(total(p.nameCost, room/2, later...), room/2)
+		offer := room - forLaterNames
 		if cost := total(p.wholeCost, offer, root); cost <= offer {
 			result.set(root, whole)
 			room -= cost

@@ -58,6 +58,7 @@ const unlimited = text.Cost(math.MaxInt)
 
 // writeCounted writes an index that the host's counter accepts. That counter need not add up
 // over pieces. So it plans with the estimate, and looks for the largest estimate whose whole text fits.
+// It first scales the estimate by how far the count was off, and then halves the range that is left.
 func (p *planner) writeCounted(budget text.Cost) Result {
 	const guesses = 3 // an index grows in steps, so scaling by its count may never get there
 	var best Result
@@ -68,15 +69,17 @@ func (p *planner) writeCounted(budget text.Cost) Result {
 		if try.Tokens > p.Budget {
 			high = budget
 		} else {
+			isComplete := len(try.Shortened)+len(try.Omitted) == 0
+			isNearlyFull := try.Tokens >= p.Budget-p.Budget/50
+			if isComplete || isNearlyFull {
+				return try
+			}
 			low = budget
 			best = try
-			complete := len(try.Shortened)+len(try.Omitted) == 0
-			if nearlyFull := try.Tokens >= p.Budget-p.Budget/50; complete || nearlyFull {
-				break
-			}
 		}
 		budget = text.Cost(float64(budget) * 0.99 * float64(p.Budget) / float64(max(try.Tokens, 1)))
-		if inRange := low < budget && budget < high; !inRange || tries > guesses {
+		inRange := low < budget && budget < high
+		if !inRange || tries > guesses {
 			budget = (low + high) / 2
 		}
 	}
@@ -88,7 +91,8 @@ func (p *planner) writeCounted(budget text.Cost) Result {
 
 // write returns the index that the estimate puts within budget.
 func (p *planner) write(budget text.Cost) Result {
-	intro := p.intro(budget < 400*text.Token)
+	isTiny := budget < 400*text.Token
+	intro := p.intro(isTiny)
 	planned := p.plan(budget - text.Price(intro+opening+closing))
 
 	var r Result

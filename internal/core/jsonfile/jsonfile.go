@@ -3,6 +3,7 @@ package jsonfile
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -30,10 +31,9 @@ func Decode(data []byte, v any) error {
 	switch {
 	case errors.As(err, &syntax):
 		return &Error{Line: line(syntax.Offset), Cause: "not valid JSON: " + err.Error()}
-	case errors.As(err, &mistyped) && mistyped.Field == "":
-		return &Error{Line: line(mistyped.Offset), Cause: "the file cannot be a JSON " + mistyped.Value}
-	case mistyped != nil:
-		return &Error{line(mistyped.Offset), mistyped.Field, strings.ToLower(mistyped.Field) + " cannot be a JSON " + mistyped.Value}
+	case errors.As(err, &mistyped):
+		subject := cmp.Or(strings.ToLower(mistyped.Field), "the file")
+		return &Error{Line: line(mistyped.Offset), Field: mistyped.Field, Cause: subject + " cannot be a JSON " + mistyped.Value}
 	}
 	return err
 }

@@ -33,7 +33,8 @@ func Type(name string, data []byte) (mediaType string, binary bool) {
 		head = strings.TrimRightFunc(head, func(r rune) bool { return r == utf8.RuneError })
 	}
 	known := textTypes[ext]
-	if ext != ".pdf" && !strings.Contains(head, "\x00") && (known != "" || utf8.ValidString(head)) {
+	isBinary := ext == ".pdf" || strings.Contains(head, "\x00") // a PDF may start with pages of ASCII
+	if !isBinary && (known != "" || utf8.ValidString(head)) {
 		return cmp.Or(known, "text/plain"), false
 	}
 	if known == "" {
@@ -44,6 +45,6 @@ func Type(name string, data []byte) (mediaType string, binary bool) {
 
 // MayBeText reports whether a file that Type calls binary could be text that is not UTF-8.
 func MayBeText(mediaType string, data []byte) bool {
-	isOpen := mediaType == "application/octet-stream" || strings.HasPrefix(mediaType, "text/")
-	return isOpen && bytes.IndexByte(data, 0) < 0
+	typeAllows := mediaType == "application/octet-stream" || strings.HasPrefix(mediaType, "text/")
+	return typeAllows && bytes.IndexByte(data, 0) < 0
 }

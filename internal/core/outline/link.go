@@ -65,7 +65,7 @@ func (f *linkFinder) read(b block) {
 	var open []bracket
 	lastLink := -1 // a link holds no other, so a bracket before this opens none
 	for i := definitions(b, func(_, _ []byte) {}); i < len(text); {
-		image := text[i] == '!' && i+1 < len(text) && text[i+1] == '['
+		image := text[i] == '!' && hasByte(text, i+1, '[')
 		switch {
 		case isEscape(text, i):
 			i += 2

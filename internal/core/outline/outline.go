@@ -120,7 +120,8 @@ func Find(sections []Section, name string) (Section, bool) {
 	}
 	dashes := strings.NewReplacer("-", "", "_", "")
 	bare := func(s string) string { return dashes.Replace(Anchor(s)) }
-	name, loose := strings.TrimLeft(name, "# "), bare(name)
+	loose := bare(name)
+	name = strings.TrimLeft(name, "# ")
 	for _, matches := range []func(Section) bool{
 		func(s Section) bool { return s.Anchor == name },
 		func(s Section) bool { return strings.EqualFold(s.Title, name) },

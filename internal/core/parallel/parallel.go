@@ -1,4 +1,4 @@
-// Package parallel spreads a loop over goroutines.
+// Package parallel spreads a loop or a sort over goroutines, and lets a context end a wait.
 package parallel
 
 import (

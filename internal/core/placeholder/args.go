@@ -99,11 +99,15 @@ func (a *Args) positional(position, end int) match {
 
 // spells returns the end of $name or ${name} at s[i], or 0.
 func spells(s string, i int, name string) int {
-	if rest, ok := strings.CutPrefix(s[i+1:], name); ok && word(rest[:min(len(rest), 1)]) == "" {
+	if rest, ok := strings.CutPrefix(s[i+1:], name); ok && !startsWithWord(rest) {
 		return len(s) - len(rest)
 	}
-	if braced, ok := strings.CutPrefix(s[i+1:], "{"); ok && strings.HasPrefix(braced, name) && strings.HasPrefix(braced[len(name):], "}") {
+	inner, isBraced := strings.CutPrefix(s[i+1:], "{")
+	rest, hasName := strings.CutPrefix(inner, name)
+	if isBraced && hasName && strings.HasPrefix(rest, "}") {
 		return i + len("${}") + len(name)
 	}
 	return 0
 }
+
+func startsWithWord(s string) bool { return s != "" && word(s[:1]) != "" }

@@ -57,7 +57,8 @@ func Directives(body string) []Directive {
 
 func (f *finder) read(line string, offset int) {
 	var margin, mark, tag string
-	if m := fenceLine.FindStringSubmatch(line); m != nil && !f.inComment && !f.inCode(offset+len(m[1])) {
+	m := fenceLine.FindStringSubmatch(line)
+	if m != nil && !f.inComment && !f.inCode(offset+len(m[1])) {
 		margin = m[1]
 		mark = m[2]
 		tag = strings.TrimSpace(m[3])

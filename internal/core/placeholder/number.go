@@ -27,7 +27,7 @@ func digitAt(s string, i int) (n int, ok bool) {
 // isJoined reports whether the $ at s[i] continues a word, as in US$5 or $B$2.
 func isJoined(s string, i int) bool {
 	last, _ := utf8.DecodeLastRuneInString(s[:i])
-	return InWord(last) || last == '$'
+	return inWord(last) || last == '$'
 }
 
 // isEscaped reports whether one backslash, and not two, comes before s[i].
@@ -61,6 +61,7 @@ func firstNumber(body string) int {
 	return 0
 }
 
+// uses reports whether body has a number, such as $1, where it could be an argument.
 func uses(body, number string) bool {
 	for i := index(body, 0, number); i < len(body); i = index(body, i+1, number) {
 		if _, ok := digitAt(body, i); !ok || isJoined(body, i) || isEscaped(body, i) {

@@ -183,6 +183,7 @@ func (v Values) variable(s string, i int) (match, bool) {
 	return m, m.value != ""
 }
 
+// index returns the offset of the first sub at or after from, or len(s).
 func index(s string, from int, sub string) int {
 	if i := strings.Index(s[from:], sub); i >= 0 {
 		return from + i

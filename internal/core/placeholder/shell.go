@@ -26,7 +26,7 @@ var (
 type shell struct {
 	open    []byte // quotes and parentheses, innermost last
 	midWord bool
-	unsure  bool
+	unsure  bool // a construct with rules of its own has been read
 }
 
 // Command fills in the placeholders of a command, so that a POSIX shell takes each value as text.
@@ -35,17 +35,13 @@ func (v Values) Command(source string) (string, error) {
 	var sh shell
 	done := 0
 	for i := 0; i < len(source); {
-		if strings.HasPrefix(source[i:], `\$`) && isEscaped(source, i+1) {
-			if _, ok := v.at(source, i+1, false); ok { // it is left to the shell
-				i++
-				n := sh.read(source[i:])
-				b.WriteString(source[i : i+n])
-				i += n
-				continue
-			}
+		escapes := v.escapesPlaceholder(source, i)
+		if escapes { // the backslash goes, and what follows is left to the shell
+			i++
 		}
 		m, ok := v.at(source, i, i == done)
-		if !ok || m.isUnset || m.isNumber && isScriptsOwn(source, i) {
+		isShells := escapes || m.isNumber && isScriptsOwn(source, i)
+		if !ok || m.isUnset || isShells {
 			n := sh.read(source[i:])
 			b.WriteString(source[i : i+n])
 			i += n
@@ -68,6 +64,15 @@ func (v Values) Command(source string) (string, error) {
 		done = i
 	}
 	return b.String(), nil
+}
+
+// escapesPlaceholder reports whether s[i] is a backslash that keeps a placeholder from being filled in.
+func (v Values) escapesPlaceholder(s string, i int) bool {
+	if !strings.HasPrefix(s[i:], `\$`) || !isEscaped(s, i+1) {
+		return false
+	}
+	_, ok := v.at(s, i+1, false)
+	return ok
 }
 
 func (sh *shell) innermost() byte {

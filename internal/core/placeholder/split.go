@@ -54,7 +54,7 @@ func cutQuoted(s string, closer rune) (quoted string, n int, ok bool) {
 	for i := 0; i < len(s); {
 		r, size := utf8.DecodeRuneInString(s[i:])
 		next, _ := utf8.DecodeRuneInString(s[i+size:])
-		isApostrophe := r == '\'' && InWord(next)
+		isApostrophe := r == '\'' && inWord(next)
 		if r == closer && !isApostrophe {
 			return w.String(), i + size, true
 		}
@@ -86,8 +86,8 @@ func (w *wordBuilder) take(s, escapable string) int {
 	return size
 }
 
-// InWord reports whether r is a digit, or a letter of a script that sets its words apart.
-func InWord(r rune) bool {
+// inWord reports whether r is a digit, or a letter of a script that sets its words apart.
+func inWord(r rune) bool {
 	return unicode.IsDigit(r) || unicode.IsLetter(r) && !Unspaced(r)
 }
 

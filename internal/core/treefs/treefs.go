@@ -23,10 +23,12 @@ type node struct {
 	children map[string]*node
 }
 
-// New returns an empty file system.
-func New() *FS {
-	return &FS{map[string]*node{".": {name: ".", mode: fs.ModeDir | 0o755, children: map[string]*node{}}}}
+func newFolder(name string) *node {
+	return &node{name: name, mode: fs.ModeDir | 0o755, children: map[string]*node{}}
 }
+
+// New returns an empty file system.
+func New() *FS { return &FS{nodes: map[string]*node{".": newFolder(".")}} }
 
 // Add adds a file, and its folders. read is called each time that it is opened.
 // It fails with fs.ErrExist if the name is taken, or leads through a file.
@@ -49,14 +51,15 @@ func (t *FS) add(name string, n *node) error {
 	}
 	dir := path.Dir(name)
 	if t.nodes[dir] == nil {
-		if err := t.add(dir, &node{name: path.Base(dir), mode: fs.ModeDir | 0o755, children: map[string]*node{}}); err != nil {
+		if err := t.add(dir, newFolder(path.Base(dir))); err != nil {
 			return err
 		}
 	}
 	if t.nodes[name] != nil || !t.nodes[dir].IsDir() {
 		return fs.ErrExist
 	}
-	t.nodes[name], t.nodes[dir].children[n.name] = n, n
+	t.nodes[name] = n
+	t.nodes[dir].children[n.name] = n
 	return nil
 }
 
@@ -134,10 +137,12 @@ func (d *dir) ReadDir(n int) (entries []fs.DirEntry, err error) {
 	}
 	if n > 0 && len(d.rest) == 0 {
 		return nil, io.EOF
-	} else if n <= 0 || n > len(d.rest) {
+	}
+	if n <= 0 || n > len(d.rest) {
 		n = len(d.rest)
 	}
-	entries, d.rest = d.rest[:n:n], d.rest[n:]
+	entries = d.rest[:n:n]
+	d.rest = d.rest[n:]
 	return entries, nil
 }
 

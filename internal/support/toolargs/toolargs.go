@@ -6,6 +6,7 @@ package toolargs
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -118,10 +119,7 @@ func malformed(err error) error {
 	problem := strings.TrimPrefix(err.Error(), "json: ")
 	var mistyped *json.UnmarshalTypeError
 	if errors.As(err, &mistyped) {
-		subject := strings.ToLower(mistyped.Field)
-		if subject == "" {
-			subject = "they"
-		}
+		subject := cmp.Or(strings.ToLower(mistyped.Field), "they")
 		problem = subject + " cannot be a JSON " + mistyped.Value
 	}
 	return fmt.Errorf("the arguments are wrong: %s. Call the tool again with a JSON object that follows its schema", text.Inline(text.Clip(problem, 200)))
