@@ -42,7 +42,7 @@ func (c *Conversation) Commands() []Command {
 func (c *Conversation) commandName(id string) string {
 	name := strings.ReplaceAll(id, " ", "-")
 	if slices.Contains(c.opts.Commands, name) {
-		return "skill:" + name
+		return explicitPrefix + name
 	}
 	return name
 }

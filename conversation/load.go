@@ -60,7 +60,8 @@ func (c *Conversation) load(ctx context.Context, name, args string, force bool) 
 func (r *request) prepare(ctx context.Context, l Load, force bool) (invocation, error) {
 	fork := r.forks(l.Skill)
 	// A load that grants tools anew is approved even if its text is there.
-	needsApproval := force || fork || l.ByUser || !r.inForce(l.Skill)
+	grantsAnew := l.ByUser || !r.inForce(l.Skill)
+	needsApproval := force || fork || grantsAnew
 	if record, _ := r.loaded(l.Skill.ID); record.covers(l) && !needsApproval {
 		return invocation{answer: alreadyLoaded(l)}, nil
 	}

@@ -85,7 +85,10 @@ func (n *namer) lookup(word string) named {
 // mentioned is longest for a word that may as well be a variable or a number.
 func (n *namer) mentioned(word string) (named, bool) {
 	found, ok := n.longest(word)
+	if !ok || found.modelOnly {
+		return found, false
+	}
 	isVariable := found.word == strings.ToUpper(found.word) && !strings.HasSuffix(found.id, found.word) // such as $PATH
 	hasLetter := strings.ContainsFunc(found.word, unicode.IsLetter)
-	return found, ok && hasLetter && !isVariable && !found.modelOnly
+	return found, hasLetter && !isVariable
 }

@@ -64,7 +64,8 @@ func (p *prerequisites) include(ctx context.Context, id string, chain []string) 
 	if err != nil {
 		return err
 	}
-	if p.isLoaded(s) && p.inForce(s) && !p.forSubagent {
+	addsNothing := p.isLoaded(s) && p.inForce(s)
+	if addsNothing && !p.forSubagent {
 		return nil
 	}
 	if err := p.approve(ctx, Load{Skill: s}); err != nil {

@@ -20,9 +20,9 @@ func (c *Conversation) read(ctx context.Context, name, ref string) (Result, erro
 	var result Result
 	if failure == nil {
 		result = Result{Text: promptOf(res), Resource: res}
-	}
-	if failure == nil && c.isObserved() { // the event costs a hash of the file
-		r.events = append(r.events, readEvent(res, result))
+		if c.isObserved() { // the event costs a hash of the file
+			r.events = append(r.events, readEvent(res, result))
+		}
 	}
 	// An approval stands even if the path was wrong.
 	if err := r.commit(ctx, nil); err != nil {

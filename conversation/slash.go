@@ -66,7 +66,8 @@ func slashStartsWord(before string) bool {
 		}
 	}
 	last, _ := utf8.DecodeLastRuneInString(before)
-	return before == "" || endsWord(last) || placeholder.Unspaced(last) || strings.ContainsRune(`(["'`, last)
+	afterBreak := before == "" || endsWord(last) || placeholder.Unspaced(last)
+	return afterBreak || strings.ContainsRune(`(["'`, last)
 }
 
 // endsWord reports whether r is a space, or punctuation that needs none after it, such as "，".

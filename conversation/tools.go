@@ -87,15 +87,14 @@ func (c *Conversation) run(ctx context.Context, tool string, args json.RawMessag
 	if c.toolClash != nil {
 		return Result{}, c.toolClash
 	}
-	tools := c.tools
-	i := slices.IndexFunc(tools, func(t Tool) bool { return t.Name == tool })
+	i := slices.IndexFunc(c.tools, func(t Tool) bool { return t.Name == tool })
 	if i < 0 {
-		return unknownTool(tool, tools), nil
+		return unknownTool(tool, c.tools), nil
 	}
-	if tools[i].Run == nil {
+	if c.tools[i].Run == nil {
 		return Result{}, fmt.Errorf("conversation: the tool %s has no Run", tool)
 	}
-	return tools[i].Run(ctx, c, args)
+	return c.tools[i].Run(ctx, c, args)
 }
 
 func unknownTool(name string, tools []Tool) Result {

@@ -46,25 +46,30 @@ func (c *Conversation) UserTurn(ctx context.Context, message string) (Result, er
 
 // A turn is all that one user's message is about to add.
 type turn struct {
-	commanded    []string // the name of each of commands
-	commands     []invocation
+	commands     []userCommand
 	mentions     []invocation
 	suggestion   Result
 	edited       []Loaded
 	announcement *announcement
 }
 
+// A userCommand is an invocation with the name that was asked for, which may be no skill's.
+type userCommand struct {
+	invocation
+	name string
+}
+
+// prepareTurn gathers what a message adds. It changes nothing.
 func (r *request) prepareTurn(ctx context.Context, message string) (turn, error) {
 	var t turn
 	names := r.namer()
 	commanded, args := names.commands(message)
-	t.commanded = commanded
 	for _, name := range commanded {
 		in, err := r.prepareCommand(ctx, name, args)
 		if err != nil {
 			return turn{}, err
 		}
-		t.commands = append(t.commands, in)
+		t.commands = append(t.commands, userCommand{in, name})
 	}
 	for _, ref := range names.references(message, commanded) {
 		if ref.isCommand {
@@ -72,8 +77,7 @@ func (r *request) prepareTurn(ctx context.Context, message string) (turn, error)
 			if err != nil {
 				return turn{}, err
 			}
-			t.commanded = append(t.commanded, ref.id)
-			t.commands = append(t.commands, in)
+			t.commands = append(t.commands, userCommand{in, ref.id})
 			continue
 		}
 		in, err := r.prepareMention(ctx, ref.id)
@@ -100,12 +104,12 @@ func (r *request) applyTurn(t turn) Result {
 	r.state.Turn = nil
 	var own Result
 	anyRefused := false
-	for i, in := range t.commands {
-		loaded := r.apply(in)
+	for _, command := range t.commands {
+		loaded := r.apply(command.invocation)
 		if loaded.IsError {
 			anyRefused = true
 			failure := mistakeEvent(loaded)
-			failure.Skill = clip(t.commanded[i])
+			failure.Skill = clip(command.name)
 			failure.ByUser = true
 			r.events = append(r.events, failure)
 			loaded = notice("The user asked for a skill that was not loaded: " + loaded.Text + ".")
