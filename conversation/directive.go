@@ -21,6 +21,9 @@ func (r *request) expandDirectives(ctx context.Context, in invocation) (invocati
 		if p.Skill.ManualOnly && !p.ByUser { // the model may read it again, but only the user runs it
 			continue
 		}
+		if p.rulesOnly { // nobody would see the output
+			continue
+		}
 		called := false
 		hook := func(ctx context.Context, d skills.Directive) (string, error) {
 			called = true

@@ -108,3 +108,21 @@ func TestAFailedDirectiveLoadsNothing(t *testing.T) {
 	Equal(t, len(c.State().Loaded), 0)
 	Equal(t, hook.seen, []string{"ls"})
 }
+
+func TestALoadedPrerequisiteRunsNoDirective(t *testing.T) {
+	files := Files{
+		"base/SKILL.md": Skill("base") + "\n!`date`",
+		"go/SKILL.md":   Skill("go", "requires: [base]"),
+		"dig/SKILL.md":  Skill("dig", "requires: [base]", "context: fork"),
+	}
+	hook := recorder{output: "Tuesday"}
+	c := start(t, files, conversation.Options{Directives: hook.expand, Forks: true})
+	Contains(t, c.say("/go").Text, "Tuesday")
+
+	// Its text is not sent again, so the output would reach nobody.
+	Contains(t, c.say("/go again").Text, "!Body of base")
+	Equal(t, hook.seen, []string{"date"})
+
+	// A subagent has none of what is loaded here.
+	Contains(t, c.say("/dig").Loads[0].Fork.Prompt, "Tuesday")
+}

@@ -30,6 +30,7 @@ type part struct {
 	tokens int
 
 	argsEarlier bool // it is restored, and text refers to the arguments of an earlier load
+	rulesOnly   bool // it is a prerequisite whose text the model has from an earlier turn
 }
 
 func (in invocation) asked() part { return in.parts[len(in.parts)-1] }
@@ -78,7 +79,9 @@ func (r *request) prepare(ctx context.Context, l Load, force bool) (invocation, 
 	}
 	in := invocation{notes: needs.notes, fork: fork, force: force}
 	for _, s := range needs.found {
-		in.parts = append(in.parts, r.render(Load{Skill: s}))
+		p := r.render(Load{Skill: s})
+		p.rulesOnly = !fork && r.isLoaded(s)
+		in.parts = append(in.parts, p)
 	}
 	if r.readByHarness {
 		return r.withRecorded(ctx, in, l)
