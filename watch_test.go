@@ -371,6 +371,9 @@ func TestRandomChanges(t *testing.T) {
 }
 
 func changeAtRandom(t *testing.T, poll time.Duration, change func(shuffler), burst int) {
+	if runtime.GOOS == "windows" { // Watch always polls there, and its own pace would take minutes
+		poll = 5 * time.Millisecond
+	}
 	s := newShuffler(t)
 	opts := skills.Options{Roots: s.roots(), PollInterval: poll}
 	w := startWatch(Must(skills.New(t.Context(), opts)), opts)
