@@ -21,6 +21,7 @@ type events struct {
 
 	set     *Set
 	armed   []*catalog.Layer // what set was built for
+	touched []string         // the folders of the last hint
 	partial bool             // some changes send no event
 	reach   reach
 }
@@ -69,7 +70,9 @@ func (e *events) take() catalog.Hint {
 	if e.set == nil {
 		return catalog.Hint{}
 	}
-	return e.set.Take()
+	hint := e.set.Take()
+	e.touched = hint.Folders
+	return hint
 }
 
 func (e *events) follow(ctx context.Context, layers []*catalog.Layer, missed bool) bool {
@@ -102,7 +105,9 @@ func (e *events) adjust(layers []*catalog.Layer) bool {
 	if e.reach != everything {
 		return true
 	}
-	dirs := slices.Concat(moved, changedFolders(e.armed, layers))
+	// A skill may need new watches though its entry is the same: its sidecar may have become a link.
+	touched := slices.DeleteFunc(slices.Clone(e.touched), func(dir string) bool { return skillIn(layers, dir) == nil })
+	dirs := slices.Concat(moved, touched, changedFolders(e.armed, layers))
 	slices.Sort(dirs)
 	dirs = slices.Compact(dirs)
 
@@ -119,11 +124,7 @@ func (e *events) adjust(layers []*catalog.Layer) bool {
 		e.set.Forget(dir)
 	}
 	for _, skill := range wanted {
-		before := e.set.Len()
-		e.set.Skill(skill.Dir(), skill.HasAgents())
-		if e.set.Len() > before { // what changed before its watch was in place has sent no event
-			e.set.Touch(skill.Dir())
-		}
+		e.set.Follow(skill.Dir(), skill.HasAgents())
 	}
 	return e.set.Err() == nil
 }

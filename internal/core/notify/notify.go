@@ -34,6 +34,7 @@ type Set struct {
 	budget  int // descriptors left; negative where watches cost none
 	// editable says that single watches may be removed. Where they cost descriptors, a set is small enough to build anew.
 	editable bool
+	added    int // folders and steps, ever
 	err      error
 
 	mu       sync.Mutex
@@ -101,13 +102,6 @@ func (s *Set) Close() {
 // Folder watches every name in dir.
 func (s *Set) Folder(dir string) { s.add(dir, func(f *folder) { f.all = true }) }
 
-// Len returns how many folders are watched.
-func (s *Set) Len() int {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return len(s.folders)
-}
-
 // Path watches each name that is looked up on the way to path, through links,
 // for as far as it exists. Each watch is in place before its name is looked up.
 func (s *Set) Path(path string) {
@@ -120,7 +114,10 @@ func (s *Set) Path(path string) {
 			if f.steps == nil {
 				f.steps = map[string]bool{}
 			}
-			f.steps[name] = true
+			if !f.steps[name] {
+				f.steps[name] = true
+				s.added++
+			}
 		})
 	})
 }
@@ -131,6 +128,7 @@ func (s *Set) add(dir string, note func(*folder)) {
 	if !known {
 		f = &folder{}
 		s.folders[dir] = f
+		s.added++
 	}
 	note(f)
 	s.mu.Unlock()

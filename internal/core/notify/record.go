@@ -28,14 +28,6 @@ func (s *Set) State() (stale, overflow bool) {
 	return s.stale, s.overflow
 }
 
-// Touch has a skill's folder read again, as an event in it would.
-func (s *Set) Touch(dir string) {
-	s.mu.Lock()
-	s.touch(dir)
-	s.mu.Unlock()
-	s.signal()
-}
-
 func (s *Set) touch(path string) {
 	if len(s.touched) >= maxTouched {
 		s.doubt = true

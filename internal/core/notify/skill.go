@@ -9,6 +9,20 @@ import (
 
 // The watches on a skill's own folders are the only ones that are added and removed singly.
 
+// Follow is Skill for one that has been read already. What changed before a new watch
+// was in place has sent no event, so the skill is then read again.
+func (s *Set) Follow(dir string, hasAgents bool) {
+	before := s.added
+	s.Skill(dir, hasAgents)
+	if s.added == before {
+		return
+	}
+	s.mu.Lock()
+	s.touch(dir)
+	s.mu.Unlock()
+	s.signal()
+}
+
 // Skill watches the files that discovery reads in a skill's folder.
 func (s *Set) Skill(dir string, hasAgents bool) {
 	own := func(f *folder) {
