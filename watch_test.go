@@ -48,6 +48,14 @@ func TestReload(t *testing.T) {
 	}
 }
 
+func TestReloadSeesALinkInAnEmptyAgentsFolder(t *testing.T) {
+	dir := Tree(t, at(Files{"a/agents/other": "", "policy": "policy: {allow_implicit_invocation: false}"}, "a"))
+	time.Sleep(50 * time.Millisecond) // a file that is any fresher is read again whatever its stamps say
+	r := Load(t, skills.Dir(dir))
+	Write(t, dir, Files{"a/agents/openai.yaml": "-> ../../policy"})
+	Equal(t, summary(Must(r.Reload(t.Context()))), "[] [a] []")
+}
+
 // memory returns an FS root whose files can be set while it is read, on the simulated clock.
 func memory() (spy *spyFS, set func(name, content string)) {
 	var current atomic.Pointer[fstest.MapFS]

@@ -21,6 +21,8 @@ const (
 	maxSidecar   = 1 << 20
 	// emptyAgents is the stamp of an agents folder that has no sidecar. With no folder it is 0.
 	emptyAgents = 1
+	// unstamped stands for a sidecar that is a link or cannot be read. No entry has it, so such a one is always read.
+	unstamped = 2
 )
 
 // hasAgents reports whether dir has a folder, or a link, called agents.
@@ -34,10 +36,14 @@ func sidecarStamp(vol *volume.Volume, dir string) uint64 {
 	if !hasAgents(vol, dir) {
 		return 0
 	}
-	if st, err := vol.Stat(volume.Join(dir, source.SidecarFile)); err == nil {
-		return st.Stamp
+	st, err := vol.Stat(volume.Join(dir, source.SidecarFile))
+	switch {
+	case volume.Missing(err):
+		return emptyAgents
+	case err != nil:
+		return unstamped
 	}
-	return emptyAgents
+	return st.Stamp
 }
 
 // readSidecar applies the skill's sidecar, if it has one. settled says that its stamp will show any change to it.
