@@ -4,16 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"os"
-	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/skills/skills/cmd/skillctl/internal/screen"
 	"github.com/skills/skills/eval"
 	"github.com/skills/skills/internal/core/text"
-	"github.com/skills/skills/internal/core/volume"
 )
 
 // A rateFlag is the least pass rate that will do, from 0 to 1.
@@ -40,65 +36,6 @@ func (r *rateFlag) check(rate float64) error {
 		return fmt.Errorf("the pass rate of %.4g%% is under --min-pass %.4g%%", 100*rate, 100*float64(*r))
 	}
 	return nil
-}
-
-// harnessFolder matches a folder of skills such as .agents/skills or .config/opencode/skills.
-var harnessFolder = regexp.MustCompile(`/\.[^/]+/([^/]+/)?skills/`)
-
-// resultsHome returns the folder that gets .skill-evals. It is the working folder, unless that is among skills.
-func resultsHome(working, skill string) string {
-	if at := harnessFolder.FindStringIndex(filepath.ToSlash(working) + "/"); at != nil {
-		return working[:at[0]+1]
-	}
-	parent := filepath.Dir(skill)
-	if !volume.Within(filepath.ToSlash(parent), filepath.ToSlash(working)) {
-		return working
-	}
-	_, err := os.Stat(filepath.Join(parent, ".git"))
-	isRepository := err == nil
-	if filepath.Base(parent) == "skills" && !isRepository {
-		return filepath.Dir(parent)
-	}
-	if volume.Within(filepath.ToSlash(skill), filepath.ToSlash(working)) {
-		return parent
-	}
-	return working
-}
-
-// chooseOutput settles e.out as a folder that holds nothing yet.
-func (e *evaluation) chooseOutput() error {
-	if e.out != "" {
-		// Learn now that the results cannot be kept, and not after the calls are paid for.
-		if err := os.MkdirAll(e.out, 0o755); err != nil {
-			return fmt.Errorf("%s cannot hold results: %w", e.out, err)
-		}
-		entries, err := os.ReadDir(e.out)
-		if err != nil {
-			return err
-		}
-		if len(entries) > 0 {
-			return fmt.Errorf("%s already holds results", e.out)
-		}
-		return nil
-	}
-	working, err := os.Getwd()
-	if err != nil {
-		return err
-	}
-	working, err = filepath.EvalSymlinks(working) // as the skill's folder is
-	if err != nil {
-		return err
-	}
-	iterations := filepath.Join(resultsHome(working, e.skill.Dir), ".skill-evals", filepath.Base(e.skill.Dir))
-	if err := os.MkdirAll(iterations, 0o755); err != nil {
-		return err
-	}
-	for n := 1; ; n++ {
-		e.out = filepath.Join(iterations, fmt.Sprint("iteration-", n))
-		if err := os.Mkdir(e.out, 0o755); !errors.Is(err, os.ErrExist) {
-			return err
-		}
-	}
 }
 
 func printAnswers(page *screen.Page, results []eval.Result) {

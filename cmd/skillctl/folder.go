@@ -2,6 +2,9 @@ package main
 
 import (
 	"errors"
+	"fmt"
+
+	"github.com/skills/skills/internal/support/download"
 
 	"github.com/spf13/cobra"
 
@@ -52,4 +55,45 @@ func (a *app) storeDir(f folderFlags) (string, error) {
 		return "", errors.New("name one skills folder, with --to")
 	}
 	return store.ProjectDir(".")
+}
+
+// onFolderOnly is the annotation of a command that cannot work on a remote root.
+const onFolderOnly = "on a folder only"
+
+// managing gives cmd the flags that choose a store, and run for its function.
+func (a *app) managing(cmd *cobra.Command, run func(s *store.Store, args []string) error) *cobra.Command {
+	var folder folderFlags
+	folder.add(cmd, "")
+	token := tokenFlags(cmd)
+	cmd.Annotations = map[string]string{onFolderOnly: "yes"}
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		client, err := token.client(cmd)
+		if err != nil {
+			return err
+		}
+		showProgress(cmd, "running %s", cmd.CommandPath())
+		progress := func(source string, bytes int64) {
+			showProgress(cmd, "fetching %.1f MB: %s", float64(bytes)/1e6, source)
+		}
+		s, err := a.openStore(folder, store.Options{Client: client, Progress: progress})
+		if err != nil {
+			return err
+		}
+		return withAdvice(run(s, args))
+	}
+	return cmd
+}
+
+// withAdvice adds to a store's error the flag that gets past it.
+func withAdvice(err error) error {
+	var denied *download.Unauthorized
+	switch {
+	case errors.As(err, &denied):
+		return fmt.Errorf("%w\nPut it in $%s, and pass --token-host %s", denied, tokenVariable, denied.Host)
+	case errors.Is(err, store.ErrRisky):
+		return fmt.Errorf("%w\nRead the skill; --allow-risks then overrides this", err)
+	case errors.Is(err, store.ErrConflict):
+		return fmt.Errorf("%w\n--force goes ahead, and keeps the old files for skillctl rollback", err)
+	}
+	return err
 }

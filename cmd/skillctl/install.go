@@ -1,58 +1,13 @@
 package main
 
 import (
-	"bufio"
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/skills/skills/cmd/skillctl/internal/screen"
-	"github.com/skills/skills/internal/support/download"
 	"github.com/skills/skills/store"
 )
-
-// onFolderOnly is the annotation of a command that cannot work on a remote root.
-const onFolderOnly = "on a folder only"
-
-// managing gives cmd the flags that choose a store, and run for its function.
-func (a *app) managing(cmd *cobra.Command, run func(s *store.Store, args []string) error) *cobra.Command {
-	var folder folderFlags
-	folder.add(cmd, "")
-	token := tokenFlags(cmd)
-	cmd.Annotations = map[string]string{onFolderOnly: "yes"}
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		client, err := token.client(cmd)
-		if err != nil {
-			return err
-		}
-		showProgress(cmd, "running %s", cmd.CommandPath())
-		progress := func(source string, bytes int64) {
-			showProgress(cmd, "fetching %.1f MB: %s", float64(bytes)/1e6, source)
-		}
-		s, err := a.openStore(folder, store.Options{Client: client, Progress: progress})
-		if err != nil {
-			return err
-		}
-		return withAdvice(run(s, args))
-	}
-	return cmd
-}
-
-// withAdvice adds to a store's error the flag that gets past it.
-func withAdvice(err error) error {
-	var denied *download.Unauthorized
-	switch {
-	case errors.As(err, &denied):
-		return fmt.Errorf("%w\nPut it in $%s, and pass --token-host %s", denied, tokenVariable, denied.Host)
-	case errors.Is(err, store.ErrRisky):
-		return fmt.Errorf("%w\nRead the skill; --allow-risks then overrides this", err)
-	case errors.Is(err, store.ErrConflict):
-		return fmt.Errorf("%w\n--force goes ahead, and keeps the old files for skillctl rollback", err)
-	}
-	return err
-}
 
 // allSkills is what a bare --allow-risks stands for.
 const allSkills = "true"
@@ -119,76 +74,5 @@ func (a *app) install() *cobra.Command {
 			return err
 		}
 		return errors.Join(err, agents.link(cmd, s, report))
-	})
-}
-
-func (a *app) update() *cobra.Command {
-	cmd := &cobra.Command{Use: "update [NAME...]", Short: "Show how installed skills have changed at their sources, and update them"}
-	opts := installFlags(cmd)
-	yes := cmd.Flags().BoolP("yes", "y", false, "do not ask")
-	cmd.Flags().BoolVar(&opts.Prune, "prune", false, "remove the skills that their sources have withdrawn, keeping them for rollback")
-	return a.managing(cmd, func(s *store.Store, names []string) error {
-		opts.Confirm = func(changes []store.Change) error {
-			if a.json && *yes {
-				return nil // the report has the differences
-			}
-			err := a.print(cmd, changes, func(page *screen.Page) {
-				for _, c := range changes {
-					page.Diff(c.Diff)
-					if c.Outcome == store.Removed {
-						page.Text("%s will be removed: %s", c.Name, c.Reason)
-					}
-				}
-			})
-			if err != nil {
-				return err
-			}
-			if !*yes && !confirm(cmd, "Update?") {
-				return errors.New("nothing was updated; --yes updates without asking")
-			}
-			showProgress(cmd, "updating %s", counted(len(changes), "skill"))
-			return nil
-		}
-		if !opts.DryRun {
-			adopt(cmd, s, names)
-		}
-		report, err := s.Update(cmd.Context(), names, *opts)
-		return a.installed(cmd, report, err)
-	})
-}
-
-// confirm asks a question, and reports whether the answer is yes. No input is no, and so is an interrupt.
-func confirm(cmd *cobra.Command, question string) bool {
-	cmd.PrintErr(question, " [y/N] ")
-	answer := make(chan string, 1)
-	go func() {
-		line, _ := bufio.NewReader(cmd.InOrStdin()).ReadString('\n') // what came before an error is the answer
-		answer <- line
-	}()
-	var line string
-	select {
-	case line = <-answer:
-	case <-cmd.Context().Done():
-	}
-	if !strings.HasSuffix(line, "\n") { // nobody has ended the question's line
-		cmd.PrintErrln()
-	}
-	line = strings.ToLower(strings.TrimSpace(line))
-	return line == "y" || line == "yes"
-}
-
-func (a *app) remove() *cobra.Command {
-	cmd := &cobra.Command{Use: "remove NAME...", Short: "Remove skills, keeping them for rollback", Args: takes(1, many), ValidArgsFunction: a.completeName}
-	force := cmd.Flags().Bool("force", false, "remove a folder that was not installed, or was edited since")
-	return a.managing(cmd, func(s *store.Store, names []string) error {
-		for _, name := range names {
-			if err := s.Remove(cmd.Context(), name, *force); err != nil {
-				return err
-			}
-			if err := a.print(cmd, map[string]string{"removed": name}, func(page *screen.Page) { page.Text("removed %s", name) }); err != nil {
-				return err
-			}
-		}
-		return nil
 	})
 }

@@ -133,21 +133,3 @@ func writeEvents(page *screen.Page, events []store.Event, withNames bool) {
 	}
 	page.Table(&table)
 }
-
-func (a *app) rollback() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "rollback NAME [VERSION]", Short: "Bring back an earlier version of a skill, by default the last",
-		Args: takes(1, 2), ValidArgsFunction: a.completeName,
-	}
-	return a.managing(cmd, func(s *store.Store, args []string) error {
-		number, err := strconv.Atoi(append(args, "0")[1])
-		if err != nil {
-			return errors.New("VERSION is a number from skillctl log")
-		}
-		v, err := s.Rollback(cmd.Context(), args[0], number)
-		if err != nil {
-			return err
-		}
-		return a.printVersion(cmd, text.Line(args[0]+": "+v.Reason), v)
-	})
-}

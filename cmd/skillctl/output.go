@@ -80,3 +80,8 @@ func counted(n int, noun string) string {
 
 // nonNil makes an empty list [] in JSON, not null.
 func nonNil[T any](list []T) []T { return append([]T{}, list...) }
+
+// An exitCode ends the command with a script's own code, and no message.
+type exitCode int
+
+func (c exitCode) Error() string { return fmt.Sprint("exit code ", int(c)) }

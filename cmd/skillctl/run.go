@@ -17,11 +17,6 @@ import (
 	"github.com/skills/skills/script"
 )
 
-// An exitCode ends the command with a script's own code, and no message.
-type exitCode int
-
-func (c exitCode) Error() string { return fmt.Sprint("exit code ", int(c)) }
-
 func isTerminal(f *os.File) bool {
 	info, err := f.Stat()
 	return err != nil || info.Mode()&os.ModeCharDevice != 0
