@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -65,12 +64,8 @@ func model(line string) eval.Model {
 
 func (e *evaluation) checkFlags() error {
 	flags := e.cmd.Flags()
-	// An unset variable in a CI job must not turn it into another evaluation.
-	for _, name := range []string{"agent", "grader", "queries"} {
-		blank := strings.TrimSpace(flags.Lookup(name).Value.String()) == ""
-		if flags.Changed(name) && blank {
-			return fmt.Errorf("--%s is empty", name)
-		}
+	if err := refuseBlank(e.cmd, "agent", "grader", "queries"); err != nil {
+		return err
 	}
 	gradesAnswers := e.agent != "" && e.queries == ""
 	judges := flags.Changed("against") || flags.Changed("min-pass")

@@ -24,7 +24,7 @@ func (f *folderFlags) add(cmd *cobra.Command, purpose string) {
 	flags.StringVar(&f.dir, "to", "", "the skills `DIR`"+purpose+" (default: the project's .agents/skills)")
 	flags.BoolVarP(&f.global, "global", "g", false, "use the user's ~/.agents/skills"+purpose)
 	flags.StringVar(&f.lockFile, "lock", "", "the lock `FILE`, if not the folder's own")
-	cmd.MarkFlagsMutuallyExclusive("to", "global")
+	exclusive(cmd, "to", "global")
 }
 
 func (f folderFlags) given() bool { return f != folderFlags{} }

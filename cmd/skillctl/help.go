@@ -22,6 +22,20 @@ func version() string {
 	return cmp.Or(info.Main.Version, unknown)
 }
 
+// checkHelpTopics makes help fail for a command that does not exist, where cobra's own succeeds.
+func checkHelpTopics(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	for _, help := range root.Commands() {
+		if help.Name() != "help" {
+			continue
+		}
+		help.Args = func(_ *cobra.Command, topic []string) error {
+			_, _, err := root.Find(topic)
+			return err
+		}
+	}
+}
+
 // showHelp takes the place of cobra's template, which knows no width.
 func showHelp(cmd *cobra.Command, _ []string) {
 	_ = screen.Print(cmd.OutOrStdout(), func(page *screen.Page) { // cobra takes no error

@@ -40,6 +40,7 @@ func installFlags(cmd *cobra.Command) *store.InstallOptions {
 func (a *app) install() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "install SOURCE", Short: "Install skills from a folder, an archive, a URL or a git repository", Args: takes(0, 1),
+		SuggestFor: []string{"add", "get"},
 		Example: `  skillctl install ./brew-tea
   skillctl install https://example.com/brew-tea.zip -g
   skillctl install owner/repo/subfolder#v1@brew-tea
@@ -52,8 +53,8 @@ func (a *app) install() *cobra.Command {
 	agents := agentFlag(cmd)
 	list := cmd.Flags().Bool("list", false, "show the skills that SOURCE has, and install none")
 	cmd.Flags().StringSliceVar(&opts.Skills, "skill", nil, "take only the skill called `NAME`; repeatable")
-	cmd.MarkFlagsMutuallyExclusive("list", "frozen")
-	cmd.MarkFlagsMutuallyExclusive("list", "skill")
+	exclusive(cmd, "list", "frozen")
+	exclusive(cmd, "list", "skill")
 	return a.managing(cmd, func(s *store.Store, args []string) (err error) {
 		if err := agents.check(cmd, s); err != nil {
 			return err
@@ -61,7 +62,7 @@ func (a *app) install() *cobra.Command {
 		var report store.Report
 		switch {
 		case *frozen == (len(args) == 1):
-			return errors.New("give either a SOURCE or --frozen")
+			return withUsage(cmd, errors.New("give either a SOURCE or --frozen"))
 		case *list:
 			return a.listSource(cmd, s, args[0])
 		case *frozen:

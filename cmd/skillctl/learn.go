@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -49,8 +48,8 @@ It is shown notes that nobody has reviewed, so give it no tools. Without one, re
 }
 
 func (l *learning) checkFlags() error {
-	if l.cmd.Flags().Changed("agent") && strings.TrimSpace(l.agent) == "" {
-		return errors.New("--agent is empty")
+	if err := refuseBlank(l.cmd, "agent"); err != nil {
+		return err
 	}
 	if min(l.reflect.Times, l.reflect.MaxTasks, l.retire.IdleDays) < 1 {
 		return errors.New("--times, --max-tasks and --idle-days must be at least 1")

@@ -81,8 +81,8 @@ func (a *app) lint() *cobra.Command {
 	flags.BoolVar(&l.noConfig, "no-config", false, "heed no config file and no silencing comment, as for a stranger's skill")
 	flags.StringVar(&l.baseline, "baseline", "", "leave out the known findings in `FILE`")
 	flags.StringVar(&l.writeBaseline, "write-baseline", "", "record the errors and warnings in `FILE` as known")
-	cmd.MarkFlagsMutuallyExclusive("config", "no-config")
-	cmd.MarkFlagsMutuallyExclusive("baseline", "write-baseline")
+	exclusive(cmd, "config", "no-config")
+	exclusive(cmd, "baseline", "write-baseline")
 	return cmd
 }
 

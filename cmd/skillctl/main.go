@@ -63,7 +63,7 @@ func newCommand() *cobra.Command {
 	}
 	cmd.SetHelpFunc(showHelp)
 	cmd.SetUsageFunc((*cobra.Command).Help)
-	cmd.SetFlagErrorFunc(withUsage)
+	cmd.SetFlagErrorFunc(explainFlag)
 	flags := cmd.PersistentFlags()
 	flags.StringArrayVar(&a.roots, "root", nil, "look in `DIR` instead of the standard folders; repeatable, earliest wins")
 	flags.StringArrayVar(&a.plugins, "plugin", nil, "like --root, for the plugin or marketplace in `DIR`")
@@ -82,11 +82,15 @@ func newCommand() *cobra.Command {
 	group("Manage", a.install(), a.update(), a.status(), a.remove(), a.forgetTokenHost(), a.log(), a.rollback(), a.prune(), a.run())
 	group("Learn", a.note(), a.learn(), a.propose(), a.review())
 	group("Share", a.serve(), a.export())
+	checkHelpTopics(cmd)
 	return cmd
 }
 
 // prepare acts on the shared flags, before any command runs.
 func (a *app) prepare(cmd *cobra.Command, _ []string) error {
+	if err := checkExclusive(cmd); err != nil {
+		return err
+	}
 	a.logger = a.newLogger(cmd)
 	return a.remotes.open(cmd)
 }

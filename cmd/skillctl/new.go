@@ -21,6 +21,7 @@ func (a *app) newSkill() *cobra.Command {
 	var description string
 	cmd := &cobra.Command{
 		Use: "new NAME", Short: "Start a skill in a new folder; NAME may be a path", Args: takes(1, 1),
+		SuggestFor: []string{"init", "create"},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			dir, name := filepath.Clean(args[0]), filepath.Base(args[0])
 			if problem := spec.NameProblem(name); problem != "" {

@@ -25,8 +25,8 @@ approves it with skillctl review, so write DIR outside the skills folder.`,
 		if strings.TrimSpace(draft.Reason) == "" {
 			return errors.New("give a --reason, for the person who reviews it")
 		}
-		if strings.TrimSpace(draft.Author) == "" {
-			return errors.New("--author is empty")
+		if err := refuseBlank(cmd, "author"); err != nil {
+			return err
 		}
 		draft.Dir = args[0]
 		p, leftOut, err := s.ProposeDraft(cmd.Context(), draft)

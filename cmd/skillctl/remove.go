@@ -8,7 +8,10 @@ import (
 )
 
 func (a *app) remove() *cobra.Command {
-	cmd := &cobra.Command{Use: "remove NAME...", Short: "Remove skills, keeping them for rollback", Args: takes(1, many), ValidArgsFunction: a.completeName}
+	cmd := &cobra.Command{
+		Use: "remove NAME...", Short: "Remove skills, keeping them for rollback", Args: takes(1, many), ValidArgsFunction: a.completeName,
+		SuggestFor: []string{"uninstall", "rm", "delete"},
+	}
 	force := cmd.Flags().Bool("force", false, "remove a folder that was not installed, or was edited since")
 	return a.managing(cmd, func(s *store.Store, names []string) error {
 		for _, name := range names {

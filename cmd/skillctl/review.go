@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -37,7 +36,7 @@ func (a *app) review() *cobra.Command {
 	flags.BoolVar(&r.reject, "reject", false, "drop the proposal, and record that in the audit trail")
 	flags.StringVar(&r.decision.Reason, "reason", "", "with --reject, the `TEXT` that says why")
 	flags.StringVar(&r.agent, "agent", "", "run the skill's evals before and after, with the model `COMMAND`")
-	cmd.MarkFlagsMutuallyExclusive("approve", "reject", "agent")
+	exclusive(cmd, "approve", "reject", "agent")
 	return a.managing(cmd, r.run)
 }
 
@@ -68,10 +67,8 @@ func (r *reviewing) checkFlags(args []string) error {
 		return errors.New("--reason goes with --reject")
 	case allows && !r.decision.Approve:
 		return errors.New("--allow-risks and --allow-errors go with --approve")
-	case flags.Changed("agent") && strings.TrimSpace(r.agent) == "":
-		return errors.New("--agent is empty")
 	}
-	return nil
+	return refuseBlank(r.cmd, "agent")
 }
 
 // A listedProposal is a row of the list, in JSON.

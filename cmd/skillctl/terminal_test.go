@@ -144,7 +144,7 @@ func TestTerminalFits(t *testing.T) {
 			{"--help", "forget-token-host"},
 			{"install --help", "--allow-risks"},
 			{"serve --help", "--manual-only"},
-			{"help no-such-command", "forget-token-host"},
+			{"help no-such-command", "unknown command"},
 			{"--version", "skillctl version "},
 			{"show", "NAME is missing"},
 			{"list --no-such-flag", "skillctl list --help"},

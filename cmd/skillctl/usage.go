@@ -1,11 +1,13 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 )
 
 // many is the most arguments of a command that has no limit.
@@ -36,4 +38,60 @@ func usageLine(cmd *cobra.Command) string {
 		return cmd.CommandPath() + " COMMAND [flags]"
 	}
 	return cmd.UseLine()
+}
+
+// excludedFlags is the annotation of a flag that lists those that it does not go with.
+const excludedFlags = "excludes"
+
+// exclusive says that at most one of cmd's named flags may be given. Cobra then
+// leaves the others out of completions, and checkExclusive refuses them before cobra would.
+func exclusive(cmd *cobra.Command, names ...string) {
+	cmd.MarkFlagsMutuallyExclusive(names...)
+	for i, name := range names {
+		notes := cmd.Flags().Lookup(name).Annotations
+		notes[excludedFlags] = append(notes[excludedFlags], names[i+1:]...)
+	}
+}
+
+func checkExclusive(cmd *cobra.Command) (err error) {
+	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		for _, other := range flag.Annotations[excludedFlags] {
+			if cmd.Flags().Changed(other) {
+				err = withUsage(cmd, fmt.Errorf("give --%s or --%s, not both", flag.Name, other))
+			}
+		}
+	})
+	return err
+}
+
+// refuseBlank fails if one of the named flags was given with no value. That is
+// usually an unset variable in a script, which must not choose another kind of run.
+func refuseBlank(cmd *cobra.Command, names ...string) error {
+	for _, name := range names {
+		flag := cmd.Flags().Lookup(name)
+		if flag.Changed && strings.TrimSpace(flag.Value.String()) == "" {
+			return fmt.Errorf("--%s is empty", name)
+		}
+	}
+	return nil
+}
+
+// valueForms says what a flag takes, for the types whose own errors quote Go's parsers.
+var valueForms = map[string]string{
+	"bool":     "true or false",
+	"duration": "a time with a unit, such as 30s or 5m",
+	"int":      "a whole number",
+	"int64":    "a whole number",
+}
+
+// explainFlag words the error of a flag that could not be parsed.
+func explainFlag(cmd *cobra.Command, err error) error {
+	var invalid *pflag.InvalidValueError
+	if errors.As(err, &invalid) {
+		flag := invalid.GetFlag()
+		if form := valueForms[flag.Value.Type()]; form != "" {
+			err = fmt.Errorf("--%s takes %s, not %q", flag.Name, form, invalid.GetValue())
+		}
+	}
+	return withUsage(cmd, err)
 }
