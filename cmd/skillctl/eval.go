@@ -14,7 +14,6 @@ import (
 	"github.com/skills/skills/eval"
 	"github.com/skills/skills/internal/core/text"
 	"github.com/skills/skills/internal/support/atomicfile"
-	"github.com/skills/skills/internal/support/local"
 	"github.com/skills/skills/internal/support/proc"
 )
 
@@ -91,7 +90,7 @@ func (e *evaluation) run(dir string) (err error) {
 		return err
 	}
 	ctx := e.cmd.Context()
-	e.skill, err = local.Open(ctx, dir)
+	e.skill, err = e.openFolder(e.cmd, dir)
 	if err != nil {
 		return err
 	}

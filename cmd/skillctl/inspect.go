@@ -58,6 +58,7 @@ func (a *app) show() *cobra.Command {
 			showProgress(cmd, "opening %s", args[0])
 			s, err := r.OpenAsUserContext(cmd.Context(), args[0])
 			if err != nil {
+				warn(cmd, r)
 				return err
 			}
 			return a.print(cmd, s, func(page *screen.Page) { page.Data(s.Prompt() + "\n") })

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -41,7 +42,12 @@ func (a *app) validate() *cobra.Command {
 
 // notChecked is the finding for an argument that could not be checked at all.
 func notChecked(dir string, err error) skills.Diagnostic {
-	return skills.Diagnostic{Path: dir, Severity: skills.SeverityError, Code: "not-loaded", Message: err.Error(), Fix: "Check the path and the flags."}
+	// A finding starts with its path and severity, so the error's own labels would only pile up.
+	message := plainWords(err)
+	for _, label := range []string{"lint", skills.ErrNotFound.Error(), dir} {
+		message = strings.TrimPrefix(message, label+": ")
+	}
+	return skills.Diagnostic{Path: dir, Severity: skills.SeverityError, Code: "not-loaded", Message: message, Fix: "Check the path and the flags."}
 }
 
 // A linter holds the flags that say what lint looks for.
@@ -101,7 +107,7 @@ func (l *linter) run(cmd *cobra.Command, dirs []string) (verdict, error) {
 	}
 	if l.writeBaseline != "" {
 		if len(failures) > 0 {
-			return verdict{}, fmt.Errorf("the baseline was not written: %s", failures[0].Message)
+			return verdict{}, fmt.Errorf("the baseline was not written: %s: %s", failures[0].Path, failures[0].Message)
 		}
 		if err := lint.WriteBaseline(l.writeBaseline, all.findings); err != nil {
 			return verdict{}, err

@@ -5,6 +5,8 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
+	"io/fs"
 	"log/slog"
 	"os"
 	"os/signal"
@@ -16,6 +18,7 @@ import (
 
 	"github.com/skills/skills"
 	"github.com/skills/skills/cmd/skillctl/internal/screen"
+	"github.com/skills/skills/internal/support/local"
 )
 
 func main() {
@@ -143,6 +146,25 @@ func (a *app) using(run func(cmd *cobra.Command, r *skills.Registry, args []stri
 		}
 		return run(cmd, r, args)
 	}
+}
+
+// openFolder opens the one skill in dir. Other commands take a skill's name, so
+// for a name it says which folder is meant.
+func (a *app) openFolder(cmd *cobra.Command, dir string) (*skills.Skill, error) {
+	skill, err := local.Open(cmd.Context(), dir)
+	if !errors.Is(err, fs.ErrNotExist) {
+		return skill, err
+	}
+	r, loadErr := a.registry(cmd, skills.Options{})
+	if loadErr != nil {
+		return nil, err
+	}
+	for _, info := range r.List() {
+		if info.Name == dir && info.Dir != "" {
+			return nil, fmt.Errorf("%s takes a folder, and the skill %s is in %s", cmd.Name(), dir, info.Dir)
+		}
+	}
+	return nil, err
 }
 
 // completeName completes a command's first argument with the names of skills.

@@ -40,10 +40,7 @@ func writeMessage(w io.Writer, spans ...screen.Span) {
 
 // sayFailure writes the error that ends a command.
 func sayFailure(cmd *cobra.Command, err error) {
-	message := strings.TrimRight(err.Error(), "\n")
-	if errors.Is(err, context.Canceled) {
-		message = strings.ReplaceAll(message, context.Canceled.Error(), "interrupted")
-	}
+	message := plainWords(err)
 	spans := []screen.Span{screen.Red.Of("skillctl:"), screen.Plain(" ")}
 	var failed *fs.PathError
 	if errors.As(err, &failed) { // its path may have spaces
@@ -53,6 +50,19 @@ func sayFailure(cmd *cobra.Command, err error) {
 		}
 	}
 	tell(cmd, append(spans, screen.Plain("%s", message))...)
+}
+
+// plainWords returns an error's text without the terms that only a programmer would know.
+func plainWords(err error) string {
+	message := strings.TrimRight(err.Error(), "\n")
+	if errors.Is(err, context.Canceled) {
+		message = strings.ReplaceAll(message, context.Canceled.Error(), "interrupted")
+	}
+	var failed *fs.PathError
+	if errors.As(err, &failed) && errors.Is(failed, fs.ErrNotExist) {
+		message = strings.Replace(message, failed.Error(), failed.Path+": there is no such file or folder", 1)
+	}
+	return message
 }
 
 // showProgress says on a terminal what cmd is doing, if that takes more than a moment.

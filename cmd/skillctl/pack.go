@@ -12,7 +12,6 @@ import (
 	"github.com/skills/skills/bundle"
 	"github.com/skills/skills/cmd/skillctl/internal/screen"
 	"github.com/skills/skills/internal/support/atomicfile"
-	"github.com/skills/skills/internal/support/local"
 )
 
 const targetUsage = "claude-code, codex, claude.ai, anthropic-api or openai-api"
@@ -24,7 +23,7 @@ func (a *app) pack() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "pack DIR -o FILE", Short: "Write a skill as a reproducible .zip, .skill or .tar.gz", Args: takes(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			s, err := local.Open(cmd.Context(), args[0])
+			s, err := a.openFolder(cmd, args[0])
 			if err != nil {
 				return err
 			}

@@ -63,6 +63,7 @@ func (s *searching) checkArgs(cmd *cobra.Command, args []string) error {
 }
 
 func (s *searching) run(cmd *cobra.Command, r *skills.Registry, args []string) error {
+	defer warn(cmd, r)
 	search := r.SearchContext
 	if s.agent != "" {
 		search = conversation.ModelSearchWithin(r, s.ask, s.timeout)

@@ -3,10 +3,12 @@ package main
 import (
 	"bufio"
 	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/skills/skills"
 	"github.com/skills/skills/cmd/skillctl/internal/screen"
 	"github.com/skills/skills/store"
 )
@@ -42,6 +44,9 @@ func (a *app) update() *cobra.Command {
 			adopt(cmd, s, names)
 		}
 		report, err := s.Update(cmd.Context(), names, *opts)
+		if errors.Is(err, skills.ErrNotFound) && report.Changes == nil {
+			return fmt.Errorf("%w\nOnly what skillctl install has put in that lock file can be updated", err)
+		}
 		return a.installed(cmd, report, err)
 	})
 }
