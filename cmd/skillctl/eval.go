@@ -82,7 +82,7 @@ func (e *evaluation) checkFlags() error {
 	case flags.Changed("against") && e.against == "":
 		return errors.New("--against needs a git ref or a folder")
 	}
-	return nil
+	return e.checkNamed()
 }
 
 func (e *evaluation) run(dir string) (err error) {
@@ -100,7 +100,7 @@ func (e *evaluation) run(dir string) (err error) {
 	}
 	// The skill competes with those that the flags name, or else with its neighbours.
 	own := skills.Options{Roots: []skills.Root{skills.Dir(e.skill.Dir)}}
-	if e.roots == nil && e.plugins == nil {
+	if e.named() == nil {
 		own.Roots = append(own.Roots, skills.Dir(filepath.Dir(e.skill.Dir)))
 		own.Limits.Depth = 1
 	}
