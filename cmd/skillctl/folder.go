@@ -57,25 +57,35 @@ func (a *app) storeDir(f folderFlags) (string, error) {
 	return store.ProjectDir(".")
 }
 
-// onFolderOnly is the annotation of a command that cannot work on a remote root.
-const onFolderOnly = "on a folder only"
+// A storeFunc is the work of a command on the store that its flags choose.
+type storeFunc func(s *store.Store, args []string) error
 
 // managing gives cmd the flags that choose a store, and run for its function.
-func (a *app) managing(cmd *cobra.Command, run func(s *store.Store, args []string) error) *cobra.Command {
+func (a *app) managing(cmd *cobra.Command, run storeFunc) *cobra.Command {
+	return a.withStore(cmd, &store.Options{}, run)
+}
+
+// fetching is managing for a command that downloads, and so may need a token.
+func (a *app) fetching(cmd *cobra.Command, run storeFunc) *cobra.Command {
+	token := tokenFlags(cmd)
+	opts := store.Options{Progress: func(source string, bytes int64) {
+		showProgress(cmd, "fetching %.1f MB: %s", float64(bytes)/1e6, source)
+	}}
+	cmd.PreRunE = func(*cobra.Command, []string) (err error) {
+		opts.Client, err = token.client(cmd)
+		return err
+	}
+	return a.withStore(cmd, &opts, run)
+}
+
+// withStore reads opts only once cmd runs.
+func (a *app) withStore(cmd *cobra.Command, opts *store.Options, run storeFunc) *cobra.Command {
 	var folder folderFlags
 	folder.add(cmd, "")
-	token := tokenFlags(cmd)
 	cmd.Annotations = map[string]string{onFolderOnly: "yes"}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		client, err := token.client(cmd)
-		if err != nil {
-			return err
-		}
 		showProgress(cmd, "running %s", cmd.CommandPath())
-		progress := func(source string, bytes int64) {
-			showProgress(cmd, "fetching %.1f MB: %s", float64(bytes)/1e6, source)
-		}
-		s, err := a.openStore(folder, store.Options{Client: client, Progress: progress})
+		s, err := a.openStore(folder, *opts)
 		if err != nil {
 			return err
 		}

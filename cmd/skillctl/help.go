@@ -48,7 +48,7 @@ func showHelp(cmd *cobra.Command, _ []string) {
 		}
 		writeCommands(page, cmd)
 		writeFlags(page, "Flags:", cmd.LocalFlags())
-		writeFlags(page, "Global Flags:", cmd.InheritedFlags())
+		writeFlags(page, "Global Flags:", offeredGlobals(cmd))
 		if cmd.HasSubCommands() {
 			page.Blank()
 			page.Line(screen.Whole(cmd.CommandPath()+" COMMAND --help"), screen.Plain(" says more about a command."))
@@ -99,6 +99,16 @@ func writeCommands(page *screen.Page, cmd *cobra.Command) {
 			page.Table(&table)
 		}
 	}
+}
+
+func offeredGlobals(cmd *cobra.Command) *pflag.FlagSet {
+	offered := pflag.NewFlagSet(cmd.Name(), pflag.ContinueOnError)
+	cmd.InheritedFlags().VisitAll(func(flag *pflag.Flag) {
+		if isOffered(cmd, flag.Name) {
+			offered.AddFlag(flag)
+		}
+	})
+	return offered
 }
 
 func writeFlags(page *screen.Page, title string, flags *pflag.FlagSet) {

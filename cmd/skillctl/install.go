@@ -55,7 +55,7 @@ func (a *app) install() *cobra.Command {
 	cmd.Flags().StringSliceVar(&opts.Skills, "skill", nil, "take only the skill called `NAME`; repeatable")
 	exclusive(cmd, "list", "frozen")
 	exclusive(cmd, "list", "skill")
-	return a.managing(cmd, func(s *store.Store, args []string) (err error) {
+	return a.fetching(cmd, func(s *store.Store, args []string) (err error) {
 		if err := agents.check(cmd, s); err != nil {
 			return err
 		}

@@ -81,8 +81,8 @@ func newCommand() *cobra.Command {
 		}
 	}
 	group("Inspect", a.list(), a.prompt(), a.show(), a.read(), a.search(), a.stats(), a.doctor(), a.watch())
-	group("Write", a.newSkill(), a.validate(), a.lint(), a.pack(), a.eval())
-	group("Manage", a.install(), a.update(), a.status(), a.remove(), a.forgetTokenHost(), a.log(), a.rollback(), a.prune(), a.run())
+	group("Write", rootless(a.newSkill()), rootless(a.validate()), rootless(a.lint()), rootless(a.pack()), a.eval())
+	group("Manage", a.install(), a.update(), a.status(), a.remove(), rootless(a.forgetTokenHost()), a.log(), a.rollback(), a.prune(), a.run())
 	group("Learn", a.note(), a.learn(), a.propose(), a.review())
 	group("Share", a.serve(), a.export())
 	checkHelpTopics(cmd)

@@ -50,9 +50,11 @@ func (r *remotes) addFlags(cmd *cobra.Command) {
 
 // open makes the roots that the flags name. It sends no request.
 func (r *remotes) open(cmd *cobra.Command) error {
-	named := len(r.sites)+len(r.servers) > 0
-	if named && cmd.Annotations[onFolderOnly] != "" {
-		return fmt.Errorf("%s works on a folder, so it takes no --site or --mcp", cmd.Name())
+	if !isOffered(cmd, "site") {
+		if len(r.sites)+len(r.servers) > 0 {
+			return fmt.Errorf("%s works on a folder, so it takes no --site or --mcp", cmd.Name())
+		}
+		return nil
 	}
 	token, err := r.token(cmd)
 	if err != nil {

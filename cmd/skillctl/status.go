@@ -15,7 +15,7 @@ func (a *app) status() *cobra.Command {
 	cmd := &cobra.Command{Use: "status", Short: "Show each installed skill's source, version, local edits and pending update", Args: takes(0, 0)}
 	var opts store.StatusOptions
 	cmd.Flags().BoolVar(&opts.Offline, "offline", false, "do not ask the sources for updates")
-	return a.managing(cmd, func(s *store.Store, _ []string) error {
+	return a.fetching(cmd, func(s *store.Store, _ []string) error {
 		all, err := s.Status(cmd.Context(), opts)
 		if err != nil {
 			return err

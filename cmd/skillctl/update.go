@@ -18,7 +18,7 @@ func (a *app) update() *cobra.Command {
 	opts := installFlags(cmd)
 	yes := cmd.Flags().BoolP("yes", "y", false, "do not ask")
 	cmd.Flags().BoolVar(&opts.Prune, "prune", false, "remove the skills that their sources have withdrawn, keeping them for rollback")
-	return a.managing(cmd, func(s *store.Store, names []string) error {
+	return a.fetching(cmd, func(s *store.Store, names []string) error {
 		opts.Confirm = func(changes []store.Change) error {
 			if a.json && *yes {
 				return nil // the report has the differences

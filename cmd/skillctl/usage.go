@@ -95,3 +95,27 @@ func explainFlag(cmd *cobra.Command, err error) error {
 	}
 	return withUsage(cmd, err)
 }
+
+// Every command inherits the flags that name roots, but not every one has a use for them.
+// These annotations keep such flags out of a command's help.
+const (
+	onFolderOnly = "on a folder only" // it refuses remote roots
+	withoutRoots = "without roots"    // its arguments name all that it works on
+)
+
+// isOffered reports whether cmd has a use for the inherited flag of that name.
+func isOffered(cmd *cobra.Command, flag string) bool {
+	switch flag {
+	case "root", "plugin":
+		return cmd.Annotations[withoutRoots] == ""
+	case "site", "mcp", "trust-remote", "token-host":
+		return cmd.Annotations[withoutRoots] == "" && cmd.Annotations[onFolderOnly] == ""
+	}
+	return true
+}
+
+// rootless marks cmd as one that looks in no root.
+func rootless(cmd *cobra.Command) *cobra.Command {
+	cmd.Annotations = map[string]string{withoutRoots: "yes"}
+	return cmd
+}
