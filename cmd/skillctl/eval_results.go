@@ -76,8 +76,8 @@ func printComparison(page *screen.Page, c eval.Comparison) {
 	}
 	difference := "unknown: no case finished on both sides"
 	if d := c.Difference; d != nil {
-		difference = fmt.Sprintf("%+d points (95%% interval %+d to %+d, cases: %d): %s",
-			points(d.Mean), points(d.Low), points(d.High), d.Cases, judge(d.Low, d.High))
+		difference = fmt.Sprintf("%+d points (95%% interval %+d to %+d, over %s): %s",
+			points(d.Mean), points(d.Low), points(d.High), counted(d.Cases, "case"), judge(d.Low, d.High))
 	}
 	table.Row("difference", difference)
 	page.Blank()

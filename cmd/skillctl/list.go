@@ -55,7 +55,7 @@ type listedSkill struct {
 }
 
 func (l listedSkill) writtenBy() string {
-	who := cmp.Or(text.Line(string(l.Origin)+" "+l.Author), "-")
+	who := cmp.Or(text.Line(writer(l.Origin, l.Author)), "-")
 	switch {
 	case l.Problem != "":
 		return who + ", not verified"

@@ -38,7 +38,7 @@ func versionRow(v store.Version) []string {
 	if v.Pruned {
 		digest = "pruned"
 	}
-	return logRow(strconv.Itoa(v.Number), v.Time, digest, string(v.Origin)+" "+v.Author, v.ApprovedBy, v.Reason)
+	return logRow(strconv.Itoa(v.Number), v.Time, digest, writer(v.Origin, v.Author), v.ApprovedBy, v.Reason)
 }
 
 func rejectionRow(r store.Rejection) []string {
@@ -47,7 +47,7 @@ func rejectionRow(r store.Rejection) []string {
 		reason += ": " + r.Why
 	}
 	reason += fmt.Sprintf(" (%s: %s)", cmp.Or(string(r.Action), "proposed"), r.Reason)
-	return logRow("-", r.Time, r.Digest, string(store.OriginAgent)+" "+r.Author, "", reason)
+	return logRow("-", r.Time, r.Digest, writer(store.OriginAgent, r.Author), "", reason)
 }
 
 // logRow keeps each cell to one line, since a trail may be a stranger's.
@@ -132,4 +132,12 @@ func writeEvents(page *screen.Page, events []store.Event, withNames bool) {
 		table.Row(cells...)
 	}
 	page.Table(&table)
+}
+
+// writer says who wrote a version. An agent that gave no name is called "agent", which is said once.
+func writer(origin store.Origin, author string) string {
+	if author == string(origin) {
+		return author
+	}
+	return string(origin) + " " + author
 }

@@ -92,6 +92,9 @@ func unsaid(failure error, report store.Report) []error {
 
 func writeReport(page *screen.Page, report store.Report) {
 	for _, c := range report.Changes {
+		if c.Err != nil && page.IsTerminal() {
+			continue // the message that follows says the same, and why
+		}
 		var line []screen.Span
 		if report.DryRun {
 			line = append(line, screen.Plain("would be "))

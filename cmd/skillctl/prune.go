@@ -3,6 +3,7 @@ package main
 import (
 	"maps"
 	"slices"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -19,7 +20,7 @@ func (a *app) prune() *cobra.Command {
 	cmd.Flags().IntVar(&opts.Keep, "keep", 0, "spare the newest `N` earlier versions of each skill")
 	cmd.Flags().BoolVar(&opts.DryRun, "dry-run", false, "count, and delete nothing")
 	return a.managing(cmd, func(s *store.Store, _ []string) error {
-		before := countPruned(cmd, s)
+		before := prunedVersions(cmd, s)
 		pruned, err := s.Prune(cmd.Context(), opts)
 		if err != nil {
 			return err
@@ -28,26 +29,35 @@ func (a *app) prune() *cobra.Command {
 		if opts.DryRun {
 			verb = "would prune"
 		}
-		after := countPruned(cmd, s)
-		for _, name := range slices.Sorted(maps.Keys(after)) {
-			if n := after[name] - before[name]; n > 0 {
-				say(cmd, "deleted the files of %s of %s", counted(n, "version"), text.Line(name))
-			}
-		}
+		sayPruned(cmd, before, prunedVersions(cmd, s))
 		return a.print(cmd, pruned, func(page *screen.Page) {
-			page.Text("%s %s, %d bytes", verb, counted(pruned.Versions, "version"), pruned.Bytes)
+			page.Text("%s %s, %d bytes", verb, counted(pruned.Versions, "distinct version"), pruned.Bytes)
 		})
 	})
 }
 
-// countPruned returns how many versions of each skill have been pruned.
-func countPruned(cmd *cobra.Command, s *store.Store) map[string]int {
+// prunedVersions returns the numbers of each skill's versions that have been pruned.
+func prunedVersions(cmd *cobra.Command, s *store.Store) map[string][]string {
 	events, _ := s.Events(cmd.Context(), "") // Prune itself reports a record that cannot be read
-	counts := map[string]int{}
+	numbers := map[string][]string{}
 	for _, e := range events {
 		if e.Version != nil && e.Version.Pruned {
-			counts[e.Name]++
+			numbers[e.Name] = append(numbers[e.Name], strconv.Itoa(e.Version.Number))
 		}
 	}
-	return counts
+	return numbers
+}
+
+// sayPruned names the versions that are in after alone. It gives no count, since
+// versions with the same files are kept, and counted in the total, as one.
+func sayPruned(cmd *cobra.Command, before, after map[string][]string) {
+	for _, name := range slices.Sorted(maps.Keys(after)) {
+		numbers := slices.DeleteFunc(after[name], func(n string) bool { return slices.Contains(before[name], n) })
+		switch {
+		case len(numbers) == 1:
+			say(cmd, "deleted the files of %s, version %s", text.Line(name), numbers[0])
+		case len(numbers) > 1:
+			say(cmd, "deleted the files of %s, versions %s", text.Line(name), text.Some(numbers, 10))
+		}
+	}
 }

@@ -254,6 +254,6 @@ func printBeforeAndAfter(page *screen.Page, title string, c *eval.Comparison) {
 		return
 	}
 	d := c.Difference
-	page.Text("%s: before %d%%, after %d%% (%+d points, 95%% interval %+d to %+d, cases: %d): %s",
-		title, points(c.Baseline.PassRate), points(c.Skill.PassRate), points(d.Mean), points(d.Low), points(d.High), d.Cases, judge(d.Low, d.High))
+	page.Text("%s: before %d%%, after %d%% (%+d points, 95%% interval %+d to %+d, over %s): %s",
+		title, points(c.Baseline.PassRate), points(c.Skill.PassRate), points(d.Mean), points(d.Low), points(d.High), counted(d.Cases, "case"), judge(d.Low, d.High))
 }

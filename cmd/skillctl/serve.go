@@ -82,6 +82,7 @@ func (a *app) runServer(cmd *cobra.Command, opts serve.Options, share sharing, l
 	defer cancel()
 	wg.Go(func() { _ = r.Watch(ctx, notify) }) // nil once ctx ends
 	if onStdio {
+		a.logger.Info("serving MCP on standard input and output; --http serves it on a port")
 		return serve.Stdio(ctx, server, cmd.InOrStdin(), cmd.OutOrStdout(), opts.Limit)
 	}
 

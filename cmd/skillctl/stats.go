@@ -97,6 +97,9 @@ func (r usageReport) write(page *screen.Page) {
 }
 
 func printCosts(page *screen.Page, report eval.CostReport) {
+	if len(report.Skills) == 0 && page.IsTerminal() {
+		return // a message says that there are none
+	}
 	// A narrow terminal has no room for bars.
 	hasBars := !page.IsTerminal() || page.Width() >= 60
 	barWidth := 40
