@@ -78,12 +78,11 @@ func (o *findingsOutput) print(a *app, cmd *cobra.Command, v verdict) error {
 func (o *findingsOutput) write(a *app, cmd *cobra.Command, findings []skills.Diagnostic) error {
 	switch o.format {
 	case "sarif":
-		a.json = true
-		return a.print(cmd, sarifOf(findings), nil)
+		return printJSON(cmd, sarifOf(findings))
 	case "github":
 		return a.print(cmd, findings, func(page *screen.Page) { writeAnnotations(page, findings) })
 	case "json":
-		a.json = true
+		return printJSON(cmd, findings)
 	}
 	return a.print(cmd, findings, func(page *screen.Page) {
 		writeBySkill(page, findings)

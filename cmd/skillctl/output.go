@@ -17,13 +17,21 @@ import (
 // print writes a command's result: v as JSON under --json, and otherwise what write adds.
 func (a *app) print(cmd *cobra.Command, v any, write func(*screen.Page)) error {
 	if a.json {
-		data, err := jsonfile.Encode(v)
-		if err != nil {
-			return err
-		}
-		// Within a JSON string, the escapes that Data writes mean the same characters.
-		write = func(page *screen.Page) { page.Data(string(data)) }
+		return printJSON(cmd, v)
 	}
+	return printPage(cmd, write)
+}
+
+func printJSON(cmd *cobra.Command, v any) error {
+	data, err := jsonfile.Encode(v)
+	if err != nil {
+		return err
+	}
+	// Within a JSON string, the escapes that Data writes mean the same characters.
+	return printPage(cmd, func(page *screen.Page) { page.Data(string(data)) })
+}
+
+func printPage(cmd *cobra.Command, write func(*screen.Page)) error {
 	endProgress(cmd) // a pager may be about to take the window
 	return screen.Print(cmd.OutOrStdout(), write)
 }

@@ -19,8 +19,10 @@ import (
 	"github.com/clipperhouse/displaywidth"
 	"github.com/creack/pty"
 
+	"github.com/skills/skills"
 	. "github.com/skills/skills/internal/testkit"
 	"github.com/skills/skills/store"
+	"github.com/skills/skills/wellknown"
 )
 
 const (
@@ -223,6 +225,13 @@ func TestTerminalProgressLeavesNothing(t *testing.T) {
 	silent := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }))
 	t.Cleanup(silent.Close)
 	p := newProject(t)
+	// This site lists its skills, and never sends one.
+	site := wellknown.NewHandler(Must(skills.New(t.Context(), skills.Options{Roots: []skills.Root{skills.Dir(filepath.Join(p.dir, "new"))}})), wellknown.Options{})
+	indexOnly := http.NewServeMux()
+	indexOnly.Handle(wellknown.Prefix+"index.json", site)
+	indexOnly.Handle("/", silent.Config.Handler)
+	stalling := httptest.NewServer(indexOnly)
+	t.Cleanup(stalling.Close)
 	OK(t, os.WriteFile(filepath.Join(p.dir, "slow"), []byte("#!/bin/sh\nexec sleep 60\n"), 0o755))
 	Write(t, p.dir, Files{"q.jsonl": `{"query": "tea", "relevant": ["tea"]}`})
 	OK(t, p.command(t, "new pot").Run())
@@ -233,6 +242,7 @@ func TestTerminalProgressLeavesNothing(t *testing.T) {
 		"eval pot --agent " + filepath.Join(p.dir, "slow"):     "evaluating pot",
 		"search --root s --queries q.jsonl --agent ./slow":     "scoring the search",
 		"learn --to s --agent " + filepath.Join(p.dir, "slow"): "learning from the journal",
+		"run boat sail.sh --site " + stalling.URL:              "opening boat",
 		"list --site " + silent.URL:                            "loading skills",
 		"install --to s " + silent.URL + "/a.zip":              "fetching",
 	} {
