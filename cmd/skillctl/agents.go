@@ -43,7 +43,8 @@ func (l *linking) link(cmd *cobra.Command, s *store.Store, report store.Report) 
 	}
 	var names []string
 	for _, c := range report.Changes {
-		if c.Outcome == store.Unchanged || c.Applied && c.Outcome != store.Removed {
+		wasWritten := c.Applied && c.Outcome != store.Removed
+		if wasWritten || c.Outcome == store.Unchanged {
 			names = append(names, c.Name)
 		}
 	}

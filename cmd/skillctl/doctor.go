@@ -54,11 +54,13 @@ func (a *app) doctor() *cobra.Command {
 				return err
 			}
 			report := checkup{Folders: nonNil(r.Folders()), Skills: r.List(), Diagnostics: nonNil(diagnostics)}
-			err = a.print(cmd, report, report.write)
-			if n := countErrors(report.Diagnostics); err == nil && n > 0 {
-				err = fmt.Errorf("%d could not be loaded", n)
+			if err := a.print(cmd, report, report.write); err != nil {
+				return err
 			}
-			return err
+			if n := countErrors(diagnostics); n > 0 {
+				return fmt.Errorf("%d could not be loaded", n)
+			}
+			return nil
 		}),
 	}
 }

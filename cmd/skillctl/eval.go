@@ -17,6 +17,7 @@ import (
 	"github.com/skills/skills/internal/support/proc"
 )
 
+// An evaluation is one run of the eval command.
 type evaluation struct {
 	*app
 	cmd                         *cobra.Command
@@ -56,6 +57,7 @@ commit of the skill's repository. A failed call fails the command, and so does a
 	return e.cmd
 }
 
+// model returns the model that a shell command line stands for.
 func model(line string) eval.Model {
 	argv := proc.Shell(line)
 	return eval.Command(argv[0], argv[1:]...)
@@ -98,13 +100,7 @@ func (e *evaluation) run(dir string) (err error) {
 	if err != nil {
 		return err
 	}
-	// The skill competes with those that the flags name, or else with its neighbours.
-	own := skills.Options{Roots: []skills.Root{skills.Dir(e.skill.Dir)}}
-	if e.named() == nil {
-		own.Roots = append(own.Roots, skills.Dir(filepath.Dir(e.skill.Dir)))
-		own.Limits.Depth = 1
-	}
-	e.opts.Others, err = e.registry(e.cmd, own)
+	e.opts.Others, err = e.competitors()
 	if err != nil {
 		return err
 	}
@@ -137,6 +133,16 @@ func (e *evaluation) run(dir string) (err error) {
 	default:
 		return e.triggers(queries)
 	}
+}
+
+// competitors loads the skill with those that the flags name, or else with its neighbours.
+func (e *evaluation) competitors() (*skills.Registry, error) {
+	opts := skills.Options{Roots: []skills.Root{skills.Dir(e.skill.Dir)}}
+	if e.named() == nil {
+		opts.Roots = append(opts.Roots, skills.Dir(filepath.Dir(e.skill.Dir)))
+		opts.Limits.Depth = 1
+	}
+	return e.registry(e.cmd, opts)
 }
 
 // readPrompts reads --queries, which gives no suite, or else the skill's evals.json.

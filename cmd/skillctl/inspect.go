@@ -11,31 +11,13 @@ import (
 	"github.com/skills/skills/internal/core/text"
 )
 
-func countErrors(diagnostics []skills.Diagnostic) (n int) {
-	for _, d := range diagnostics {
-		if d.Severity == skills.SeverityError {
-			n++
-		}
-	}
-	return n
-}
-
-// warn points to doctor if something did not load.
-func warn(cmd *cobra.Command, r *skills.Registry) {
-	if n := countErrors(r.Diagnostics()); n > 0 {
-		say(cmd, "%d could not be loaded; skillctl doctor says why", n)
-	} else if len(r.List()) == 0 {
-		say(cmd, "no skills found; skillctl doctor shows where it looked")
-	}
-}
-
 func (a *app) prompt() *cobra.Command {
 	var opts skills.IndexOptions
 	var xml bool
 	cmd := &cobra.Command{
 		Use: "prompt", Short: "Print the index for a system prompt", Args: takes(0, 0),
 		RunE: a.using(func(cmd *cobra.Command, r *skills.Registry, _ []string) error {
-			defer warn(cmd, r)
+			defer pointToDoctor(cmd, r)
 			if xml {
 				opts.Format = skills.FormatXML
 			}
@@ -58,7 +40,7 @@ func (a *app) show() *cobra.Command {
 			showProgress(cmd, "opening %s", args[0])
 			s, err := r.OpenAsUserContext(cmd.Context(), args[0])
 			if err != nil {
-				warn(cmd, r)
+				pointToDoctor(cmd, r)
 				return err
 			}
 			return a.print(cmd, s, func(page *screen.Page) { page.Data(s.Prompt() + "\n") })

@@ -60,8 +60,9 @@ func (a *app) install() *cobra.Command {
 			return err
 		}
 		var report store.Report
+		hasSource := len(args) == 1
 		switch {
-		case *frozen == (len(args) == 1):
+		case hasSource && *frozen, !hasSource && !*frozen:
 			return withUsage(cmd, errors.New("give either a SOURCE or --frozen"))
 		case *list:
 			return a.listSource(cmd, s, args[0])

@@ -18,6 +18,7 @@ func (a *app) journal(s *store.Store) *learn.Journal {
 	return learn.Open(s, learn.Options{Logger: a.logger})
 }
 
+// learning is one run of the learn command.
 type learning struct {
 	*app
 	cmd     *cobra.Command

@@ -20,7 +20,7 @@ func (a *app) list() *cobra.Command {
 	return &cobra.Command{
 		Use: "list", Short: "List the skills, and who wrote those that are on record", Args: takes(0, 0),
 		RunE: a.using(func(cmd *cobra.Command, r *skills.Registry, _ []string) error {
-			defer warn(cmd, r)
+			defer pointToDoctor(cmd, r)
 			showProgress(cmd, "reading the audit trail")
 			all := withRecords(cmd, r)
 			return a.print(cmd, all, func(page *screen.Page) { writeList(page, all) })

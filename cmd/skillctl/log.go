@@ -66,7 +66,10 @@ func (a *app) log() *cobra.Command {
 		Args: takes(0, 1), ValidArgsFunction: a.completeName,
 	}
 	return a.managing(cmd, func(s *store.Store, args []string) error {
-		name := append(args, "")[0]
+		name := ""
+		if len(args) > 0 {
+			name = args[0]
+		}
 		events, err := s.Events(cmd.Context(), name)
 		if err != nil && events == nil {
 			return err

@@ -16,9 +16,13 @@ func (a *app) rollback() *cobra.Command {
 		Args: takes(1, 2), ValidArgsFunction: a.completeName,
 	}
 	return a.managing(cmd, func(s *store.Store, args []string) error {
-		number, err := strconv.Atoi(append(args, "0")[1])
-		if err != nil {
-			return errors.New("VERSION is a number from skillctl log")
+		number := 0 // the last
+		if len(args) > 1 {
+			given, err := strconv.Atoi(args[1])
+			if err != nil {
+				return errors.New("VERSION is a number from skillctl log")
+			}
+			number = given
 		}
 		v, err := s.Rollback(cmd.Context(), args[0], number)
 		if err != nil {

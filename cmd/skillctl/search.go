@@ -18,6 +18,7 @@ import (
 	"github.com/skills/skills/internal/core/text"
 )
 
+// searching is one run of the search command.
 type searching struct {
 	*app
 	limit, workers int
@@ -63,7 +64,7 @@ func (s *searching) checkArgs(cmd *cobra.Command, args []string) error {
 }
 
 func (s *searching) run(cmd *cobra.Command, r *skills.Registry, args []string) error {
-	defer warn(cmd, r)
+	defer pointToDoctor(cmd, r)
 	search := r.SearchContext
 	if s.agent != "" {
 		search = conversation.ModelSearchWithin(r, s.ask, s.timeout)

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/http"
 	"os"
-	"slices"
 	"strings"
 	"sync"
 
@@ -16,9 +15,6 @@ import (
 	"github.com/skills/skills/skillmcp"
 	"github.com/skills/skills/wellknown"
 )
-
-// tokenVariable holds the bearer token, which as a flag would show in the list of processes.
-const tokenVariable = "SKILLS_TOKEN"
 
 const instructions = "This server has skills: instructions for particular tasks. Before such a task, search with skills_list and load what fits with skill_view."
 
@@ -44,8 +40,10 @@ func (a *app) serve() *cobra.Command {
 }
 
 func (a *app) runServer(cmd *cobra.Command, opts serve.Options, share sharing, learning serverLearning) error {
-	if i := slices.IndexFunc(opts.Hosts, func(h string) bool { return strings.Contains(h, "/") }); i >= 0 {
-		return fmt.Errorf("--host takes a name such as example.com, not %s", opts.Hosts[i])
+	for _, host := range opts.Hosts {
+		if strings.Contains(host, "/") {
+			return fmt.Errorf("--host takes a name such as example.com, not %s", host)
+		}
 	}
 	opts.Token = os.Getenv(tokenVariable)
 	opts.Logger = a.logger
@@ -54,7 +52,8 @@ func (a *app) runServer(cmd *cobra.Command, opts serve.Options, share sharing, l
 	}
 	// The client on stdio is the user's own, so it gets the standard roots.
 	onStdio := opts.Address == ""
-	user := share.user || onStdio && a.named() == nil
+	takesStandard := onStdio && a.named() == nil
+	user := share.user || takesStandard
 	r, err := a.published(cmd, user)
 	if err != nil {
 		return err

@@ -10,7 +10,6 @@ import (
 	"github.com/skills/skills"
 	"github.com/skills/skills/conversation"
 	"github.com/skills/skills/internal/support/serve"
-	"github.com/skills/skills/learn"
 	"github.com/skills/skills/skillmcp"
 	"github.com/skills/skills/store"
 )
@@ -71,7 +70,7 @@ func (a *app) addLearning(offer *skillmcp.Options, l serverLearning) error {
 		offer.Propose = s
 		a.logger.Info("keeping proposals for skillctl review", "folder", s.Dir())
 	}
-	journal := learn.Open(s, learn.Options{Logger: a.logger})
+	journal := a.journal(s)
 	if l.notes {
 		notes := journal.Tool()
 		offer.Tools = []conversation.Tool{notes}

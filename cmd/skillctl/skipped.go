@@ -18,7 +18,7 @@ const maxUngrouped = 5
 func saySkipped(cmd *cobra.Command, lines []string, gaps map[string]store.Gap) {
 	byKind := map[string][]store.Gap{}
 	for _, line := range lines {
-		if gap, sorted := gaps[line]; sorted {
+		if gap, hasKind := gaps[line]; hasKind {
 			byKind[gap.Kind] = append(byKind[gap.Kind], gap)
 		}
 	}

@@ -24,7 +24,7 @@ func (a *app) stats() *cobra.Command {
 		if !byUse && journal.given() {
 			return errors.New("--to and --global say whose journal --usage reads")
 		}
-		defer warn(cmd, r)
+		defer pointToDoctor(cmd, r)
 		showProgress(cmd, "counting tokens")
 		report, err := eval.Costs(cmd.Context(), r)
 		if err != nil {

@@ -18,12 +18,15 @@ import (
 	"github.com/skills/skills/internal/support/download"
 )
 
-// The token goes to the host that the user names, or else to the one that they
-// named last. That is kept in their config folder, where no project can set it. It
-// is one host, since there is one token, which a second host must not see. Its scheme
-// is kept with it, so that a lock file cannot turn https into http.
+// tokenVariable holds the bearer token, which as a flag would show in the list of processes.
+const tokenVariable = "SKILLS_TOKEN"
 
-// tokenChoice is what the flags say of a token.
+// A download sends the token to the host that --token-host names, or else to the one
+// that it named last. That host is kept in the user's config folder, where no project
+// can set it. Only one is kept, because there is one token and a second host must not
+// see it. The scheme is kept too, so that a lock file cannot turn https into http.
+
+// tokenChoice holds --token-host, for a command that downloads into a store.
 type tokenChoice struct{ host string }
 
 func tokenFlags(cmd *cobra.Command) *tokenChoice {
