@@ -67,6 +67,9 @@ func (h sentences) Handle(_ context.Context, r slog.Record) error {
 }
 
 // diagnosticOf turns what a registry logs back into a diagnostic. Any other record gives one without a code.
+//
+// The log is how a registry tells of each new diagnostic: Watch calls back only for a change
+// to the list, and comparing Diagnostics after each reload would cost a pass over the catalog.
 func diagnosticOf(r slog.Record, attrs []slog.Attr) skills.Diagnostic {
 	d := skills.Diagnostic{Message: r.Message, Severity: skills.SeverityInfo}
 	switch {
