@@ -201,3 +201,18 @@ func TestExportKeepsEarlierVersions(t *testing.T) {
 		})
 	}
 }
+
+func TestABrokenSidecarKeepsNoManualOnlySkillPublished(t *testing.T) {
+	for _, value := range []string{"true", `"true"`, "yes"} {
+		t.Run(value, func(t *testing.T) {
+			dir := Tree(t, Files{"kite/SKILL.md": Skill("kite"), "boat/SKILL.md": Skill("boat")})
+			site := t.TempDir()
+			Must(wellknown.Export(t.Context(), Load(t, skills.Dir(dir)), site, wellknown.Options{}))
+
+			Write(t, dir, Files{"kite/SKILL.md": Skill("kite", "disable-model-invocation: "+value), "kite/agents/openai.yaml": "policy: [allow_implicit_invocation"})
+			_, err := wellknown.Export(t.Context(), Load(t, skills.Dir(dir)), site, wellknown.Options{})
+			OK(t, err)
+			Equal(t, published(t, site)["kite"], "")
+		})
+	}
+}

@@ -115,8 +115,8 @@ func manualForWantOfSidecar(ctx context.Context, r *skills.Registry, name string
 	if err != nil {
 		return publish.IsUnavailable(err) // it may be, so what was published must stay
 	}
-	declared, _ := s.Header["disable-model-invocation"].(bool)
-	return s.ManualOnly && !declared
+	byHeader, _ := s.Document().ManualOnly()
+	return s.ManualOnly && !byHeader
 }
 
 // rank returns the place of the first folder that holds path, or -1.
