@@ -16,6 +16,7 @@ type index struct {
 	data    []byte
 	etag    string
 	stamp   uint64 // of its listing
+	edits   uint64 // that the catalog had found when it was started
 	started time.Time
 	sweep   publish.Sweep // the last one, which may be older than the index
 }
@@ -28,7 +29,9 @@ func (h *Handler) currentIndex(ctx context.Context) (*index, error) {
 	last := h.index.Load()
 	sameSkills := last != nil && last.stamp == listing.Stamp
 	if sameSkills && publish.IsLarge(len(listing.Slots)) {
-		if last.sweep.Stands(len(listing.Slots)) || !h.refreshing.CompareAndSwap(false, true) {
+		// A download may have found an edit, after which the listed URL may not answer.
+		stands := last.sweep.Stands(len(listing.Slots)) && last.edits == h.catalog.Edits()
+		if stands || !h.refreshing.CompareAndSwap(false, true) {
 			return last, nil
 		}
 		defer h.refreshing.Store(false)
@@ -50,7 +53,7 @@ func (h *Handler) renewIndex(ctx context.Context, asked time.Time) (*index, erro
 	if last != nil && last.started.After(asked) { // made while this request waited
 		return last, nil
 	}
-	x := &index{started: time.Now()}
+	x := &index{started: time.Now(), edits: h.catalog.Edits()}
 	listing := h.catalog.List()
 	sweeps := last == nil || !last.sweep.Stands(len(listing.Slots))
 	read := h.catalog.Known

@@ -120,11 +120,30 @@ func TestReloadsDoNotPutOffASweep(t *testing.T) {
 	})
 }
 
+// A client may ask for a digest that it has from a lock file, or from another replica.
+func TestALargeIndexShowsWhatADownloadFound(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		site := newLargeSite(t)
+		site.index()
+		Write(t, site.dir, Files{"s7/notes.md": "ghp_" + "q7Lm2Zx9Rt4Vb8Nc1Kd5Wf3Hs6Jp0GyTeUaM", "s8/notes.md": "No reload sees this."})
+		for _, name := range []string{"s7", "s8"} {
+			get(site.handler, name+"/0123456789abcdef/SKILL.md")
+		}
+		entries, lookedAt := site.index()
+		Equal(t, lookedAt, nil)
+		Equal(t, entries["s7"], wellknown.Entry{})
+		Equal(t, entries["s8"].Type, "archive")
+	})
+}
+
 func TestAWithdrawnSkillLeavesThoseThatLinkToIt(t *testing.T) {
 	for name, withdraw := range map[string]func(*largeSite){
 		"filtered out": func(s *largeSite) { s.hidden.Store("lender", true) },
 		"manual-only": func(s *largeSite) {
 			s.edit(Files{"lender/SKILL.md": Skill("lender", "disable-model-invocation: true")})
+		},
+		"manual-only for Codex": func(s *largeSite) {
+			s.edit(Files{"lender/agents/openai.yaml": "policy:\n  allow_implicit_invocation: false\n"})
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -81,11 +81,17 @@ func (c *Catalog[T]) check(ctx context.Context, slot Slot[T], needsData bool) (*
 		return nil, fmt.Errorf("%w: %w", skills.ErrUnavailable, found.err)
 	}
 	kept := slot.record(e, found)
+	if isEdit := kept != newest && !last.started.IsZero(); isEdit {
+		c.edits.Add(1)
+	}
 	if needsData {
 		return e, found.err
 	}
 	return kept, found.err
 }
+
+// Edits counts the checks that found a skill changed. A list that was begun at another count may be out of date.
+func (c *Catalog[T]) Edits() uint64 { return c.edits.Load() }
 
 // logTrouble logs err, which may be nil, unless it was the last one too.
 func (c *Catalog[T]) logTrouble(ctx context.Context, slot Slot[T], err error) {

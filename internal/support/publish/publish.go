@@ -41,6 +41,7 @@ type Catalog[T any] struct {
 	relisting sync.Mutex // never held while a file is read
 	memory    memory
 	builds    chan struct{}
+	edits     atomic.Uint64
 }
 
 // New returns a catalog of r. It reads nothing until a skill is asked for.
