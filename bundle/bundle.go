@@ -38,14 +38,12 @@ type Options struct {
 	Shorten bool
 	// Target makes the form that a product takes, and fails past its limits.
 	Target Target
-	// ReadAhead is for a bundle that is written at once. It holds up to 8 MiB of the
-	// files that [New] scans, each until it is first asked for, and so reads them only once.
-	ReadAhead bool
 }
 
 // A Bundle is a skill with a valid header and name. A skill that has both is
-// left byte for byte. Files other than SKILL.md are read again when they are asked
-// for, and one that has changed since [New] scanned it is an error.
+// left byte for byte. It gives out only the bytes that [New] scanned. Up to 8 MiB of
+// those are held until they are first asked for. Otherwise a file is read again, and
+// one that has changed is an error.
 type Bundle struct {
 	Name        string `json:"name"`
 	Description string `json:"description"`
@@ -62,13 +60,13 @@ type Bundle struct {
 	scanned    map[string]*scannedFile // those that do
 }
 
-// maxAhead is how many bytes [Options.ReadAhead] may hold.
-const maxAhead = 8 << 20
+// maxHeld is how many bytes a bundle keeps from its scan, so that writing it need not read them again.
+const maxHeld = 8 << 20
 
 // A scannedFile is what the scan for secrets saw of a file.
 type scannedFile struct {
 	digest [sha256.Size]byte
-	ahead  atomic.Pointer[[]byte] // nil once it has been given out
+	held   atomic.Pointer[[]byte] // nil once it has been given out
 }
 
 // A File is one file of a bundle.
@@ -126,7 +124,7 @@ func build(s *skills.Skill, opts Options) (*Bundle, error) {
 	if problems := limits.check(b.Name, s.Description, b.Files); len(problems) > 0 {
 		return nil, &TargetError{Target: opts.Target, Problems: problems}
 	}
-	if err := b.checkSecrets(entry, s.Document().Bytes(), opts.ReadAhead); err != nil {
+	if err := b.checkSecrets(entry, s.Document().Bytes()); err != nil {
 		return nil, err
 	}
 	return b, nil
@@ -219,7 +217,7 @@ func (b *Bundle) ReadFile(name string) ([]byte, error) {
 	if !ok {
 		return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrNotExist}
 	}
-	if data := scanned.ahead.Swap(nil); data != nil {
+	if data := scanned.held.Swap(nil); data != nil {
 		return *data, nil
 	}
 	data, err := readFile(b.source, name)
@@ -230,6 +228,13 @@ func (b *Bundle) ReadFile(name string) ([]byte, error) {
 		return nil, &fs.PathError{Op: "read", Path: name, Err: errChanged}
 	}
 	return data, nil
+}
+
+// release drops the bytes that b holds from its scan.
+func (b *Bundle) release() {
+	for _, f := range b.scanned {
+		f.held.Store(nil)
+	}
 }
 
 // FS returns the bundle's files, with SKILL.md at the top.

@@ -46,6 +46,9 @@ func Catalog(r *skills.Registry) (fs.FS, []skills.Diagnostic) {
 			return
 		}
 		bundles[i], errs[i] = New(s, Options{Name: names[infos[i].ID], Strict: true})
+		if errs[i] == nil {
+			bundles[i].release() // or the catalog would hold every file of every skill
+		}
 	})
 	tree := treefs.New()
 	var diagnostics []skills.Diagnostic

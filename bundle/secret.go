@@ -64,10 +64,10 @@ func checkServed(s *skills.Skill) error {
 	return refuseSecret(walk.FileName, []byte(s.Description+"\n"+s.Body))
 }
 
-// checkSecrets scans every file of b, and notes the digest of each that it does
-// not keep, so that ReadFile gives out those bytes or none. entry is the skill's
+// checkSecrets scans every file of b, and notes the digest of each that it did
+// not make, so that ReadFile gives out those bytes or none. entry is the skill's
 // own SKILL.md, which comes first since its lines are the ones that the author sees.
-func (b *Bundle) checkSecrets(entry string, source []byte, readAhead bool) error {
+func (b *Bundle) checkSecrets(entry string, source []byte) error {
 	if err := refuseSecret(entry, source); err != nil {
 		return err
 	}
@@ -86,8 +86,8 @@ func (b *Bundle) checkSecrets(entry string, source []byte, readAhead bool) error
 			b.scanned[f.Path] = &scannedFile{digest: sha256.Sum256(data)}
 			b.Files[i].Size = int64(len(data))
 			total += int64(len(data))
-			if readAhead && total <= maxAhead {
-				b.scanned[f.Path].ahead.Store(&data)
+			if total <= maxHeld {
+				b.scanned[f.Path].held.Store(&data)
 			}
 		}
 		if total > MaxBytes { // files have grown since they were listed

@@ -51,6 +51,7 @@ func TestEditAfterTheScanIsNotPublished(t *testing.T) {
 	b := Must(bundle.New(s, bundle.Options{}))
 	Write(t, dir, Files{"kite/run": token, "kite/SKILL.md": Skill("kite") + token})
 	Equal(t, string(Must(b.ReadFile("SKILL.md"))), Skill("kite"))
+	Equal(t, string(Must(b.ReadFile("run"))), strings.Repeat("#", len(token))) // held from the scan, this once
 	_, direct := b.ReadFile("run")
 	_, throughFS := fs.ReadFile(b.FS(), "run")
 	for _, err := range []error{direct, throughFS, b.Write(io.Discard, bundle.ArchiveOptions{})} {
@@ -58,13 +59,13 @@ func TestEditAfterTheScanIsNotPublished(t *testing.T) {
 	}
 }
 
-func TestReadAheadGivesTheScannedBytesOnce(t *testing.T) {
-	s, dir := open(t, Files{"kite/SKILL.md": Skill("kite"), "kite/run": "Clean.", "kite/vast": strings.Repeat("#", 9<<20)})
-	b := Must(bundle.New(s, bundle.Options{ReadAhead: true}))
+func TestLargeFilesAndCatalogsAreNotHeld(t *testing.T) {
+	r, dir := Registry(t, Files{"kite/SKILL.md": Skill("kite"), "kite/run": "Clean.", "kite/vast": strings.Repeat("#", 9<<20)})
+	b := Must(bundle.New(Must(r.Open("kite")), bundle.Options{}))
+	catalog, _ := bundle.Catalog(r)
 	Write(t, dir, Files{"kite/run": token, "kite/vast": token})
-	Equal(t, string(Must(b.ReadFile("run"))), "Clean.")
-	for _, name := range []string{"run", "vast"} {
-		_, err := b.ReadFile(name)
-		Contains(t, fmt.Sprint(err), "changed since it was scanned")
-	}
+	_, err := b.ReadFile("vast")
+	Contains(t, fmt.Sprint(err), "changed since it was scanned")
+	_, err = fs.ReadFile(catalog, "kite/run")
+	Contains(t, fmt.Sprint(err), "changed since it was scanned")
 }

@@ -158,7 +158,7 @@ func (c *Catalog[T]) assemble(s *skills.Skill, name string, b *bundle.Bundle) (b
 	if b == nil {
 		var err error
 		// For Claude Code, the header says manual-only even where only Codex's sidecar did.
-		b, err = bundle.New(s, bundle.Options{Name: name, Target: bundle.ClaudeCode, Shorten: c.opts.Shorten, ReadAhead: true})
+		b, err = bundle.New(s, bundle.Options{Name: name, Target: bundle.ClaudeCode, Shorten: c.opts.Shorten})
 		if err != nil {
 			return built[T]{}, err
 		}
