@@ -46,6 +46,7 @@ var faults = []fault{
 	{name: "home", body: "```\ncd /Users/ann/work\n```", want: "warning host-path"},
 	{name: "Windows home", body: "Open `C:\\Users\\ann\\work`.", want: "warning host-path", says: `C:\Users\ann`},
 	{name: "our template", body: fmt.Sprintf(starter.Body, "a"), want: "warning unfilled-template"},
+	{name: "a blank in quotes", key: `when_to_use: "` + starter.Description + `"`, want: "warning unfilled-template", says: "for that.]"},
 	{name: "skill-creator's template", body: "[TODO: say more]", want: "warning unfilled-template"},
 }
 

@@ -82,7 +82,11 @@ func (f *file) unfilled(blanks ...string) {
 			if f.inCode(at) {
 				continue
 			}
-			_, line := f.around(at, at)
+			before, line := f.around(at, at)
+			line = strings.TrimSpace(line)
+			if strings.HasSuffix(before, `"`) { // a value of the header
+				line = strings.TrimSuffix(line, `"`)
+			}
 			f.report(f.lineAt(at), "unfilled-template", "the template's text is still here: "+strings.ToValidUTF8(line, ""))
 			return
 		}
