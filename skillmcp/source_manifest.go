@@ -10,13 +10,13 @@ import (
 	"net/url"
 	"path"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/skills/skills/internal/core/header"
+	"github.com/skills/skills/internal/support/publish"
 	"github.com/skills/skills/source"
 )
 
@@ -76,8 +76,6 @@ func (m *manifest) parse(entry json.RawMessage) error {
 	return m.parseFiles(wire.Resources)
 }
 
-var digestForm = regexp.MustCompile(`^sha256:[0-9a-f]{64}$`)
-
 func (m *manifest) parseFiles(resources json.RawMessage) error {
 	var wire []struct {
 		URI    string `json:"uri"`
@@ -96,7 +94,7 @@ func (m *manifest) parseFiles(resources json.RawMessage) error {
 			return fmt.Errorf("%q is not a file in its folder", f.URI)
 		case isRepeated:
 			return fmt.Errorf("%q is listed twice", f.URI)
-		case !digestForm.MatchString(f.Digest):
+		case !publish.IsDigest(f.Digest):
 			return fmt.Errorf("%q has no SHA-256 digest", f.URI)
 		case f.Size == nil || *f.Size < 0:
 			return fmt.Errorf("%q has no size", f.URI)
@@ -208,7 +206,7 @@ func (m *manifest) check(name string, data []byte) error {
 		if int64(len(data)) != file.size {
 			return fmt.Errorf("the size of %q %w", file.uri, errMismatch)
 		}
-		if fmt.Sprintf("sha256:%x", sha256.Sum256(data)) != file.digest {
+		if publish.Digest(data) != file.digest {
 			return fmt.Errorf("the digest of %q %w", file.uri, errMismatch)
 		}
 	}

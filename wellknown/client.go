@@ -128,10 +128,7 @@ func parseEntry(raw json.RawMessage, old bool) (e Entry, problem string) {
 	return e, e.problem(old)
 }
 
-var (
-	digestForm = regexp.MustCompile(`^sha256:[0-9a-f]{64}$`)
-	unsafePath = regexp.MustCompile(`[^ -~]|[\\?#\[\]]`)
-)
+var unsafePath = regexp.MustCompile(`[^ -~]|[\\?#\[\]]`)
 
 func (e Entry) problem(old bool) string {
 	switch {
@@ -144,7 +141,7 @@ func (e Entry) problem(old bool) string {
 	case old:
 	case e.Type != typeMarkdown && e.Type != typeArchive:
 		return "its type is unknown"
-	case e.URL == "" || !digestForm.MatchString(e.Digest):
+	case e.URL == "" || !publish.IsDigest(e.Digest):
 		return "it has no URL, or no SHA-256 digest"
 	}
 	return ""

@@ -32,7 +32,7 @@ func (x *Index) DownloadVersion(ctx context.Context, e Entry, digest string) (fs
 	if digest == e.Digest {
 		return x.Download(ctx, e)
 	}
-	if !digestForm.MatchString(digest) {
+	if !publish.IsDigest(digest) {
 		return nil, fmt.Errorf("download %s: %w: %.80q is no SHA-256 digest", e.Name, skills.ErrNotFound, digest)
 	}
 	// The skill may have had the other type then.

@@ -3,6 +3,7 @@ package publish
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"regexp"
 	"slices"
 	"sync"
 )
@@ -30,6 +31,11 @@ func Digest(data []byte) string {
 	sum := sha256.Sum256(data)
 	return "sha256:" + hex.EncodeToString(sum[:])
 }
+
+var digestForm = regexp.MustCompile(`^sha256:[0-9a-f]{64}$`)
+
+// IsDigest reports whether s has the form that [Digest] gives.
+func IsDigest(s string) bool { return digestForm.MatchString(s) }
 
 // An Edition is one state of a skill. It never changes.
 type Edition[T any] struct {
