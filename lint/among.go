@@ -25,12 +25,8 @@ func Among(newcomer *skills.Skill, neighbours *skills.Registry) []skills.Diagnos
 		s.report(doc.Line("description"), "competing-descriptions",
 			fmt.Sprintf("its description shares %.0f%% of its words with that of %s", 100*shared, rival))
 	}
-	s.prerequisites(newcomer)
-	for _, name := range s.needs {
-		if _, err := neighbours.Lookup(name); err != nil {
-			s.report(s.needsLine, "missing-prerequisite", "it requires "+name+", and there is no such skill")
-		}
-	}
+	s.noteNeeds(newcomer)
+	s.reportMissing(neighbours)
 	return s.findings
 }
 

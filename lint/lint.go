@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -69,7 +68,7 @@ func Check(ctx context.Context, dir string, opts Options) (Report, error) {
 	if err := ctx.Err(); err != nil {
 		return Report{}, err
 	}
-	prerequisites(ctx, tree, checked)
+	checkPrerequisites(ctx, tree, checked)
 	competing(checked)
 	for _, s := range checked {
 		report.Findings = append(report.Findings, s.findings...)
@@ -122,59 +121,4 @@ func withheldSkillFile(path string) []skills.Diagnostic {
 	f := &file{path: path}
 	f.report(0, "not-loaded", "SKILL.md is a link to a withheld file")
 	return f.findings
-}
-
-// prerequisites reports those that are missing or go round in a circle.
-func prerequisites(ctx context.Context, tree *local.Tree, checked []*skill) {
-	registry := tree.Registry
-	// One skill's prerequisites are its neighbours, or installed for its project.
-	if len(checked) == 1 && len(checked[0].needs) > 0 {
-		parent := filepath.Dir(checked[0].info.Dir)
-		roots := []skills.Root{skills.Dir(checked[0].info.Dir), skills.Dir(parent), skills.Project(parent)}
-		if _, err := os.ReadDir(parent); err == nil {
-			if r, err := skills.New(ctx, skills.Options{Roots: roots, Limits: skills.Limits{Depth: 2}}); err == nil {
-				registry = r
-			}
-		}
-	}
-	edges := map[string][]string{}
-	after := func(id string) []string {
-		if _, known := edges[id]; !known {
-			if s, err := registry.OpenAsUserContext(ctx, id); err == nil {
-				edges[id] = s.Requires.Skills
-			}
-		}
-		return edges[id]
-	}
-	const open, done = 1, 2
-	state, byID := map[string]int{}, map[string]*skill{}
-	for _, s := range checked {
-		byID[s.info.ID] = s
-	}
-	var visit func(path []string)
-	visit = func(path []string) {
-		id := path[len(path)-1]
-		state[id] = open
-		for _, next := range after(id) {
-			switch state[next] {
-			case 0:
-				visit(append(path, next))
-			case open:
-				cycle := append(slices.Clone(path[slices.Index(path, next):]), next)
-				s := cmp.Or(byID[next], byID[path[0]])
-				s.report(s.needsLine, "circular-prerequisite", "prerequisites go round: "+strings.Join(cycle[:min(len(cycle), 10)], " → "))
-			}
-		}
-		state[id] = done
-	}
-	for _, s := range checked {
-		for _, name := range s.needs {
-			if _, err := registry.Lookup(name); err != nil {
-				s.report(s.needsLine, "missing-prerequisite", "it requires "+name+", and there is no such skill")
-			}
-		}
-		if len(s.needs) > 0 && state[s.info.ID] == 0 {
-			visit([]string{s.info.ID})
-		}
-	}
 }

@@ -50,7 +50,7 @@ func checkSkill(ctx context.Context, tree *local.Tree, info skills.Info, target 
 	s.keys(opened)
 	s.specification(doc.Line, filepath.Base(info.Dir), doc.Name(), doc.Value("description"), opened.Compatibility)
 	s.description(opened)
-	s.prerequisites(opened)
+	s.noteNeeds(opened)
 	s.body(opened)
 	s.files(ctx, opened.FS(), target)
 	if target != "" {
@@ -193,19 +193,6 @@ func isEnglish(s string) bool {
 		}
 	}
 	return foreign < 2 && len(s)-utf8.RuneCountInString(s) < len(s)/10+1
-}
-
-func (s *skill) prerequisites(opened *skills.Skill) {
-	doc := opened.Document()
-	s.needs = opened.Requires.Skills
-	s.needsLine = max(doc.Line("requires"), doc.Line("requires_skills"))
-	other := slices.Sorted(slices.Values(opened.Requires.Other))
-	// Under dependencies, a name that is no skill is most likely a package.
-	for _, name := range doc.List("requires") {
-		if _, isOther := slices.BinarySearch(other, name); isOther && spec.NameProblem(name) == "" {
-			s.needs = append(s.needs, name)
-		}
-	}
 }
 
 var claudeOnly = regexp.MustCompile("\\$ARGUMENTS|\\$\\{CLAUDE_\\w+\\}|(?:^|\\s)!`[^`\n]+`")
