@@ -3,9 +3,7 @@ package lint
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"maps"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -193,60 +191,4 @@ func isEnglish(s string) bool {
 		}
 	}
 	return foreign < 2 && len(s)-utf8.RuneCountInString(s) < len(s)/10+1
-}
-
-var claudeOnly = regexp.MustCompile("\\$ARGUMENTS|\\$\\{CLAUDE_\\w+\\}|(?:^|\\s)!`[^`\n]+`")
-
-// target reports what would break in a product if the folder were given to it as it is.
-func (s *skill) target(opened *skills.Skill, target bundle.Target) {
-	report := func(line int, format string, args ...any) {
-		s.report(line, "target", string(target)+": "+fmt.Sprintf(format, args...))
-	}
-	// Packing is advised only for what it mends.
-	packable := func(line int, format string, args ...any) {
-		report(line, format, args...)
-		s.advise("Change the skill, or run skillctl pack --target " + string(target) + ".")
-	}
-	b, err := bundle.New(opened, bundle.Options{Target: target})
-	var refused *bundle.TargetError
-	switch {
-	case errors.As(err, &refused):
-		report(1, "%s", strings.Join(refused.Problems, "; "))
-	case errors.Is(err, bundle.ErrSecret), errors.Is(err, bundle.ErrNotScanned): // those have rules of their own
-	case err != nil:
-		report(1, "%v", errors.Unwrap(err)) // the finding already names the skill
-	}
-
-	doc := opened.Document()
-	switch target {
-	case bundle.ClaudeCode:
-		if n := utf8.RuneCountInString(opened.Description + opened.WhenToUse); n > 1536 {
-			report(s.descriptionLine, "the description and when_to_use have %d characters, and are cut at 1,536", n)
-		}
-		if byHeader, bySidecar := doc.ManualOnly(); bySidecar && !byHeader {
-			packable(1, "it does not read agents/openai.yaml, so the model can invoke this manual-only skill")
-		}
-		return
-	case bundle.Codex:
-		if err == nil && b.AddedSidecar {
-			packable(doc.Line("disable-model-invocation"), "it does not read disable-model-invocation, so the model can invoke this skill")
-		}
-	default:
-		// Finding a key's line reads the whole header, so only the first few are named.
-		const maxNamed = 20
-		unknown := slices.DeleteFunc(slices.Sorted(maps.Keys(opened.Header)), spec.IsField)
-		for _, key := range unknown[:min(len(unknown), maxNamed)] {
-			packable(doc.Line(key), "%s is not a field of the specification", key)
-		}
-		if len(unknown) > maxNamed {
-			packable(1, "%d more keys are not fields of the specification", len(unknown)-maxNamed)
-		}
-		if name := doc.Name(); spec.NameProblem(name) == "" && spec.Slug(name) != name {
-			packable(doc.Line("name"), "the name is not ASCII")
-		}
-	}
-	if at := claudeOnly.FindStringIndex(opened.Body); at != nil {
-		placeholder := text.Clip(opened.Body[at[0]:at[1]], 60)
-		report(s.bodyLine(opened, at[1]), "it leaves %s as it is written", placeholder)
-	}
 }
