@@ -1,7 +1,6 @@
 package lint
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -21,42 +20,34 @@ func Among(newcomer *skills.Skill, neighbours *skills.Registry) []skills.Diagnos
 	if slices.ContainsFunc(others, func(other skills.Info) bool { return other.Name == newcomer.Name }) {
 		s.report(doc.Line("name"), "duplicate-name", "another skill is called "+newcomer.Name+", and one would hide the other")
 	}
-	if rival, shared := s.closestRival(others); rival != "" {
-		s.report(doc.Line("description"), "competing-descriptions",
-			fmt.Sprintf("its description shares %.0f%% of its words with that of %s", 100*shared, rival))
-	}
+	s.descriptionLine = doc.Line("description")
+	s.competeWith(others)
 	s.noteNeeds(newcomer)
 	s.reportMissing(neighbours)
 	return s.findings
 }
 
-// closestRival returns the ID of the skill whose description competes most with that of s, or "".
-func (s *skill) closestRival(others []skills.Info) (id string, shared float64) {
-	const fewestTerms = 4  // in a shorter description, a word or two in common say nothing
+// competeWith reports the skill whose description competes most with that of s, if there is one.
+func (s *skill) competeWith(others []skills.Info) {
 	if s.info.ManualOnly { // no model chooses it
-		return "", 0
+		return
 	}
 	description := text.Line(s.info.Description)
 	s.terms = rank.Terms(description)
-	shared = 0.5
+	var rivals []*skill
 	for _, info := range others {
 		if info.ManualOnly {
 			continue
 		}
 		theirs := text.Line(info.Description)
 		if strings.EqualFold(theirs, description) {
-			return info.ID, 1
+			s.reportRival(info.ID, 1)
+			return
 		}
-		other := &skill{info: info, terms: rank.Terms(theirs)}
-		if min(len(s.terms), len(other.terms)) < fewestTerms {
-			continue
+		terms := rank.Terms(theirs)
+		if min(len(s.terms), len(terms)) >= fewestTerms && overlap(s.terms, terms) > maxShared {
+			rivals = append(rivals, &skill{info: info, terms: terms})
 		}
-		common := overlap(s.terms, other.terms)
-		if common <= shared || s.standsOut(other) && other.standsOut(s) {
-			continue
-		}
-		id = info.ID
-		shared = common
 	}
-	return id, shared
+	s.reportClosest(rivals)
 }

@@ -15,6 +15,11 @@ import (
 // maxRivals is how many skills are kept for each word, so that a generated collection takes linear time.
 const maxRivals = 8
 
+const (
+	fewestTerms = 4   // in a shorter description, a word or two in common say nothing
+	maxShared   = 0.5 // of their words, past which two descriptions compete
+)
+
 // competing reports descriptions that share over half of their words.
 func competing(checked []*skill) {
 	count := map[uint32]uint32{}
@@ -70,7 +75,7 @@ func rarerHalf(terms []uint32, count map[uint32]uint32) []uint32 {
 // reportClosest reports the first of the rivals that share the most words with s, if that is over half.
 func (s *skill) reportClosest(rivals []*skill) {
 	var closest *skill
-	most := 0.5
+	most := maxShared
 	for _, rival := range rivals {
 		shared := overlap(s.terms, rival.terms)
 		if shared <= most || s.standsOut(rival) && rival.standsOut(s) {
@@ -80,9 +85,12 @@ func (s *skill) reportClosest(rivals []*skill) {
 		most = shared
 	}
 	if closest != nil {
-		s.report(s.descriptionLine, "competing-descriptions",
-			fmt.Sprintf("its description shares %.0f%% of its words with that of %s", 100*most, closest.info.ID))
+		s.reportRival(closest.info.ID, most)
 	}
+}
+
+func (s *skill) reportRival(id string, shared float64) {
+	s.report(s.descriptionLine, "competing-descriptions", fmt.Sprintf("its description shares %.0f%% of its words with that of %s", 100*shared, id))
 }
 
 // standsOut reports whether the description names a subject of its own, as one

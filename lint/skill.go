@@ -165,7 +165,7 @@ func (s *skill) description(opened *skills.Skill) {
 	if opened.WhenToUse == "" && text.WhenToUse(d) < 0 && isEnglish(d) {
 		s.report(s.descriptionLine, "no-when-to-use", "the description never says when to use the skill")
 	}
-	if terms := rank.Terms(d); len(terms) >= 4 {
+	if terms := rank.Terms(d); len(terms) >= fewestTerms {
 		s.terms = terms
 	}
 }
