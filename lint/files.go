@@ -1,7 +1,6 @@
 package lint
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
@@ -45,9 +44,13 @@ func (s *skill) files(ctx context.Context, served fs.FS, target bundle.Target) {
 	found := all.run(ctx, s.path)
 	s.linked = all.linked
 	s.findings = append(s.findings, found...)
-	if !slices.ContainsFunc(members[1:], isReference) {
-		return
+	if slices.ContainsFunc(members[1:], isReference) {
+		s.references(members)
 	}
+}
+
+// references reports those that a model would not find, or not find its way in. The first member is SKILL.md.
+func (s *skill) references(members []*member) {
 	trace(members)
 	for _, m := range members[1:] {
 		f := &file{skill: s.skill, path: filepath.Join(s.info.Dir, m.rel)}
@@ -118,70 +121,4 @@ var contentsTitle = regexp.MustCompile(`(?im)^[#*\s]*(table of )?(contents|toc|i
 func hasContents(s string) bool {
 	top := s[:min(len(s), 4000)]
 	return strings.Count(top, "](#") >= 3 || contentsTitle.MatchString(top)
-}
-
-// mentions returns the words of s that could name a file or folder.
-func mentions(s string) map[string]bool {
-	found := map[string]bool{}
-	for word := range strings.FieldsFuncSeq(s, func(r rune) bool { return r <= ' ' || strings.ContainsRune("\"'`()[]<>,:;|#=，。：、（）", r) }) {
-		if word = strings.TrimRight(word, ".*_!?"); strings.ContainsAny(word, "./-") {
-			found[strings.Clone(strings.TrimLeft(strings.ReplaceAll(word, "%20", " "), "*_@"))] = true
-		}
-	}
-	return found
-}
-
-// trace finds how many mentions away from the first member each other one is.
-func trace(members []*member) {
-	at, named := map[string]*member{}, map[string][]*member{}
-	for _, m := range members {
-		base := path.Base(m.rel)
-		family, _, _ := strings.Cut(base, "-")
-		names := []string{base, strings.TrimSuffix(base, path.Ext(base)), base[strings.LastIndexByte(base, ' ')+1:], family + "-"}
-		for dir := path.Dir(m.rel); dir != "."; dir = path.Dir(dir) {
-			names = append(names, dir+"/")
-		}
-		for _, name := range names {
-			named[name] = append(named[name], m)
-		}
-		at[m.rel] = m
-	}
-	unreached := 0 // references; the search ends with the last of them
-	for _, m := range members[1:] {
-		if isReference(m) {
-			unreached++
-		}
-	}
-	for queue := members[:1:1]; len(queue) > 0 && unreached > 0; queue = queue[1:] {
-		from := queue[0]
-		reach := func(m *member) {
-			if m.hops > 0 {
-				return
-			}
-			m.hops = from.hops + 1
-			queue = append(queue, m)
-			if isReference(m) {
-				unreached--
-			}
-		}
-		for word := range mentions(from.text) {
-			if m := cmp.Or(at[path.Join(path.Dir(from.rel), word)], at[path.Clean(word)]); m != nil {
-				reach(m)
-				continue
-			}
-			// Otherwise it is any file of that name, or all in a folder.
-			dir, name := path.Split(word)
-			if name == "" || strings.ContainsAny(name, "*{$") {
-				if name = path.Join(path.Dir(from.rel), dir) + "/"; named[name] == nil {
-					name = strings.TrimPrefix(dir[strings.LastIndexByte(dir, '}')+1:], "/") // from the skill's folder
-				}
-			} else if strings.HasPrefix(word, "../") {
-				continue
-			}
-			for _, m := range named[name] {
-				reach(m)
-			}
-			named[name] = named[name][:0] // each list is walked once
-		}
-	}
 }
