@@ -121,7 +121,7 @@ func (f *file) plainYAML(n *yaml.Node) {
 // restricted reports restricted-yaml with advice of its own.
 func (f *file) restricted(line int, message, fix string) {
 	f.report(line, "restricted-yaml", message)
-	f.findings[len(f.findings)-1].Fix = fix
+	f.advise(fix)
 }
 
 // isReferenceText reports whether strictyaml reads n as text, as it does every scalar but two.

@@ -102,8 +102,8 @@ func problem(ctx context.Context, d skills.Diagnostic) []skills.Diagnostic {
 		return f.findings
 	}
 	f.report(d.Line, "not-loaded", d.Message)
-	f.findings[0].Fix = d.Fix
-	f.findings[0].Severity = d.Severity
+	f.advise(d.Fix)
+	f.grade(d.Severity)
 	if !isUnloadedSkill(d) {
 		return f.findings
 	}

@@ -56,8 +56,15 @@ func Validate(dir string) ([]skills.Diagnostic, error) {
 	if err != nil {
 		return nil, &fs.PathError{Op: "read", Path: f.path, Err: err}
 	}
+	f.validate(data, filepath.Base(filepath.Dir(abs)))
+	return f.findings, nil
+}
+
+// validate checks the bytes of a SKILL.md, given its folder's name.
+func (f *file) validate(data []byte, folder string) {
 	f.text = text.Decode(data)
 	var fields *yaml.Node
+	var err error
 	switch {
 	case len(f.text) != len(data):
 		err = errors.New("the file starts with a byte order mark")
@@ -68,15 +75,16 @@ func Validate(dir string) ([]skills.Diagnostic, error) {
 	}
 	if err != nil {
 		f.report(1, "invalid-header", err.Error())
-		f.findings[0].Fix = "Correct what the message names. skillctl lint --fix mends most headers."
-		return f.findings, nil
+		f.advise("Correct what the message names. skillctl lint --fix mends most headers.")
+		return
 	}
 	h := header.Parse(f.text)
 	values := map[string]*yaml.Node{}
 	for pair := range slices.Chunk(fields.Content, 2) {
-		values[pair[0].Value] = pair[1]
-		if !spec.IsField(pair[0].Value) {
-			f.report(pair[0].Line, "unknown-field", fmt.Sprintf("%s is not a field of the specification", pair[0].Value))
+		key := pair[0]
+		values[key.Value] = pair[1]
+		if !spec.IsField(key.Value) {
+			f.report(key.Line, "unknown-field", key.Value+" is not a field of the specification")
 		}
 	}
 	// The reference reads every scalar as text.
@@ -91,8 +99,7 @@ func Validate(dir string) ([]skills.Diagnostic, error) {
 		}
 		return ""
 	}
-	f.specification(h.Line, filepath.Base(filepath.Dir(abs)), get("name", true), get("description", true), get("compatibility", false))
-	return f.findings, nil
+	f.specification(h.Line, folder, get("name", true), get("description", true), get("compatibility", false))
 }
 
 // ValidateTree is [Validate] for each skill that [Check] would find in dir, and
