@@ -45,16 +45,28 @@ func (s *Store) Rollback(ctx context.Context, name string, number int) (Version,
 	return v, nil
 }
 
-// previous returns the number of the version before the present state, or 0.
+// previous returns the number of the version before the present state, or 0. An update
+// that only moved the lock file to a later commit is passed over, since it changed no file.
 func (now state) previous() int {
+	h := now.history
 	if !now.hasOnlyRecorded() {
-		return now.history.last().Number
+		return h.last().Number
 	}
-	after := now.current.After
-	if len(after) == 0 {
-		return 0
+	numbers := h.numbers()
+	number := 0
+	for r := now.current; len(r.After) > 0; {
+		earlier := numbers[r.After[len(r.After)-1]]
+		if earlier == 0 || earlier >= r.Number {
+			break
+		}
+		number = earlier
+		r = h.records[earlier-1]
+		onlyLockMoved := r.Lock != nil && h.keptAs(r) == h.keptAs(now.current)
+		if !onlyLockMoved {
+			break
+		}
 	}
-	return now.history.numbers()[after[len(after)-1]]
+	return number
 }
 
 func rollbackReason(number int) string { return fmt.Sprint("rolled back to version ", number) }
