@@ -106,6 +106,10 @@ func duringEdits(t testing.TB, n, rounds, requests int) (heaps []float64) {
 	dir := Generate(t, n, 8300)
 	url := serveHere(t, "--root", dir)
 	defer client.CloseIdleConnections()
+	// What is promised is that a skill stays as it was published, so each protocol publishes those that are edited.
+	for _, e := range Must(entries(url))[:10] {
+		OK(t, fetch(io.Discard, url+"/mcp", "resources/read", `{"uri": "skill://`+e.Name+`/SKILL.md"}`))
+	}
 	done := make(chan struct{})
 	var wg sync.WaitGroup
 	defer wg.Wait()

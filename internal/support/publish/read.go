@@ -22,17 +22,31 @@ import (
 // maxReads is how often a skill is read while its files keep changing.
 const maxReads = 3
 
+// savePause is the wait between those reads, for a SKILL.md that is listed but cannot be loaded.
+const savePause = 20 * time.Millisecond
+
 var errChanging = fmt.Errorf("%w: its files changed while they were being read", skills.ErrUnavailable)
 
 // read returns the skill as its files are now. That is usable, which may be nil, if they are as last found.
 func (c *Catalog[T]) read(ctx context.Context, slot Slot[T], usable *Edition[T], last finding) (e *Edition[T], found finding) {
 	for range maxReads {
 		e, found = c.readOnce(ctx, slot, usable, last)
-		if !errors.Is(found.err, errChanging) {
+		// A skill that was never read has no edition to fall back on, so a save in progress is waited out.
+		mayBeSaving := last.started.IsZero() && errors.Is(found.err, skills.ErrDamaged)
+		if mayBeSaving {
+			pause(ctx, savePause)
+		} else if !errors.Is(found.err, errChanging) {
 			break
 		}
 	}
 	return e, found
+}
+
+func pause(ctx context.Context, d time.Duration) {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
 }
 
 func (c *Catalog[T]) readOnce(ctx context.Context, slot Slot[T], usable *Edition[T], last finding) (*Edition[T], finding) {
