@@ -137,6 +137,7 @@ func (w *Walker[T]) children(vol *volume.Volume, top Folder, dir string, entries
 		case strings.HasPrefix(name, "."):
 		case len(w.Skip) > 0 && slices.Contains(w.Skip, volume.Join(dir, name)):
 		case IsDependency(name) && !w.isSkill(volume.Join(dir, name)): // a skill may be about venv
+			l.LookedUp = append(l.LookedUp, volume.Join(dir, name+"/"+FileName))
 		case volume.MayLink(e.Type()):
 			if !IsSkillFile(name) {
 				links = append(links, name)
