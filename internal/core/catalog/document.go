@@ -154,9 +154,9 @@ func (r *reader) skim(buffer *header.Reader, file io.Reader, st volume.Stat) (*h
 			return nil, fingerprint{}, err
 		}
 	}
-	mark.edition = mark.sum
-	if r.last != nil {
-		mark.follow(r.last.print, start, fixed || st.HasTime())
+	mark.edition = mark.newEdition()
+	if r.last != nil && mark.hasContentOf(r.last.print, start, fixed || st.HasTime()) {
+		mark.edition = r.last.print.edition
 	}
 	return h, mark, nil
 }

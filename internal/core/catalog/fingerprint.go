@@ -16,6 +16,10 @@ import (
 // clock. Otherwise the file is read again, and its checksum tells an edit from a
 // touch. Discovery reads only the start of a file, so the checksum may not be of
 // the whole. A different stamp then has to count as an edit.
+//
+// The outcome is the edition. Search and a slow watcher compare editions that are many
+// reloads apart, perhaps with a removal in between. So a new edition is made from the
+// file alone, and never counted on from the last.
 type fingerprint struct {
 	stamp   uint64
 	size    uint32
@@ -52,13 +56,18 @@ func (f *fingerprint) sumRest(file io.Reader, summed int, buf []byte) error {
 	return nil
 }
 
-// follow gives f the edition of last if the content is the same, and otherwise
-// the next. start is f as it was with only the file's start summed.
-func (f *fingerprint) follow(last, start fingerprint, hasTime bool) {
-	sameContent := last.whole && f.whole && last.size == f.size && last.sum == f.sum
-	vouchedFor := hasTime && !last.whole && last.stamp == f.stamp && last.sum == start.sum
-	f.edition = last.edition
-	if !sameContent && !vouchedFor {
-		f.edition++
+// newEdition returns an edition that no other content has.
+func (f *fingerprint) newEdition() uint32 {
+	if f.whole {
+		return f.sum
 	}
+	return f.sum ^ uint32(f.stamp>>32)
+}
+
+// hasContentOf reports whether f is of the same content as last. start is f as it was with only the file's start summed.
+func (f *fingerprint) hasContentOf(last, start fingerprint, hasTime bool) bool {
+	if last.whole {
+		return f.whole && last.size == f.size && last.sum == f.sum
+	}
+	return hasTime && last.stamp == f.stamp && last.sum == start.sum
 }
