@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/skills/skills"
 	. "github.com/skills/skills/internal/testkit"
 )
 
@@ -42,4 +43,14 @@ func TestSearchSeesASkillThatCameBackChanged(t *testing.T) {
 			Equal(t, found(r.Search("mango", 5)), nil)
 		})
 	}
+}
+
+func TestSearchKeepsASkillThatWasManualOnlyBetweenReloads(t *testing.T) {
+	dir := Tree(t, Files{"a/SKILL.md": Skill("a") + "mango"})
+	r := Load(t, skills.FS(os.DirFS(dir)))
+	Write(t, dir, Files{"a/agents/openai.yaml": "policy: {allow_implicit_invocation: false}"})
+	r.Search("mango", 5)
+	OK(t, os.RemoveAll(dir+"/a/agents"))
+	Must(r.Reload(t.Context()))
+	Equal(t, found(r.Search("mango", 5)), []string{"a"})
 }

@@ -263,7 +263,9 @@ func (l *Layer) readBody(ctx context.Context, e *Entry) *body {
 	if !l.Root.Storage.Traits().ByRevision && doc.print.stamp != e.print.stamp {
 		outcome.state = bodyNewer
 	}
-	if !doc.ManualOnly { // it may have become so since the scan
+	// Its header may have made it manual-only since the scan, and a reload then replaces this outcome.
+	// A sidecar does not count: it can come and go between two scans, and leave the skill unindexed.
+	if !doc.Header.ManualOnly {
 		outcome.analysis = analyze(e, doc.Body())
 	}
 	return outcome
