@@ -1,10 +1,6 @@
 package catalog
 
-import (
-	"cmp"
-	"slices"
-	"strings"
-)
+import "slices"
 
 // A Pair is one name in two views. Either side may be the zero Member.
 type Pair struct{ Old, New Member }
@@ -83,9 +79,7 @@ func Disturbed(before, after *Snapshot) (was, is []Member) {
 			}
 		}
 	}
-	slices.SortFunc(suspects, func(a, b *Entry) int {
-		return cmp.Or(a.Folder.Rank-b.Folder.Rank, strings.Compare(a.Via(), b.Via()))
-	})
+	slices.SortFunc(suspects, compareOrigins)
 	return before.members(suspects, setOf(d.come)), after.members(suspects, setOf(d.gone))
 }
 

@@ -15,8 +15,8 @@ import (
 	"github.com/skills/skills/internal/core/walk"
 )
 
-// aliases holds the looser ways to name a skill, by folded name, in the order tried.
-type aliases [aliasKinds]map[string][]*Entry
+// aliases holds the looser ways to name a skill, by folded name, in the order tried. It has their positions in [Snapshot.all].
+type aliases [aliasKinds]map[string][]int32
 
 const (
 	byName = iota
@@ -37,36 +37,36 @@ func Fold(name string) string {
 	return separators.Replace(strings.ToLower(norm.NFC.String(html.UnescapeString(strings.TrimSpace(name)))))
 }
 
-func (s *Snapshot) buildAliases() *aliases {
-	a := &aliases{byName: make(map[string][]*Entry, len(s.all))}
-	add := func(kind int, name string, e *Entry) {
+func (s *Snapshot) buildAliases() aliases {
+	a := aliases{byName: make(map[string][]int32, len(s.all))}
+	add := func(kind int, name string, at int) {
 		if a[kind] == nil {
-			a[kind] = map[string][]*Entry{}
+			a[kind] = map[string][]int32{}
 		}
-		a[kind][name] = append(a[kind][name], e)
+		a[kind][name] = append(a[kind][name], int32(at))
 	}
-	for _, e := range s.all {
+	for at, e := range s.all {
 		id := s.id(e)
 		name := Fold(id)
 		dirName := Fold(e.DirName())
 		if e.Skipped {
-			add(bySkipped, name, e)
+			add(bySkipped, name, at)
 		} else {
-			add(byName, name, e)
+			add(byName, name, at)
 		}
 		if plugin := e.Folder.Plugin; plugin != "" {
 			if id == e.Name {
-				add(byShortName, Fold(e.ShortName()), e)
+				add(byShortName, Fold(e.ShortName()), at)
 			}
 			if qualified := Fold(plugin) + ":" + dirName; qualified != name {
-				add(byDirName, qualified, e)
+				add(byDirName, qualified, at)
 			}
 		}
 		if dirName != name {
-			add(byDirName, dirName, e)
+			add(byDirName, dirName, at)
 		}
 		if qualified, ok := e.nameWithSubfolders(); ok {
-			add(byDirName, Fold(qualified), e)
+			add(byDirName, Fold(qualified), at)
 		}
 	}
 	return a
@@ -105,8 +105,8 @@ func (v View) Named(name string) []Member {
 	var found []Member
 	for kind := 0; kind < aliasKinds && found == nil; kind++ {
 		for i, level := range v {
-			for _, e := range level.aliases()[kind][folded] {
-				if m := v.member(i, e); !v.overridden(m) {
+			for _, at := range level.aliases()[kind][folded] {
+				if m := v.member(i, level.all[at]); !v.overridden(m) {
 					found = append(found, m)
 				}
 			}
@@ -127,7 +127,8 @@ func (v View) withoutPlugin(folded string) (found []Member) {
 		return nil
 	}
 	for i, level := range v {
-		for _, e := range level.aliases()[byName][name] {
+		for _, at := range level.aliases()[byName][name] {
+			e := level.all[at]
 			m := v.member(i, e)
 			isPlain := e.Folder.Plugin == "" && m.ID == e.Name && !e.IsCommand()
 			if isPlain && !v.overridden(m) {

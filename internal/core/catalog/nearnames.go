@@ -30,21 +30,18 @@ func (e *notFound) Error() string {
 	return fmt.Sprintf("%v. Use a name from the list of skills", diag.ErrNotFound)
 }
 
-// A spelling is the name of a skill that the model may open, with or without its plugin's.
+// A spelling is the name of a skill, with or without its plugin's.
 type spelling struct {
 	sketch text.Sketch
-	entry  *Entry
+	at     int // among the winners
 }
 
 func (s *Snapshot) buildSpellings() []spelling {
 	all := make([]spelling, 0, len(s.winners))
-	for _, e := range s.winners {
-		if e.ManualOnly {
-			continue
-		}
-		all = append(all, spelling{text.SketchOf(e.Name), e})
+	for at, e := range s.winners {
+		all = append(all, spelling{text.SketchOf(e.Name), at})
 		if e.Folder.Plugin != "" {
-			all = append(all, spelling{text.SketchOf(e.ShortName()), e})
+			all = append(all, spelling{text.SketchOf(e.ShortName()), at})
 		}
 	}
 	return all
@@ -69,7 +66,10 @@ func (v View) near(name string) (names []string) {
 			if !likeness.MayReach(&s.sketch, least) {
 				continue
 			}
-			e := s.entry
+			e := level.winners[s.at]
+			if e.ManualOnly {
+				continue
+			}
 			next := nearName{e.Name, max(likeness.Of(e.Name), likeness.Of(e.ShortName()))}
 			if next.likeness < least {
 				continue

@@ -14,8 +14,8 @@ import (
 type owners []owner
 
 type owner struct {
-	hash  uint64
-	entry *Entry
+	hash uint64
+	at   int // in [Snapshot.all]
 }
 
 var pathSeed = maphash.MakeSeed()
@@ -24,22 +24,27 @@ func hashPath(path string) uint64 { return maphash.String(pathSeed, volume.Key(p
 
 func (s *Snapshot) buildOwners() owners {
 	list := make(owners, 0, len(s.all))
-	for _, e := range s.all {
+	for at, e := range s.all {
 		if e.IsCommand() {
 			continue
 		}
-		list = append(list, owner{hashPath(e.Dir()), e})
+		list = append(list, owner{hashPath(e.Dir()), at})
 		if e.Extras().dir != "" {
-			list = append(list, owner{hashPath(e.File), e})
+			list = append(list, owner{hashPath(e.File), at})
 		}
 	}
 	slices.SortFunc(list, func(a, b owner) int {
 		if a.hash != b.hash {
 			return cmp.Compare(a.hash, b.hash)
 		}
-		return cmp.Or(a.entry.Folder.Rank-b.entry.Folder.Rank, cmp.Compare(a.entry.Via(), b.entry.Via()))
+		return compareOrigins(s.all[a.at], s.all[b.at])
 	})
 	return list
+}
+
+// compareOrigins orders entries by their roots, and then by their paths.
+func compareOrigins(a, b *Entry) int {
+	return cmp.Or(a.Folder.Rank-b.Folder.Rank, cmp.Compare(a.Via(), b.Via()))
 }
 
 // at returns the skill, loaded or not, whose folder or linked SKILL.md is at path,
@@ -53,7 +58,7 @@ func (s *Snapshot) at(storage Storage, path string) *Entry {
 	first, _ := slices.BinarySearchFunc(list, hash, func(o owner, hash uint64) int { return cmp.Compare(o.hash, hash) })
 	var alike *Entry
 	for _, o := range list[first:] {
-		e := o.entry
+		e := s.all[o.at]
 		switch {
 		case o.hash != hash:
 			return alike

@@ -24,13 +24,11 @@ type Snapshot struct {
 	generation uint64
 	replaced   chan struct{}
 
-	losers  map[string]*Entry // by qualified name
-	ids     map[*Entry]string // the reverse
-	aliases func() *aliases
-	owners  func() owners
+	losers map[string]*Entry // by qualified name
+	ids    map[*Entry]string // the reverse
 
+	tables    *tables
 	withPaths func() []*Entry // of the winners
-	spellings func() []spelling
 }
 
 var generations atomic.Uint64
@@ -38,16 +36,14 @@ var generations atomic.Uint64
 // newSnapshot settles the clashes of layers. last is the snapshot that it follows, or nil.
 func newSnapshot(layers []*Layer, last *Snapshot) *Snapshot {
 	s := &Snapshot{Layers: layers, replaced: make(chan struct{})}
-	s.aliases = sync.OnceValue(s.buildAliases)
-	s.owners = sync.OnceValue(s.buildOwners)
 	s.withPaths = sync.OnceValue(s.findWithPaths)
-	s.spellings = sync.OnceValue(s.buildSpellings)
 	base := last
 	if last == nil || !slices.EqualFunc(layers, last.Layers, sameFolders) { // their order decides clashes
 		base = &Snapshot{}
 	}
 	s.merge(base)
 	s.settle(base)
+	s.tables = s.tablesAfter(base)
 	s.generation = generations.Add(1)
 	if last != nil && slices.EqualFunc(s.winners, last.winners, (*Entry).same) {
 		s.generation = last.generation
