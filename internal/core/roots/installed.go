@@ -114,24 +114,30 @@ func (p *Plan) installed(id, cached string, market *checkout, record string) {
 }
 
 // choose returns the path of the install that applies to a project: its own before the user's.
-func (p *Plan) choose(installs []install, project []string) string {
-	best, path := 0, ""
+func (p *Plan) choose(installs []install, project []string) (path string) {
+	best := 0
 	for _, in := range installs {
-		rank := 1
-		if in.Scope == "project" || in.Scope == "local" {
-			dir, _ := volume.Abs(in.ProjectPath)
-			dir, _ = p.vol.Resolve(dir, nil)
-			if in.ProjectPath == "" || !slices.Contains(project, dir) {
-				continue
-			}
-			rank = 2
-			if in.Scope == "local" {
-				rank = 3
-			}
-		}
-		if rank > best {
-			best, path = rank, in.InstallPath
+		if rank := p.rankOf(in, project); rank > best {
+			best = rank
+			path = in.InstallPath
 		}
 	}
 	return path
+}
+
+// rankOf returns how closely an install applies to a project. It is 0 for one of another project.
+func (p *Plan) rankOf(in install, project []string) int {
+	const another, user, shared, local = 0, 1, 2, 3
+	if in.Scope != "project" && in.Scope != "local" {
+		return user
+	}
+	dir, _ := volume.Abs(in.ProjectPath)
+	dir, _ = p.vol.Resolve(dir, nil) // what is missing matches no project
+	switch {
+	case in.ProjectPath == "" || !slices.Contains(project, dir):
+		return another
+	case in.Scope == "local":
+		return local
+	}
+	return shared
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"github.com/skills/skills/internal/core/diag"
 	"github.com/skills/skills/internal/core/jsonfile"
@@ -40,7 +41,8 @@ type manifest struct {
 func pathList(data json.RawMessage) (paths []string, err error) {
 	if len(data) == 0 {
 		return nil, nil
-	} else if data[0] == '"' {
+	}
+	if data[0] == '"' {
 		data = slices.Concat([]byte("["), data, []byte("]"))
 	}
 	err = json.Unmarshal(data, &paths)
@@ -72,36 +74,45 @@ func Plugin(vol *volume.Volume, dir string) *Plan {
 		return p
 	}
 	market, file := p.marketplace(top)
-	// Each plugin takes a dozen looks at the disk, so they overlap.
+	dirs := p.listedPlugins(top, market, file)
+	own := p.manifest(top)
+	isPlugin := own.file != "" || len(market.Plugins) == 0
+	if isPlugin && !slices.Contains(dirs, top) {
+		p.plugin(top, top, own, manifest{})
+	}
+	if file != "" {
+		p.shareSkills(volume.Join(top, "skills"), file)
+	}
+	return p
+}
+
+// listedPlugins adds the plugins that a marketplace's file lists within top, and returns their folders.
+// Each takes a dozen looks at the disk, so each has a plan of its own and they overlap.
+func (p *Plan) listedPlugins(top string, market marketplace, file string) (dirs []string) {
 	parts := make([]Plan, len(market.Plugins))
-	dirs := make([]string, len(market.Plugins))
+	dirs = make([]string, len(market.Plugins))
+	var remote atomic.Int64
 	parallel.For(len(parts), p.vol.Workers(), func(i int) {
 		entry := market.Plugins[i]
+		rel, local := entry.localPath(market.Metadata.PluginRoot)
+		if !local {
+			remote.Add(1)
+			return
+		}
 		part := &parts[i]
-		part.vol = vol
-		if rel, local := entry.localPath(market.Metadata.PluginRoot); local {
-			if dirs[i] = part.inside(top, top, rel, file); dirs[i] != "" {
-				part.plugin(dirs[i], top, part.manifest(dirs[i]), entry)
-			}
+		part.vol = p.vol
+		if dirs[i] = part.inside(top, top, rel, file); dirs[i] != "" {
+			part.plugin(dirs[i], top, part.manifest(dirs[i]), entry)
 		}
 	})
-	listed := slices.Contains(dirs, top)
-	remote := 0
 	for _, part := range parts {
-		if len(part.LookedUp)+len(part.Notes) == 0 {
-			remote++
-		}
 		p.Folders = append(p.Folders, part.Folders...)
 		p.Add(part.Record)
 	}
-	if remote > 0 {
-		p.Notes = append(p.Notes, diag.Remote.In(file, strconv.Itoa(remote)))
+	if n := remote.Load(); n > 0 {
+		p.Notes = append(p.Notes, diag.Remote.In(file, strconv.FormatInt(n, 10)))
 	}
-	if own := p.manifest(top); !listed && (own.file != "" || len(market.Plugins) == 0) {
-		p.plugin(top, top, own, manifest{})
-	}
-	p.shareSkills(volume.Join(top, "skills"), file)
-	return p
+	return dirs
 }
 
 // shareSkills puts last the plugins that take all of a marketplace's own skills
@@ -114,9 +125,6 @@ func (p *Plan) shareSkills(dir, marketFile string) {
 		} else {
 			listed = append(listed, f)
 		}
-	}
-	if marketFile == "" {
-		return
 	}
 	p.Folders = slices.Concat(listed, whole)
 	for _, f := range whole {
@@ -181,9 +189,12 @@ func (p *Plan) plugin(dir, fence string, own, entry manifest) {
 	if entry.Strict != nil && !*entry.Strict {
 		own = manifest{Name: own.Name}
 	}
+	const longestName = 64
+	dirName := strings.Trim(path.Base(dir), "/")
+	name := cmp.Or(text.Line(own.Name), text.Line(entry.Name), text.Line(dirName), "plugin")
 	src := walk.Folder{
 		Fence:     fence,
-		Plugin:    text.Clip(cmp.Or(text.Line(own.Name), text.Line(entry.Name), text.Line(strings.Trim(path.Base(dir), "/")), "plugin"), 64),
+		Plugin:    text.Clip(name, longestName),
 		PluginDir: dir,
 		Shallow:   own.isAgentPlugin(),
 	}
@@ -212,7 +223,9 @@ func (p *Plan) pluginSkills(src walk.Folder, own, entry manifest) {
 	}
 	declare(entry)
 	// Plugins that share their marketplace's root each list their own part of its skills.
-	if rel, local := entry.localPath(""); local && path.Clean(rel) == "." && len(p.Folders) > start {
+	rel, local := entry.localPath("")
+	sharesRoot := local && path.Clean(rel) == "."
+	if sharesRoot && len(p.Folders) > start {
 		return
 	}
 	if !own.isAgentPlugin() {
@@ -261,7 +274,8 @@ func (p *Plan) inside(dir, fence, rel, file string) string {
 		folder, err := p.folderIn(dir, named)
 		if err != nil || volume.Within(fence, folder) {
 			return folder
-		} else if folder == "" {
+		}
+		if folder == "" {
 			problem = "does not exist"
 		}
 	}
@@ -284,17 +298,19 @@ func (p *Plan) readJSON(file string, v any) bool {
 	if err == nil {
 		err = jsonfile.Decode(data, v)
 	}
-	bad := &jsonfile.Error{Cause: fmt.Sprint(err)}
+	if err == nil {
+		return true
+	}
+	bad := &jsonfile.Error{Cause: err.Error()}
 	errors.As(err, &bad)
 	note := diag.BadManifest.In(file, bad.Cause)
 	note.Line = bad.Line
-	if bad.Field != "" {
+	onlyOneField := bad.Field != ""
+	if onlyOneField {
 		note.Kind = diag.BadPlugin
 	}
-	if err != nil {
-		p.Notes = append(p.Notes, note)
-	}
-	return err == nil || bad.Field != ""
+	p.Notes = append(p.Notes, note)
+	return onlyOneField
 }
 
 // HasManifest reports whether dir says that it is a plugin or a marketplace.

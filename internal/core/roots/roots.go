@@ -203,14 +203,18 @@ func (p *Plan) home() string {
 
 // add makes dir a folder to search, if it exists.
 func (p *Plan) add(dir string, src walk.Folder) error {
-	var err error
-	src.Via = dir
-	if src.Dir, err = p.folder(dir); src.Dir != "" {
-		p.Folders = append(p.Folders, src)
-	} else if err == nil {
-		p.Absent = append(p.Absent, dir)
+	target, err := p.folder(dir)
+	if err != nil {
+		return err
 	}
-	return err
+	if target == "" {
+		p.Absent = append(p.Absent, dir)
+		return nil
+	}
+	src.Via = dir
+	src.Dir = target
+	p.Folders = append(p.Folders, src)
+	return nil
 }
 
 // folder returns dir without links, or "" if it is missing or cannot be used.
@@ -223,24 +227,31 @@ func (p *Plan) folderIn(base, dir string) (string, error) {
 	if volume.Missing(err) {
 		return "", nil
 	}
-	target := dir
-	if err == nil {
-		target, err = p.resolveIn(base, dir)
+	if err != nil {
+		return "", p.unusable(dir, err)
 	}
+	target, err := p.resolveIn(base, dir)
 	if err == nil && volume.MayLink(info.Mode()) {
 		info, err = p.vol.Lstat(target)
 	}
-	switch {
-	case volume.Missing(err):
-		p.Notes = append(p.Notes, diag.BrokenLink.In(dir, diag.Cause(err).Error()))
-		return "", nil
-	case err == nil && info.IsDir():
-		return target, nil
-	case err == nil:
-		err = errors.New("not a folder")
+	if err != nil {
+		return "", p.unusable(dir, err)
 	}
-	p.Notes = append(p.Notes, diag.Unreadable.In(dir, diag.Cause(err).Error()))
-	return "", diag.Cause(err)
+	if !info.IsDir() {
+		return "", p.unusable(dir, errors.New("not a folder"))
+	}
+	return target, nil
+}
+
+// unusable notes why a folder cannot be searched. It returns the cause, unless that is only a link to nothing.
+func (p *Plan) unusable(dir string, err error) error {
+	cause := diag.Cause(err)
+	if volume.Missing(err) {
+		p.Notes = append(p.Notes, diag.BrokenLink.In(dir, cause.Error()))
+		return nil
+	}
+	p.Notes = append(p.Notes, diag.Unreadable.In(dir, cause.Error()))
+	return cause
 }
 
 func (p *Plan) resolveIn(base, dir string) (string, error) {
