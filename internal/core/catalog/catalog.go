@@ -143,7 +143,8 @@ func (c *Catalog) Refresh(ctx context.Context, g *Group, hint Hint, patience tim
 	attempt, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	err := c.reload(attempt, g, &hint)
-	if err == nil || attempt.Err() == nil || ctx.Err() != nil {
+	outOfPatience := attempt.Err() != nil && ctx.Err() == nil
+	if err == nil || !outOfPatience {
 		return err
 	}
 	silence := fmt.Errorf("no answer within %v", patience)

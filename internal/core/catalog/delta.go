@@ -67,7 +67,8 @@ func patched[T any](list, gone, come []T, order func(a, b T) int) []T {
 		list = list[n:]
 	}
 	for len(gone)+len(come) > 0 {
-		if len(come) == 0 || len(gone) > 0 && order(gone[0], come[0]) <= 0 {
+		goneIsNext := len(gone) > 0 && (len(come) == 0 || order(gone[0], come[0]) <= 0)
+		if goneIsNext {
 			copyUpTo(gone[0])
 			list = list[1:]
 			gone = gone[1:]

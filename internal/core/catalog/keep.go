@@ -18,8 +18,8 @@ import (
 // layer, since there is no telling what it hides. A deletion is no trouble, and
 // nor is a refusal of permission: they show at once.
 
-// Grace is how long something half-written keeps its last good state.
-const Grace = time.Second
+// grace is how long something half-written keeps its last good state.
+const grace = time.Second
 
 // Kept says why a last good state is in use.
 type Kept struct {
@@ -64,7 +64,7 @@ func (s *scan) keep(subject *Entry, trouble diag.Note) bool {
 	if kept.Kind != trouble.Kind { // it is new; otherwise its first wording stays, so that it is logged once
 		kept = Kept{Note: trouble}
 		if trouble.Kind == diag.Held {
-			kept.Until = s.now.Add(Grace)
+			kept.Until = s.now.Add(grace)
 		}
 	}
 	if expired := !kept.Until.IsZero() && !s.now.Before(kept.Until); expired {
@@ -117,6 +117,12 @@ func (e *Entry) looksHalfWritten(good *Entry) bool {
 		return slices.Contains(badContent, e.Reason().Kind)
 	}
 	return good.closed && !e.closed
+}
+
+// IsKeptWhole reports whether all of l stands in for a scan that could not be trusted.
+func (l *Layer) IsKeptWhole() bool {
+	_, kept := l.Kept[nil]
+	return kept
 }
 
 // GraceEnds returns when the first last good state that l keeps runs out, or the zero time.

@@ -48,9 +48,8 @@ func newRevision(ctx context.Context, last *Layer) revision {
 
 // apply reads the touched folders again, and reports whether the layer is now what a scan would give.
 func (r revision) apply(touched []string) bool {
-	_, keptWhole := r.last.Kept[nil]
 	cutShort := r.listed > r.Root.config.Entries
-	if keptWhole || cutShort || r.outage != nil {
+	if r.last.IsKeptWhole() || cutShort || r.outage != nil {
 		return false
 	}
 	touched = slices.Clone(touched)
@@ -67,6 +66,7 @@ func (r revision) apply(touched []string) bool {
 	return r.outage == nil && r.vol.Err() == nil
 }
 
+// update reads one folder again. Like remove and add, it reports false if only a scan can tell.
 func (r revision) update(dir string) bool {
 	old := r.last.In(dir)
 	isOurs := old != nil || slices.Contains(r.Listed, volume.Parent(dir))
@@ -113,15 +113,16 @@ func (r revision) read(folder *Folder, via, dir string) *Entry {
 	return w.Plain(folder.Folder, via, dir)
 }
 
-// remove drops the entry, if there is one, of a path that is gone. A folder that is left with no skill would get a second look.
+// remove drops the entry, if there is one, of a path that is gone. It gives up unless a skill is
+// left beside it, since a scan searches a folder without skills for near misses.
 func (r revision) remove(dir string, old *Entry) bool {
 	if old != nil && !old.isPlainChild() {
 		return false
 	}
 	if i := slices.Index(r.Entries, old); i >= 0 {
 		r.Entries = slices.Delete(r.Entries, i, i+1)
-		hasSameFolder := func(e *Entry) bool { return e.Folder == old.Folder }
-		return slices.ContainsFunc(r.Entries[max(i-1, 0):min(i+1, len(r.Entries))], hasSameFolder)
+		neighbours := r.Entries[max(i-1, 0):min(i+1, len(r.Entries))]
+		return slices.ContainsFunc(neighbours, func(e *Entry) bool { return e.Folder == old.Folder })
 	}
 	return slices.ContainsFunc(r.Entries, func(e *Entry) bool { return e.isIn(volume.Parent(dir)) && e.isPlainChild() })
 }
@@ -130,11 +131,13 @@ func (r revision) remove(dir string, old *Entry) bool {
 func (r revision) add(dir string) bool {
 	name := path.Base(dir)
 	r.listed++
-	if strings.HasPrefix(name, ".") || walk.IsDependency(name) || r.listed > r.Root.config.Entries {
+	mayBePassedOver := strings.HasPrefix(name, ".") || walk.IsDependency(name)
+	if mayBePassedOver || r.listed > r.Root.config.Entries {
 		return false
 	}
 	parent := volume.Parent(dir)
-	if alsoForCommands := slices.Contains(r.Listed[slices.Index(r.Listed, parent)+1:], parent); alsoForCommands {
+	first := slices.Index(r.Listed, parent)
+	if listedTwice := slices.Contains(r.Listed[first+1:], parent); listedTwice { // for commands too
 		return false
 	}
 	i, sibling := r.position(parent, name)

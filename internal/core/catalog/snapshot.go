@@ -83,7 +83,8 @@ func (s *Snapshot) settle(base *Snapshot) {
 	s.shadowed = patched(base.shadowed, wereShadowed, shadowed, order)
 
 	noClashChanged := len(shadowed)+len(wereShadowed) == 0
-	if noClashChanged && len(s.shadowed) > 0 && !slices.ContainsFunc(slices.Concat(winners, wereWinners), s.looksQualified) {
+	mayKeepIDs := noClashChanged && len(s.shadowed) > 0
+	if mayKeepIDs && !slices.ContainsFunc(slices.Concat(winners, wereWinners), s.looksQualified) {
 		s.losers = base.losers
 		s.ids = base.ids
 		return

@@ -79,8 +79,7 @@ func (e *events) follow(ctx context.Context, layers []*catalog.Layer, missed boo
 	if e.reach == nothing {
 		return false
 	}
-	inOutage := slices.ContainsFunc(layers, func(l *catalog.Layer) bool { return l.Kept[nil].Kind != nil && l.Outage() != nil })
-	if e.set != nil && inOutage { // new watches would fail too, and the loop is retrying anyway
+	if e.set != nil && slices.ContainsFunc(layers, isWhollyDown) { // new watches would fail too, and the loop is retrying anyway
 		return false
 	}
 	lostWatch := missed && e.reach == everything
@@ -91,6 +90,9 @@ func (e *events) follow(ctx context.Context, layers []*catalog.Layer, missed boo
 	e.arm(ctx, layers)
 	return true // what changed before its watch was in place has sent no event
 }
+
+// isWhollyDown reports whether an outage keeps all of a layer in its last good state.
+func isWhollyDown(l *catalog.Layer) bool { return l.IsKeptWhole() && l.Outage() != nil }
 
 // adjust moves the watches along with the skills that came, went or moved. It reports whether they now cover layers.
 func (e *events) adjust(layers []*catalog.Layer) bool {

@@ -122,6 +122,7 @@ func (s *Set) Path(path string) {
 	})
 }
 
+// add watches dir, unless it is watched already, and lets note record what for.
 func (s *Set) add(dir string, note func(*folder)) {
 	s.mu.Lock()
 	f, known := s.folders[dir]

@@ -90,7 +90,8 @@ func (s *Set) record(event fsnotify.Event) (matters bool) {
 	parent := cmp.Or(s.folders[dir], &folder{})
 	self := s.folders[path]
 
-	if parent.steps[name] || self != nil && !s.canReplace(self) {
+	needsNewSet := self != nil && !s.canReplace(self)
+	if parent.steps[name] || needsNewSet {
 		s.doubt = true
 		s.stale = s.stale || mayHaveMoved
 		return true
@@ -112,6 +113,7 @@ func (s *Set) record(event fsnotify.Event) (matters bool) {
 	return self != nil || ofSkill || parent.all
 }
 
+// canReplace reports whether the watch on f can be renewed by itself.
 func (s *Set) canReplace(f *folder) bool { return s.editable && f.isOnlySkills() }
 
 // skillFiles are the names, in any case, that discovery looks for in a skill's folder or its agents folder.
