@@ -106,12 +106,7 @@ func Plugin(dir string) Root {
 // PluginFS is like [Plugin] for any file system, such as an uploaded zip. If all
 // of it is in one folder, that folder is the plugin. What [FS] asks of fsys holds here too.
 func PluginFS(fsys fs.FS) Root {
-	if fsys == nil {
-		return Root{err: errors.New("the file system is nil")}
-	}
-	r := newRoot(catalog.FS(fsys), ScopePlugin, "plugin", roots.WrappedPlugin)
-	r.root.Named = "/"
-	return r
+	return fsRoot(fsys, ScopePlugin, "plugin", roots.WrappedPlugin)
 }
 
 // Dir is a folder of skills, which may be sorted into category folders, or the
@@ -126,12 +121,7 @@ func Dir(path string) Root {
 // It must be safe for concurrent use: up to 32 reads overlap. Links are confined
 // if fsys is an [fs.ReadLinkFS]; otherwise all that it opens counts as inside it.
 func FS(fsys fs.FS) Root {
-	if fsys == nil {
-		return Root{err: errors.New("the file system is nil")}
-	}
-	r := newRoot(catalog.FS(fsys), ScopeCustom, "fs", func(vol *volume.Volume) *roots.Plan { return roots.Dir(vol, "/") })
-	r.root.Named = "/"
-	return r
+	return fsRoot(fsys, ScopeCustom, "fs", func(vol *volume.Volume) *roots.Plan { return roots.Dir(vol, "/") })
 }
 
 // From is the skills of a source, such as a database or an object store. All
@@ -174,6 +164,16 @@ func (r Root) SearchBodies() Root {
 
 func newRoot(storage catalog.Storage, scope Scope, label string, plan func(*volume.Volume) *roots.Plan) Root {
 	return Root{root: catalog.Root{Storage: storage, Scope: string(scope), Label: label, Plan: plan}}
+}
+
+// fsRoot returns a root planned from the top of fsys.
+func fsRoot(fsys fs.FS, scope Scope, label string, plan func(*volume.Volume) *roots.Plan) Root {
+	if fsys == nil {
+		return Root{err: errors.New("the file system is nil")}
+	}
+	r := newRoot(catalog.FS(fsys), scope, label, plan)
+	r.root.Named = "/"
+	return r
 }
 
 // diskRoot returns a root planned from path, and the absolute form of path.
