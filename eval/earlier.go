@@ -6,16 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/skills/skills"
 	"github.com/skills/skills/internal/core/text"
 	"github.com/skills/skills/internal/core/walk"
+	"github.com/skills/skills/internal/support/git"
 	"github.com/skills/skills/internal/support/local"
-	"github.com/skills/skills/internal/support/proc"
 )
 
 // OpenEarlier opens an earlier version of skill, for [Options.Against]. version is a
@@ -95,22 +93,14 @@ type repository struct{ dir, index string }
 
 // git returns the line that a command prints.
 func (r repository) git(ctx context.Context, args ...string) (string, error) {
-	options := []string{"-C", r.dir}
-	for _, setting := range []string{"core.hooksPath=" + os.DevNull, "core.fsmonitor=false", "core.sparseCheckout=false", "core.splitIndex=false"} {
-		options = append(options, "-c", setting)
+	command := git.Command{
+		Dir:      r.dir,
+		Env:      append(git.Environ(), "GIT_INDEX_FILE="+r.index),
+		Settings: []string{"core.sparseCheckout=false", "core.splitIndex=false"},
 	}
-	cmd := exec.CommandContext(ctx, "git", append(options, args...)...)
-	// Within a git hook, these would stop git from finding the repository by dir.
-	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool {
-		return strings.HasPrefix(v, "GIT_DIR=") || strings.HasPrefix(v, "GIT_WORK_TREE=")
-	})
-	cmd.Env = append(cmd.Env, "GIT_INDEX_FILE="+r.index)
-	stdout := proc.NewOutput(64 << 10)
-	stderr := proc.NewOutput(2 << 10)
-	cmd.Stdout = stdout
-	cmd.Stderr = stderr
-	if err := proc.Run(cmd); err != nil {
-		return "", fmt.Errorf("git: %w: %s", cmp.Or(ctx.Err(), err), text.Line(stderr.String()))
+	output, said, err := command.Run(ctx, args...)
+	if err != nil {
+		return "", fmt.Errorf("git: %w: %s", cmp.Or(ctx.Err(), err), text.Clip(said, 2<<10))
 	}
-	return strings.TrimSuffix(stdout.String(), "\n"), nil
+	return strings.TrimSuffix(output, "\n"), nil
 }

@@ -6,9 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -16,13 +14,10 @@ import (
 	"github.com/skills/skills"
 	"github.com/skills/skills/internal/core/text"
 	"github.com/skills/skills/internal/support/download"
-	"github.com/skills/skills/internal/support/proc"
+	"github.com/skills/skills/internal/support/git"
 )
 
-// maxGitOutput has room for the refs of a repository with half a million of them.
-const maxGitOutput = 64 << 20
-
-// A repository is a scratch folder in which the user's own git runs, and so with their credentials and proxies.
+// A repository is a scratch folder in which git runs.
 type repository struct {
 	dir      string
 	remote   string
@@ -151,31 +146,23 @@ func (r repository) checkOut(ctx context.Context, revision string) error {
 
 // git runs a command, and returns its output.
 func (r repository) git(ctx context.Context, args ...string) (string, error) {
-	options := []string{"-C", r.dir}
-	for _, setting := range append([]string{"core.hooksPath=" + os.DevNull, "core.autocrlf=false", "core.eol=lf"}, r.settings...) {
-		options = append(options, "-c", setting)
+	command := git.Command{
+		Dir:      r.dir,
+		Env:      gitEnvironment(),
+		Settings: append([]string{"core.autocrlf=false", "core.eol=lf"}, r.settings...),
 	}
-	cmd := exec.CommandContext(ctx, "git", append(options, args...)...)
-	cmd.Env = gitEnvironment()
-	stdout := proc.NewOutput(maxGitOutput)
-	stderr := proc.NewOutput(1 << 20)
-	cmd.Stdout = stdout
-	cmd.Stderr = stderr
-	if err := proc.Run(cmd); err != nil {
+	output, said, err := command.Run(ctx, args...)
+	if err != nil {
 		// It is clipped last, since half a URL would not be known for one.
-		said := download.Hide(errors.New(text.Line(stderr.String())), r.remote)
-		return "", fmt.Errorf("git %s: %w: %s", args[0], cmp.Or(context.Cause(ctx), err), text.Clip(said.Error(), 1<<10))
+		said = download.Hide(errors.New(said), r.remote).Error()
+		return "", fmt.Errorf("git %s: %w: %s", args[0], err, text.Clip(said, 1<<10))
 	}
-	return strings.TrimSpace(stdout.String()), nil
+	return strings.TrimSpace(output), nil
 }
 
 func gitEnvironment() []string {
 	// Within a git hook, these would point at the user's own repository.
-	ofHook := []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR"}
-	env := slices.DeleteFunc(os.Environ(), func(v string) bool {
-		name, _, _ := strings.Cut(v, "=")
-		return slices.Contains(ofHook, name)
-	})
+	env := git.Environ("GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR")
 	// No protocol that runs a command, whatever a lock file names.
 	protocols := cmp.Or(os.Getenv("GIT_ALLOW_PROTOCOL"), "file:git:http:https:ssh")
 	return append(env, "GIT_TERMINAL_PROMPT=0", "GIT_ALLOW_PROTOCOL="+protocols)

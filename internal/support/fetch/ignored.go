@@ -2,8 +2,9 @@ package fetch
 
 import (
 	"context"
-	"os/exec"
 	"strings"
+
+	"github.com/skills/skills/internal/support/git"
 )
 
 // Ignored returns those of the slash-separated paths below dir that git ignores and
@@ -13,16 +14,13 @@ func Ignored(ctx context.Context, dir string, paths []string) map[string]bool {
 	for _, p := range paths {
 		asked.WriteString("./" + p + "\x00") // so that no name is taken for pathspec magic
 	}
-	// A repository's fsmonitor setting names a program, which reading the index would run.
-	cmd := exec.CommandContext(ctx, "git", "-C", dir, "-c", "core.fsmonitor=", "check-ignore", "--stdin", "-z")
-	cmd.Env = gitEnvironment()
-	cmd.Stdin = strings.NewReader(asked.String())
-	out, err := cmd.Output()
+	command := git.Command{Dir: dir, Env: gitEnvironment(), Stdin: strings.NewReader(asked.String())}
+	output, _, err := command.Run(ctx, "check-ignore", "--stdin", "-z")
 	if err != nil { // which is also how it says that there are none
 		return nil
 	}
 	ignored := map[string]bool{}
-	for p := range strings.SplitSeq(string(out), "\x00") {
+	for p := range strings.SplitSeq(output, "\x00") {
 		ignored[strings.TrimPrefix(p, "./")] = true
 	}
 	return ignored
