@@ -199,11 +199,13 @@ func topName(src Source) string {
 
 // sizeOf returns about how much of the disk dir takes.
 func sizeOf(dir string) (size int64) {
+	const blockSize = 4096
 	_ = filepath.WalkDir(dir, func(_ string, d fs.DirEntry, err error) error { // files come and go meanwhile
-		if err == nil {
-			if info, err := d.Info(); err == nil {
-				size += max(info.Size(), 4096)
-			}
+		if err != nil {
+			return nil //nolint:nilerr // the rest still counts
+		}
+		if info, err := d.Info(); err == nil {
+			size += max(info.Size(), blockSize)
 		}
 		return nil
 	})

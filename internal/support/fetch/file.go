@@ -48,7 +48,9 @@ func (f *Fetcher) downloadFile(ctx context.Context, src Source, dir string) (Che
 
 // unpack writes an archive, or a SKILL.md by itself, to dir.
 func unpack(data []byte, dir string) (Checkout, error) {
-	if bytes.HasPrefix(data, []byte("PK")) || bytes.HasPrefix(data, []byte("\x1f\x8b")) {
+	isZip := bytes.HasPrefix(data, []byte("PK"))
+	isGzip := bytes.HasPrefix(data, []byte("\x1f\x8b"))
+	if isZip || isGzip {
 		files, err := bundle.Read(data)
 		skipped, err := leftOut(files, err)
 		if err != nil {
@@ -84,7 +86,10 @@ func leftOut(files fs.FS, err error) ([]string, error) {
 
 func hasSkill(files fs.FS) (found bool) {
 	_ = fs.WalkDir(files, ".", func(_ string, d fs.DirEntry, err error) error { // it is in memory
-		found = found || err == nil && walk.IsSkillFile(d.Name())
+		if err == nil && walk.IsSkillFile(d.Name()) {
+			found = true
+			return fs.SkipAll
+		}
 		return nil
 	})
 	return found

@@ -136,7 +136,8 @@ func (r repository) checkOut(ctx context.Context, revision string) error {
 	if err == nil {
 		return nil
 	}
-	if _, noLFS := r.git(ctx, "lfs", "version"); noLFS == nil {
+	_, lfsErr := r.git(ctx, "lfs", "version")
+	if hasLFS := lfsErr == nil; hasLFS {
 		return err
 	}
 	r.settings = []string{"filter.lfs.process=", "filter.lfs.smudge=", "filter.lfs.clean=", "filter.lfs.required=false"}

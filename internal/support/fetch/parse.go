@@ -15,6 +15,7 @@ import (
 	"github.com/skills/skills/internal/support/download"
 )
 
+// The ways to write a repository.
 var (
 	shorthand  = regexp.MustCompile(`^(?:(github|gitlab):)?(\w[\w.-]*/\w[\w.-]*?)(?:\.git)?(?:/(.*))?$`)
 	gitHubURL  = regexp.MustCompile(`^https://(?:www\.)?github\.com/([\w.-]+/[\w.-]+?)(?:\.git)?(?:/(?:tree|blob)/([^?]+))?/?(?:\?.*)?$`)
@@ -25,22 +26,30 @@ var (
 	hostAndPath = regexp.MustCompile(`^(?:\w[\w.-]+|\[[^/]+\]):[^:@\\][^@\\]*$`)
 	// What looks like that, and is a URL with a slip in it.
 	mistypedURL = regexp.MustCompile(`^(?:https?|file|github|gitlab):|://|^[^/]*:\d+(?:/|$)`)
+)
 
+// The ways to end a source with @name. Each gives the source and the name.
+var (
+	// After a path, a plain word or a repository as scp takes it, where the @ cannot be that of a user.
 	selector = regexp.MustCompile(`^(.*[^/]/[^/@]*|[^/@:]*|[^/]*:[^/@]*\.git|[\w.-]+@[\w.-]+:[^/@]*)@([^/@#]+)$`)
 	// A site with no path, whose @ would otherwise end a password.
 	siteSelector = regexp.MustCompile(`^(https?://(?:[^/]*@)?(?:[^/@:]*\.[^/@:]*|localhost|\[[^/]*\]|[^/@:]+:\d+)(?::\d+)?)@([a-z0-9,-]+)$`)
 )
 
 // Parse reads a source as a person writes it. [Fetcher.Resolve] settles what only its server knows.
+//
+// A source may end in #ref and @name, in either order. A file's name may hold
+// those signs too, so each is cut off only while what remains is no path that exists.
 func Parse(s string) (src Source, err error) {
-	if !exists(s) { // a path that exists is taken whole
+	if !exists(s) {
 		s, src.Skill = cutSkill(s)
 	}
 	if !exists(s) {
 		s, src.fragment, _ = strings.Cut(s, "#")
 		src.Ref = src.fragment
 	}
-	if src.Skill == "" && !exists(s) && src.Ref != "" {
+	nameMayPrecedeRef := src.Skill == "" && src.Ref != ""
+	if nameMayPrecedeRef && !exists(s) {
 		s, src.Skill = cutSkill(s)
 	}
 	if exists(s) {
@@ -51,16 +60,23 @@ func Parse(s string) (src Source, err error) {
 		return src.onDisk(repo)
 	}
 	src, err = src.onServer(s)
-	if err == nil && src.IsBadURL() {
+	if err != nil {
+		return src, err
+	}
+	if src.IsBadURL() {
 		return src, download.ErrBadURL
 	}
-	return src, err
+	return src, nil
 }
 
 // cutSkill splits off the @name at the end of s.
 func cutSkill(s string) (rest, skill string) {
-	if m := selector.FindStringSubmatch(filepath.ToSlash(s)); m != nil && !strings.HasSuffix(m[2], ".git") && !isFileName(m[2]) {
-		return s[:len(m[1])], m[2]
+	if m := selector.FindStringSubmatch(filepath.ToSlash(s)); m != nil {
+		name := m[2]
+		endsAddress := strings.HasSuffix(name, ".git") || isFileName(name) // as in tea@1.2.zip
+		if !endsAddress {
+			return s[:len(m[1])], name
+		}
 	}
 	if m := siteSelector.FindStringSubmatch(s); m != nil && m[2] != "localhost" {
 		return m[1], m[2]
@@ -188,9 +204,8 @@ func cutFolder(s string) (address, folder string) {
 	if address, folder, ok := strings.Cut(s, ".git/"); ok {
 		return address + ".git", strings.TrimPrefix(folder, "/")
 	}
-	start := strings.Index(s, "://") + len("://")
-	if i := strings.Index(s[min(start+1, len(s)):], "//"); i >= 0 {
-		return s[:start+1+i], s[start+3+i:]
-	}
-	return s, ""
+	// The slashes of a scheme do not count, nor the third of file:///.
+	start := min(strings.Index(s, "://")+len(":///"), len(s))
+	before, folder, _ := strings.Cut(s[start:], "//")
+	return s[:start] + before, folder
 }

@@ -51,7 +51,8 @@ func (f *Fetcher) listRefs(ctx context.Context, src Source) (refs, error) {
 // is HEAD, or the only branch where there is no HEAD, as in many bundles.
 func (r refs) find(ref string) string {
 	if ref == "" {
-		if branches := r.branches(); r["HEAD"] == "" && len(branches) == 1 {
+		branches := r.branches()
+		if r["HEAD"] == "" && len(branches) == 1 {
 			return "refs/heads/" + branches[0]
 		}
 		ref = "HEAD"

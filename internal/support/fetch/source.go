@@ -64,13 +64,16 @@ var selectingKeys = []string{
 // WithoutSecrets returns a URL without its user, and with only the selectingKeys of its query.
 func WithoutSecrets(address string) string {
 	u, err := url.Parse(address)
-	if err != nil || u.User == nil && u.RawQuery == "" {
+	if err != nil {
 		return address
 	}
-	if u.Scheme != "ssh" {
+	if u.User == nil && u.RawQuery == "" {
+		return address
+	}
+	if u.Scheme == "ssh" && u.User != nil {
+		u.User = url.User(u.User.Username()) // the account, such as git, is no secret
+	} else {
 		u.User = nil
-	} else if u.User != nil {
-		u.User = url.User(u.User.Username())
 	}
 	pairs := slices.DeleteFunc(strings.Split(u.RawQuery, "&"), func(pair string) bool {
 		key, value, _ := strings.Cut(pair, "=")
