@@ -149,6 +149,7 @@ func fetch(ctx context.Context, client *http.Client, r Request) (Response, error
 	return Response{Data: data, URL: final, ETag: resp.Header.Get("ETag")}, err
 }
 
+// A meter tells how much has been read, four times a second.
 type meter struct {
 	io.Reader
 	progress func(int64)
