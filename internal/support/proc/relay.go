@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"bytes"
 	"io"
 	"os"
 	"sync"
@@ -38,26 +39,13 @@ func (r *relay) carry(w io.Writer) (io.Writer, error) {
 	return end, nil
 }
 
+// forward copies from a pipe to w, until the pipe closes, w fails or the command has ended.
 func (r *relay) forward(from *os.File, w io.Writer) {
 	chunks := make(chan []byte)
 	done := make(chan struct{})
 	defer from.Close()
 	defer close(done)
-	go func() {
-		defer close(chunks)
-		buffer := make([]byte, 32<<10)
-		for {
-			n, err := from.Read(buffer)
-			if err != nil {
-				return
-			}
-			select {
-			case chunks <- append([]byte(nil), buffer[:n]...):
-			case <-done:
-				return
-			}
-		}
-	}()
+	go readChunks(from, chunks, done)
 	for {
 		select {
 		case chunk, ok := <-chunks:
@@ -66,6 +54,23 @@ func (r *relay) forward(from *os.File, w io.Writer) {
 			}
 		case <-r.ended:
 			r.write(w, remainder(chunks))
+			return
+		}
+	}
+}
+
+// readChunks sends what it reads until done is closed. It runs by itself, since not every system can interrupt a read of a pipe.
+func readChunks(from io.Reader, chunks chan<- []byte, done <-chan struct{}) {
+	defer close(chunks)
+	buffer := make([]byte, 32<<10)
+	for {
+		n, err := from.Read(buffer)
+		if err != nil {
+			return
+		}
+		select {
+		case chunks <- bytes.Clone(buffer[:n]):
+		case <-done:
 			return
 		}
 	}
