@@ -25,6 +25,9 @@ type command struct {
 	fixed int
 }
 
+// hasGlob reports whether some word may become others.
+func (c command) hasGlob() bool { return c.fixed < len(c.words) }
+
 // computed stands in a word for a part that is known only when it runs.
 const computed = "\x01"
 
@@ -94,7 +97,8 @@ func (s *script) add(call *syntax.CallExpr) {
 		}
 		isGlob := strings.ContainsAny(unquoted, "*?[") && value != "["
 		// A rule's ~ means the home folder, which a quoted one does not.
-		isQuotedTilde := strings.HasPrefix(value, "~") && !strings.HasPrefix(unquoted, "~/") && unquoted != "~"
+		isHome := unquoted == "~" || strings.HasPrefix(unquoted, "~/")
+		isQuotedTilde := strings.HasPrefix(value, "~") && !isHome
 		if isGlob || isQuotedTilde {
 			c.fixed = min(c.fixed, i)
 		}

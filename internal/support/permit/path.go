@@ -27,7 +27,10 @@ func (p Policy) decidePath(input string, grants patterns, denials []string) Verd
 	onDrive := p.absolute(onDriveOf(p.Project, opened))
 	isDenied := func(pattern string) bool {
 		expr := p.denialExpr(pattern)
-		return matches(expr, file) || onDrive != file && matches(expr, onDrive)
+		if matches(expr, file) {
+			return true
+		}
+		return onDrive != file && matches(expr, onDrive)
 	}
 	isGranted := func(pattern string) bool { return matches(p.pathExpr(pattern), file) }
 	switch {

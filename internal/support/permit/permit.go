@@ -14,8 +14,8 @@ import (
 	"github.com/skills/skills"
 )
 
-// MaxInput is the most bytes of input that are examined.
-const MaxInput = 64 << 10
+// maxInput is the most bytes of input that are examined.
+const maxInput = 64 << 10
 
 // A Verdict is what the rules say of a use.
 type Verdict int
@@ -52,7 +52,7 @@ func (p Policy) Decide(tool, input string) Verdict {
 	if grants.isEmpty() && denials.isEmpty() {
 		return Ask
 	}
-	if len(input) > MaxInput {
+	if len(input) > maxInput {
 		if denials.isEmpty() {
 			return Ask
 		}
@@ -95,7 +95,8 @@ func patternsFor(tool string, rules []skills.ToolRule, names func(name, tool str
 // denialNames reports whether a rule's name covers a tool. An MCP server's name covers all of its tools.
 func denialNames(name, tool string) bool {
 	server, isMCP := strings.CutPrefix(name, "mcp__")
-	if isMCP && !strings.Contains(server, "__") && strings.HasPrefix(tool, name+"__") {
+	isServer := isMCP && !strings.Contains(server, "__")
+	if isServer && strings.HasPrefix(tool, name+"__") {
 		return true
 	}
 	if !strings.Contains(name, "*") {
@@ -132,6 +133,14 @@ func decideText(input string, grants patterns, denials []string) Verdict {
 	case strings.ContainsAny(input, ";&|<>()`$\r\n"):
 		return Ask
 	case slices.ContainsFunc(grants.list, covers):
+		return Allow
+	}
+	return Ask
+}
+
+// unreadable is the verdict on an input that no pattern can be held against.
+func unreadable(grants patterns, denials []string) Verdict {
+	if grants.wholeTool && len(denials) == 0 {
 		return Allow
 	}
 	return Ask

@@ -7,9 +7,10 @@ import (
 	"strings"
 )
 
+// decideScript applies rules such as Bash(git add *). One denied command denies
+// the script, and it is allowed only if each of its commands is.
 func decideScript(input string, grants patterns, denials []string) Verdict {
-	var rules shellRules
-	rules.wholeTool = grants.wholeTool
+	rules := shellRules{wholeTool: grants.wholeTool}
 	for _, pattern := range grants.list {
 		rules.grants = append(rules.grants, newShellGrant(pattern))
 	}
@@ -107,14 +108,13 @@ var (
 // Even printf and test can: they evaluate the subscript in a variable's name.
 func (c command) isRiskyBuiltin() bool {
 	args := c.words[1:]
-	hasGlob := c.fixed < len(c.words)
 	switch c.words[0] {
 	case "printf":
-		return hasGlob || slices.ContainsFunc(args, func(arg string) bool {
+		return c.hasGlob() || slices.ContainsFunc(args, func(arg string) bool {
 			return strings.HasPrefix(arg, "-v") || printfAssigns.MatchString(arg)
 		})
 	case "test", "[":
-		return hasGlob || slices.Contains(args, "-v") || slices.Contains(args, "-R")
+		return c.hasGlob() || slices.Contains(args, "-v") || slices.Contains(args, "-R")
 	}
 	return riskyBuiltins[c.words[0]]
 }

@@ -109,7 +109,7 @@ func newShellGrant(pattern string) shellGrant {
 
 // covers lets a glob stand only where the rule would take any words.
 func (g shellGrant) covers(c command) bool {
-	if c.fixed < len(c.words) && !g.takesAnyTail {
+	if c.hasGlob() && !g.takesAnyTail {
 		return false
 	}
 	words := c.words[:c.fixed]
@@ -166,8 +166,7 @@ func (d shellDenial) covers(c command, line string) bool {
 
 // mayCover reports whether c is close enough to the denial that the user should look.
 func (d shellDenial) mayCover(c command) bool {
-	hasGlob := c.fixed < len(c.words)
-	if hasGlob && (c.runsOthers() || d.program.MatchString(c.words[0])) {
+	if c.hasGlob() && (c.runsOthers() || d.program.MatchString(c.words[0])) {
 		return true
 	}
 	return d.scattered.MatchString(c.loosely())

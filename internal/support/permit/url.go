@@ -36,14 +36,6 @@ func decideURL(input string, grants patterns, denials []string) Verdict {
 	return Ask
 }
 
-// unreadable is the verdict on an input that no pattern can be held against.
-func unreadable(grants patterns, denials []string) Verdict {
-	if grants.wholeTool && len(denials) == 0 {
-		return Allow
-	}
-	return Ask
-}
-
 func foldHost(host string) string {
 	return strings.TrimSuffix(strings.ToLower(strings.TrimSpace(host)), ".")
 }
