@@ -81,7 +81,7 @@ func Compare(results []Result) Comparison {
 		if len(ours) == 0 || len(theirs) == 0 {
 			continue
 		}
-		differences = append(differences, passRate(ours)-passRate(theirs))
+		differences = append(differences, runs.passRate(Current)-runs.passRate(baseline))
 		c.Flagged = append(c.Flagged, unvarying(slices.Concat(ours, theirs))...)
 	}
 	if len(differences) > 0 {
@@ -138,7 +138,7 @@ func rateOf(cases []caseRuns, side Side) Rate {
 		if len(runs[side]) == 0 {
 			continue
 		}
-		sum += passRate(runs[side])
+		sum += runs.passRate(side)
 		rate.Cases++
 		rate.Runs += len(runs[side])
 	}
@@ -146,15 +146,24 @@ func rateOf(cases []caseRuns, side Side) Rate {
 	return rate
 }
 
-// passRate returns the share of checks that passed in runs of one case.
-func passRate(runs []Result) float64 {
-	var all Summary
-	for _, r := range runs {
+// passRate returns the share of one side's checks that passed. It is not rounded, as a [Summary]'s is.
+func (runs caseRuns) passRate(side Side) float64 {
+	checks := checksOf(runs[side], side)
+	return float64(checks.Passed) / float64(checks.Total)
+}
+
+// checksOf counts the verdicts of one side.
+func checksOf(results []Result, side Side) Summary {
+	var s Summary
+	for _, r := range results {
+		if r.Side() != side {
+			continue
+		}
 		for _, g := range r.Grades {
-			all.count(g.Passed)
+			s.count(g.Passed)
 		}
 	}
-	return float64(all.Passed) / float64(all.Total)
+	return s
 }
 
 // unvarying returns the checks on which all the runs of one case agree.

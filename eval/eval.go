@@ -6,14 +6,13 @@ package eval
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os/exec"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/skills/skills"
-	"github.com/skills/skills/internal/core/parallel"
 	"github.com/skills/skills/internal/core/text"
 	"github.com/skills/skills/internal/support/proc"
 )
@@ -36,8 +35,11 @@ func (f ModelFunc) Complete(ctx context.Context, prompt string) (string, error) 
 func Command(name string, args ...string) Model {
 	return ModelFunc(func(ctx context.Context, prompt string) (string, error) {
 		cmd := exec.CommandContext(ctx, name, args...)
-		stdout, stderr := proc.NewOutput(1<<20), proc.NewOutput(2<<10)
-		cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(prompt), stdout, stderr
+		stdout := proc.NewOutput(1 << 20)
+		stderr := proc.NewOutput(2 << 10)
+		cmd.Stdin = strings.NewReader(prompt)
+		cmd.Stdout = stdout
+		cmd.Stderr = stderr
 		if err := proc.Run(cmd); err != nil {
 			err = fmt.Errorf("the agent failed: %w", cmp.Or(ctx.Err(), err))
 			if said := text.Line(stderr.String()); said != "" {
@@ -66,86 +68,23 @@ type Options struct {
 	Against *skills.Skill
 }
 
+var errNoAnswer = errors.New("the model gave no answer")
+
 func (o Options) ask(ctx context.Context, m Model, prompt string) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, cmp.Or(o.Timeout, 10*time.Minute))
+	ctx, cancel := context.WithTimeout(ctx, o.timeout())
 	defer cancel()
 	answer, err := m.Complete(ctx, prompt)
 	// Some programs on Windows start their output with a byte order mark.
 	return strings.TrimPrefix(answer, "\uFEFF"), err
 }
 
+func (o Options) timeout() time.Duration { return cmp.Or(o.Timeout, 10*time.Minute) }
+
 func (o Options) workers() int { return cmp.Or(max(o.Workers, 0), 4) }
 
-// each does n runs in parallel. It goes on past a failed one, unless the first
-// few all fail, and returns the first failure.
+// each does n runs in parallel, and says why if some did not finish.
 func (o Options) each(ctx context.Context, n int, run func(i int) error) error {
-	t := tally{total: n, progress: o.Progress}
-	parallel.For(n, o.workers(), func(i int) {
-		if ctx.Err() == nil && !t.hopeless() {
-			t.add(run(i))
-		}
-	})
+	t := &tally{total: n, progress: o.Progress}
+	t.spread(ctx, n, o.workers(), func(i int) { t.add(run(i)) })
 	return t.err(ctx)
-}
-
-// A tally counts runs as they end.
-type tally struct {
-	total    int
-	progress func(done, total int)
-
-	mu           sync.Mutex
-	done, failed int
-	first        error
-}
-
-func (t *tally) add(err error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.done++
-	if err != nil {
-		t.first = cmp.Or(t.first, err)
-		t.failed++
-	}
-	if t.progress != nil {
-		t.progress(t.done, t.total)
-	}
-}
-
-// hopeless reports whether the first few runs have all failed.
-func (t *tally) hopeless() bool {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.failed >= 5 && t.failed == t.done
-}
-
-// err says, once the runs are over, why some did not finish.
-func (t *tally) err(ctx context.Context) error {
-	finished := t.done - t.failed
-	if finished == t.total {
-		return nil
-	}
-	return fmt.Errorf("eval: %d of %d runs finished: %w", finished, t.total, cmp.Or(ctx.Err(), t.first))
-}
-
-// A Ranking is where a search puts a skill for one prompt.
-type Ranking struct {
-	Query
-	Rank int    `json:"rank"` // from 1; 0 if not among the first ten
-	Top  string `json:"top"`  // the skill that came first, if any
-}
-
-// Rank reports where [skills.Registry.Search] ranks a skill for each query. It
-// measures shared words, and says nothing of what a model would choose.
-func Rank(r *skills.Registry, name string, queries []Query) []Ranking {
-	rankings := make([]Ranking, len(queries))
-	for i, q := range queries {
-		rankings[i].Query = q
-		for place, m := range r.Search(q.Query, 10) {
-			rankings[i].Top = cmp.Or(rankings[i].Top, m.Name)
-			if m.Name == name {
-				rankings[i].Rank = place + 1
-			}
-		}
-	}
-	return rankings
 }

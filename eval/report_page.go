@@ -196,20 +196,6 @@ func (l caseLayout) answer(results []Result, side Side, run int) answerView {
 	return view
 }
 
-// checksOf counts the verdicts of one side.
-func checksOf(results []Result, side Side) Summary {
-	var s Summary
-	for _, r := range results {
-		if r.Side() != side {
-			continue
-		}
-		for _, g := range r.Grades {
-			s.count(g.Passed)
-		}
-	}
-	return s
-}
-
 func scoreText(side Side, s Summary) string {
 	if s.Total == 0 {
 		return sideHeading(side) + ": no result"

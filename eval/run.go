@@ -73,11 +73,8 @@ func Run(ctx context.Context, m Model, skill *skills.Skill, suite *Suite, dir st
 		}
 	}
 	t := &tally{total: len(results), progress: opts.Progress}
-	parallel.For(len(results)/2, opts.workers(), func(i int) {
-		if ctx.Err() == nil && !t.hopeless() {
-			j.runPair(ctx, results[2*i:2*i+2], t)
-		}
-	})
+	pairs := slices.Collect(slices.Chunk(results, 2))
+	t.spread(ctx, len(pairs), opts.workers(), func(i int) { j.runPair(ctx, pairs[i], t) })
 	err = t.err(ctx)
 	results = slices.DeleteFunc(results, func(r Result) bool { return r.Grades == nil })
 	if len(results) > 0 {
@@ -206,7 +203,7 @@ func (j *job) judge(ctx context.Context, r *Result, folder string) error {
 	made := showAll(filepath.Join(folder, "outputs"))
 	// Silence would pass every check of what an answer must not do.
 	if strings.TrimSpace(r.Answer) == "" && made == "" {
-		return errors.New("the model gave no answer")
+		return errNoAnswer
 	}
 	neutral := relativeTo(append([]string{folder}, j.skillFolders...))
 	grades, err := j.grade(ctx, r.Case, neutral.Replace(r.Answer), neutral.Replace(made))

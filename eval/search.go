@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/skills/skills"
 	"github.com/skills/skills/conversation"
@@ -71,7 +70,7 @@ func ScoreSearch(ctx context.Context, r *skills.Registry, search conversation.Se
 	}
 	results := make([]searched, len(prompts))
 	err := opts.each(ctx, len(prompts), func(i int) error {
-		ctx, cancel := context.WithTimeout(ctx, cmp.Or(opts.Timeout, 10*time.Minute))
+		ctx, cancel := context.WithTimeout(ctx, opts.timeout())
 		defer cancel()
 		ctx = conversation.OnFallback(ctx, func(why error) { results[i].fallback = why })
 		matches, err := search(ctx, prompts[i].Query, 10)
@@ -143,4 +142,27 @@ func usableID(r *skills.Registry, name string) string {
 		return ""
 	}
 	return info.ID
+}
+
+// A Ranking is where a search puts a skill for one prompt.
+type Ranking struct {
+	Query
+	Rank int    `json:"rank"` // from 1; 0 if not among the first ten
+	Top  string `json:"top"`  // the skill that came first, if any
+}
+
+// Rank reports where [skills.Registry.Search] ranks a skill for each query. It
+// measures shared words, and says nothing of what a model would choose.
+func Rank(r *skills.Registry, name string, queries []Query) []Ranking {
+	rankings := make([]Ranking, len(queries))
+	for i, q := range queries {
+		rankings[i].Query = q
+		for place, m := range r.Search(q.Query, 10) {
+			rankings[i].Top = cmp.Or(rankings[i].Top, m.Name)
+			if m.Name == name {
+				rankings[i].Rank = place + 1
+			}
+		}
+	}
+	return rankings
 }

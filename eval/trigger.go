@@ -68,7 +68,7 @@ func Triggers(ctx context.Context, m Model, skill skills.Info, queries []Query, 
 			return err
 		}
 		if strings.TrimSpace(answer) == "" {
-			return errors.New("the model gave no answer")
+			return errNoAnswer
 		}
 		mu.Lock()
 		defer mu.Unlock()
