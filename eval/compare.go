@@ -96,14 +96,21 @@ func Compare(results []Result) Comparison {
 func CompareTriggers(current, earlier TriggerReport) Comparison {
 	var results []Result
 	ids := map[Query]int{}
-	for side, report := range []TriggerReport{current, earlier} {
+	add := func(report TriggerReport, side Side) {
 		for _, r := range report.Results {
 			if ids[r.Query] == 0 {
 				ids[r.Query] = len(ids) + 1
 			}
-			results = append(results, Result{Case: Case{ID: ids[r.Query]}, WithSkill: side == 0, Earlier: side == 1, Grades: []Grade{{Passed: r.Pass}}})
+			results = append(results, Result{
+				Case:      Case{ID: ids[r.Query]},
+				WithSkill: side == Current,
+				Earlier:   side == Earlier,
+				Grades:    []Grade{{Passed: r.Pass}},
+			})
 		}
 	}
+	add(current, Current)
+	add(earlier, Earlier)
 	c := Compare(results)
 	c.Baseline.Side = Earlier
 	c.Flagged = nil
