@@ -3,12 +3,9 @@ package script
 import (
 	"context"
 	"fmt"
-	"io"
-	"os"
 	"os/exec"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -96,15 +93,6 @@ func programName(interpreter []string) string {
 	return ""
 }
 
-// cacheVariables keep the runtimes' caches in dir. They would go to HOME, which is the work folder.
-func cacheVariables(dir string) []string {
-	var env []string
-	for _, name := range []string{"UV_CACHE_DIR", "UV_PYTHON_INSTALL_DIR", "DENO_DIR", "BUN_INSTALL_CACHE_DIR", "BUN_RUNTIME_TRANSPILER_CACHE_PATH"} {
-		env = append(env, name+"="+filepath.Join(dir, strings.ToLower(name)))
-	}
-	return env
-}
-
 // trustedDirs returns the folders of a PATH, without those where a script could have put a program.
 func trustedDirs(list string, shares []mount) []string {
 	isWritable := func(name string) bool {
@@ -144,64 +132,4 @@ func (l *launch) show(line *commandLine, shares []mount) (dirs []string) {
 	}
 	slices.Sort(dirs)
 	return dirs
-}
-
-var (
-	missingModule  = regexp.MustCompile(`(?:No module named|Cannot find (?:module|package)) '([^'./][^']{0,100})'`)
-	missingProgram = regexp.MustCompile(`env: ['‘]?([\w.+-]+)['’]?: No such file|: ([\w.+-]+): (?:command )?not found`)
-	missingLibrary = regexp.MustCompile(`([\w.+-]+): error while loading shared libraries`)
-	missingNetwork = regexp.MustCompile(`(?i)network (?:was|connectivity is) disabled|failure in name resolution|EAI_AGAIN|could not resolve host`)
-)
-
-// advise tells w what to install or grant, if the standard error of a failed script shows it.
-// sandbox is nil if the script ran without one.
-func (l *launch) advise(w io.Writer, said string, sandbox *Sandbox) {
-	module := missingModule.FindStringSubmatch(said)
-	program := missingProgram.FindStringSubmatch(said)
-	library := missingLibrary.FindStringSubmatch(said)
-	isOffline := sandbox != nil && !sandbox.Network
-	var advice string
-	switch {
-	case isOffline && missingNetwork.MatchString(said):
-		advice = "the script or its dependencies need the network. Grant it (Sandbox.Network, or --network)"
-	case module != nil && l.lacksUV:
-		advice = "the script lists its dependencies in a PEP 723 header. Install uv, which provides them"
-	case module != nil && sandbox != nil:
-		advice = "install the module " + module[1] + " for the system or in the skill's folder. The sandbox does not see one in the home folder"
-	case module != nil:
-		advice = "install the module " + module[1]
-	case program != nil && sandbox != nil:
-		advice = howToProvide(program[1] + program[2])
-	case library != nil && sandbox != nil:
-		advice = "the sandbox cannot see the libraries of " + library[1] + ". " + howToGrant
-	default:
-		return
-	}
-	fmt.Fprintf(w, "hint: %s.\n", advice)
-}
-
-const howToGrant = "Grant the folder that it is installed in, and PATH (Sandbox.ReadOnly and Env, or --read and --env)"
-
-// howToProvide says what to do about a program that a sandbox does not have.
-func howToProvide(program string) string {
-	if _, err := exec.LookPath(program); err != nil {
-		return "install " + program
-	}
-	return program + " is installed where the sandbox cannot see it. " + howToGrant
-}
-
-// variable returns the value that env gives name.
-func variable(env []string, name string) (value string) {
-	for _, entry := range env {
-		if rest, ok := strings.CutPrefix(entry, name+"="); ok {
-			value = rest
-		}
-	}
-	return value
-}
-
-// prepend returns env with dirs at the start of the list that name holds.
-func prepend(env []string, name string, dirs ...string) []string {
-	dirs = slices.Concat(dirs, filepath.SplitList(variable(env, name)))
-	return append(env, name+"="+strings.Join(dirs, string(os.PathListSeparator)))
 }

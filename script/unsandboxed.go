@@ -9,7 +9,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/skills/skills/internal/support/proc"
 )
@@ -57,21 +56,6 @@ func (u Unsandboxed) Run(ctx context.Context, job Job) (int, error) {
 		launch.advise(stderr, said.String(), nil)
 	}
 	return code, err
-}
-
-// maxSaid is how much of a script's standard error is searched for why it failed.
-const maxSaid = 8 << 10
-
-func environment(env, grants []string) []string {
-	env = append(env, "LANG=C.UTF-8", "PYTHONUNBUFFERED=1") // Python holds back what it prints to a pipe
-	for _, grant := range grants {
-		if strings.Contains(grant, "=") {
-			env = append(env, grant)
-		} else if value, ok := os.LookupEnv(grant); ok {
-			env = append(env, grant+"="+value)
-		}
-	}
-	return env
 }
 
 func exitCode(err error) (int, error) {
