@@ -19,7 +19,8 @@ func (c *commandLine) add(args ...string) { c.args = append(c.args, args...) }
 // pass takes f over, and returns the number that bubblewrap knows it by.
 func (c *commandLine) pass(f *os.File) string {
 	c.files = append(c.files, f)
-	return strconv.Itoa(2 + len(c.files))
+	const standardError = 2 // the extra files follow it
+	return strconv.Itoa(standardError + len(c.files))
 }
 
 // bind adds a mount of a host's path. Where it can, it hands bubblewrap the open

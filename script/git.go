@@ -41,7 +41,7 @@ var (
 // cleanGitConfig returns a Git configuration file with only [gitSettings], and no secret in a URL.
 // What it does not understand, or cannot read, is left out.
 func cleanGitConfig(name string) string {
-	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() {
+	if !isFile(name) {
 		return ""
 	}
 	file, err := os.Open(name)

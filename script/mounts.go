@@ -12,6 +12,9 @@ import (
 	"github.com/skills/skills/internal/core/withhold"
 )
 
+// A share is a folder or file of the host's that a script is given: the work folder, or
+// a grant. A guard is a stricter mount within a share, such as the cover on a credential.
+
 // maxMounts keeps bubblewrap, which reads the whole mount table for each mount, quick to start.
 const maxMounts = 1000
 
@@ -32,6 +35,14 @@ type mount struct {
 	at      string
 	access  access
 	granted bool // the user named it in ReadOnly or Writable
+}
+
+// placeOf returns where the sandbox shows a path of the host's that is within m.
+func (m mount) placeOf(host string) string { return path.Join(m.at, strings.TrimPrefix(host, m.host)) }
+
+// writableThrough reports whether a path of the host's is within a writable share.
+func writableThrough(shares []mount, host string) bool {
+	return slices.ContainsFunc(shares, func(share mount) bool { return share.access == writable && within(share.host, host) })
 }
 
 // shares returns the work folder, if it is the host's, and then the grants.
@@ -92,7 +103,7 @@ func planMounts(shares []mount, found *survey) ([]mount, error) {
 				continue
 			}
 			m := rules[host]
-			m.at = path.Join(share.at, strings.TrimPrefix(host, share.host))
+			m.at = share.placeOf(host)
 			table.add(m)
 		}
 	}
@@ -100,7 +111,7 @@ func planMounts(shares []mount, found *survey) ([]mount, error) {
 	for link := range found.links {
 		for _, share := range shares {
 			if within(share.host, link) {
-				table.pin(path.Join(share.at, strings.TrimPrefix(link, share.host)))
+				table.pin(share.placeOf(link))
 			}
 		}
 	}
@@ -120,7 +131,8 @@ func (t mountTable) add(m mount) {
 	}
 	t[m.at] = m
 	// What is hidden for its own name stays hidden wherever its folder goes.
-	if m.access < hiddenFile || !withhold.Credential(path.Base(m.at)) {
+	isHiddenByName := m.access >= hiddenFile && withhold.Credential(path.Base(m.at))
+	if !isHiddenByName {
 		t.pin(m.at)
 	}
 }

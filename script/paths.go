@@ -2,7 +2,6 @@ package script
 
 import (
 	"cmp"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -41,7 +40,10 @@ func (r redirection) apply(args []string) []string {
 	for i, arg := range args {
 		if moved, ok := r.path(arg); ok {
 			args[i] = moved
-		} else if name, value, ok := strings.Cut(arg, "="); ok && !strings.ContainsAny(name, " \n/") {
+			continue
+		}
+		name, value, hasValue := strings.Cut(arg, "=")
+		if hasValue && !strings.ContainsAny(name, " \n/") {
 			moved, _ := r.path(value)
 			args[i] = name + "=" + moved
 		}
@@ -96,6 +98,7 @@ func place(job Job, folder string) string {
 	return "/skill"
 }
 
+// planLayout gives each alias its meaning, the shorter paths first, since a link also serves all below it.
 func planLayout(job Job, shares []mount) layout {
 	l := layout{links: redirection{}, moved: redirection{}, shares: shares}
 	aliases := slices.Clone(job.Aliases)
@@ -103,7 +106,8 @@ func planLayout(job Job, shares []mount) layout {
 	for i, alias := range aliases {
 		_, isTaken := l.moved[alias.Path]
 		showsIt := func(outer Alias) bool { return outer.shows(alias) }
-		if isTaken || alias.Folder != job.Work && slices.ContainsFunc(aliases[:i], showsIt) {
+		isShownCopy := alias.Folder != job.Work && slices.ContainsFunc(aliases[:i], showsIt)
+		if isTaken || isShownCopy {
 			continue
 		}
 		l.add(job, alias)
@@ -121,6 +125,8 @@ func (a Alias) shows(inner Alias) bool {
 	return within(a.Path, inner.Path) && a.Original+strings.TrimPrefix(inner.Path, a.Path) == inner.Original
 }
 
+// add makes an alias work: by a mount if it lies among the system's files, by a link
+// if one can be made, and otherwise by replacing it in the arguments.
 func (l *layout) add(job Job, alias Alias) {
 	target := place(job, alias.Folder)
 	l.moved[alias.Path] = target
@@ -138,10 +144,12 @@ func (l *layout) add(job Job, alias Alias) {
 		return
 	}
 
+	// A grant below the work folder's link cannot be mounted at its own path, so it moves to where the link leads.
 	shares := slices.Clone(l.shares)
 	for i, share := range shares {
 		isInWork := target == "/work" && within(alias.Original, share.host)
-		if isInWork && share.at != alias.Path && within(alias.Path, share.at) {
+		isBelowLink := share.at != alias.Path && within(alias.Path, share.at)
+		if isInWork && isBelowLink {
 			shares[i].at = "/work" + strings.TrimPrefix(share.host, alias.Original)
 		}
 	}
@@ -163,10 +171,4 @@ func (l *layout) canLink(name string, shares []mount) bool {
 	}
 	overlaps := func(dir string) bool { return within(dir, name) || within(name, dir) }
 	return name != "/tmp" && !slices.ContainsFunc(taken, overlaps)
-}
-
-// isFile reports whether name leads to a regular file.
-func isFile(name string) bool {
-	info, err := os.Stat(name)
-	return err == nil && info.Mode().IsRegular()
 }

@@ -3,6 +3,7 @@ package script
 import (
 	"context"
 	"fmt"
+	"os"
 	"os/exec"
 	"path"
 	"path/filepath"
@@ -66,20 +67,32 @@ func (l *launch) chooseTypeScript(ctx context.Context, dirs []string) error {
 	return fmt.Errorf("%w: to run TypeScript, install node 22.6 or later, deno, bun or tsx, outside the work folder", exec.ErrNotFound)
 }
 
-// need records the first program of that name in dirs. With options, it must be a Node that knows them.
+// need records the first program of that name in dirs that accepts the options.
 func (l *launch) need(ctx context.Context, dirs []string, name string, options ...string) (found bool) {
 	for _, dir := range dirs {
 		program, err := exec.LookPath(filepath.Join(dir, name))
-		if err != nil || !filepath.IsAbs(program) || isBatchFile(program) {
+		if err != nil || !filepath.IsAbs(program) {
 			continue
 		}
-		if len(options) > 0 && exec.CommandContext(ctx, program, append(slices.Clone(options), "--version")...).Run() != nil {
+		if isBatchFile(program) || !accepts(ctx, program, options) {
 			continue
 		}
 		l.programs[name] = program
-		return name != "tsx" || l.need(ctx, dirs, "node")
+		if name == "tsx" { // it is itself a script for Node
+			return l.need(ctx, dirs, "node")
+		}
+		return true
 	}
 	return false
+}
+
+// accepts reports whether program knows the options, as an old Node may not.
+func accepts(ctx context.Context, program string, options []string) bool {
+	if len(options) == 0 {
+		return true
+	}
+	args := slices.Concat(options, []string{"--version"})
+	return exec.CommandContext(ctx, program, args...).Run() == nil
 }
 
 // programName returns the name of the program that an interpreter's command line starts, past any env.
@@ -95,9 +108,7 @@ func programName(interpreter []string) string {
 
 // trustedDirs returns the folders of a PATH, without those where a script could have put a program.
 func trustedDirs(list string, shares []mount) []string {
-	isWritable := func(name string) bool {
-		return slices.ContainsFunc(shares, func(share mount) bool { return share.access == writable && within(share.host, name) })
-	}
+	isWritable := func(name string) bool { return writableThrough(shares, name) }
 	return slices.DeleteFunc(filepath.SplitList(list), func(dir string) bool {
 		leadsIn := func(name string) bool { return isWritable(resolve(filepath.Join(dir, name))) }
 		return isWritable(dir) || isWritable(resolve(dir)) || slices.ContainsFunc(portable, leadsIn)
@@ -114,7 +125,8 @@ func (l *launch) show(line *commandLine, shares []mount) (dirs []string) {
 		dirs = append(dirs, path.Dir(at))
 
 		isGranted := slices.ContainsFunc(shares, func(share mount) bool { return share.at == share.host && within(share.at, program) })
-		if isGranted || slices.ContainsFunc(system, func(dir string) bool { return within(dir, program) }) {
+		isAmongSystem := slices.ContainsFunc(system, func(dir string) bool { return within(dir, program) })
+		if isGranted || isAmongSystem {
 			line.add("--symlink", program, at)
 			continue
 		}
@@ -126,10 +138,17 @@ func (l *launch) show(line *commandLine, shares []mount) (dirs []string) {
 			continue
 		}
 		line.add("--ro-bind", program, at)
-		if prefix := path.Dir(path.Dir(program)); isFile(prefix + "/conda-meta/history") { // conda links programs to ../lib
+		prefix := path.Dir(path.Dir(program))
+		if isFile(prefix + "/conda-meta/history") { // conda links programs to ../lib
 			line.add("--ro-bind-try", prefix+"/lib", top+"/lib")
 		}
 	}
 	slices.Sort(dirs)
 	return dirs
+}
+
+// isFile reports whether name leads to a regular file.
+func isFile(name string) bool {
+	info, err := os.Stat(name)
+	return err == nil && info.Mode().IsRegular()
 }

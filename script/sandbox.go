@@ -54,7 +54,8 @@ var system = []string{
 	"/etc/ssl/certs", "/etc/ssl/openssl.cnf", "/etc/pki/ca-trust", "/etc/pki/tls/certs",
 }
 
-// Run implements [Runner].
+// Run implements [Runner]. It looks through the folders that the script is given,
+// plans the mounts that guard them, runs the script, and undoes what no mount can prevent.
 func (s Sandbox) Run(ctx context.Context, job Job) (int, error) {
 	bwrap, err := exec.LookPath("bwrap")
 	if err != nil || runtime.GOOS != "linux" {
@@ -114,9 +115,29 @@ func (s Sandbox) variables(job Job) []string {
 // worksInMemory reports whether /work is a bounded file system that stands in for job.Work.
 func (s Sandbox) worksInMemory(job Job) bool { return job.Scratch && s.MaxScratch > 0 }
 
-// describe adds the options that lay out the sandbox.
+// describe adds the options that lay out the sandbox. Their order counts: a later mount covers an earlier one.
 func (s Sandbox) describe(line *commandLine, job Job, mounts []mount, links redirection) error {
 	line.add("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL")
+	if err := s.addSystem(line); err != nil {
+		return err
+	}
+	line.add("--ro-bind", job.Skill, "/skill")
+	if job.Plugin != "" {
+		line.add("--ro-bind", job.Plugin, "/plugin")
+	}
+	s.addScratch(line, job)
+	for name, target := range links {
+		line.add("--symlink", target, name)
+	}
+	if err := addMounts(line, mounts); err != nil {
+		return err
+	}
+	line.add("--chdir", "/work")
+	return nil
+}
+
+// addSystem adds what programs need of the host, and the network if it is granted.
+func (s Sandbox) addSystem(line *commandLine) error {
 	shared := system
 	// Programs look up their user and localhost. These stand in for the host's lists.
 	stubs := map[string]string{"/etc/passwd": fmt.Sprintf("skill:x:%d:%d::/work:/bin/sh\n", os.Getuid(), os.Getgid())}
@@ -134,14 +155,15 @@ func (s Sandbox) describe(line *commandLine, job Job, mounts []mount, links redi
 			return err
 		}
 	}
-	line.add("--proc", "/proc", "--dev", "/dev", "--ro-bind", job.Skill, "/skill")
-	if job.Plugin != "" {
-		line.add("--ro-bind", job.Plugin, "/plugin")
-	}
+	line.add("--proc", "/proc", "--dev", "/dev")
+	return nil
+}
 
+// addScratch adds the folders that live in memory.
+func (s Sandbox) addScratch(line *commandLine, job Job) {
 	scratch := []string{"/tmp", "/dev/shm"}
 	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(home, "/usr/") {
-		scratch = append(scratch, home)
+		scratch = append(scratch, home) // or it would show among the system's files
 	}
 	if s.worksInMemory(job) {
 		scratch = append(scratch, "/work")
@@ -152,11 +174,10 @@ func (s Sandbox) describe(line *commandLine, job Job, mounts []mount, links redi
 		}
 		line.add("--tmpfs", path)
 	}
+}
 
-	for name, target := range links {
-		line.add("--symlink", target, name)
-	}
-
+// addMounts adds the host's folders with their guards, and then makes the sandbox's own read-only.
+func addMounts(line *commandLine, mounts []mount) error {
 	// These turn read-only last, since a grant may need a mount point in them.
 	sealed := []string{"/dev", "/"}
 	for _, m := range mounts {
@@ -181,11 +202,13 @@ func (s Sandbox) describe(line *commandLine, job Job, mounts []mount, links redi
 	for _, path := range sealed {
 		line.add("--remount-ro", path)
 	}
-	line.add("--chdir", "/work")
 	return nil
 }
 
 // execute runs the script in the sandbox that line describes.
+//
+// Bubblewrap exits with the script's code, and with 1 if it fails itself. The two
+// are told apart by its status reports, which have an exit code only if the script ran.
 func (s Sandbox) execute(ctx context.Context, bwrap string, line *commandLine, job Job, launch *launch) (int, error) {
 	status, report, err := os.Pipe()
 	if err != nil {

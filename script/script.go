@@ -77,7 +77,7 @@ type Options struct {
 
 // A Result is how a script ended.
 type Result struct {
-	ExitCode int    `json:"exitCode"` // -1 if it timed out
+	ExitCode int    `json:"exitCode"` // -1 if it timed out, or a signal ended it outside a sandbox
 	TimedOut bool   `json:"timedOut,omitempty"`
 	Stdout   string `json:"stdout"`
 	Stderr   string `json:"stderr"`
@@ -116,7 +116,13 @@ func run(ctx context.Context, skill *skills.Skill, script string, args []string,
 	if opts.Work == "" {
 		return runInScratch(ctx, job, opts)
 	}
-	if job.Work, err = filepath.Abs(opts.Work); err != nil {
+	return runInWork(ctx, job, opts)
+}
+
+// runInWork runs a job in the folder that the caller gave.
+func runInWork(ctx context.Context, job Job, opts Options) (_ Result, err error) {
+	job.Work, err = filepath.Abs(opts.Work)
+	if err != nil {
 		return Result{}, err
 	}
 	work, err := filepath.EvalSymlinks(job.Work)
@@ -135,6 +141,7 @@ func run(ctx context.Context, skill *skills.Skill, script string, args []string,
 	return runJob(ctx, job, opts)
 }
 
+// runInScratch runs a job in a new, empty folder.
 func runInScratch(ctx context.Context, job Job, opts Options) (Result, error) {
 	work, err := os.MkdirTemp("", "skill-work")
 	if err != nil {

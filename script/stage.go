@@ -54,8 +54,8 @@ func (j *Job) stage(skill *skills.Skill, script, temp string) (err error) {
 	j.addAliases(j.Skill, skill.Dir, skill.BaseDir())
 
 	j.Script = j.relative(script)
-	isPlugins := isInPlugin && strings.HasPrefix(j.Script, "../")
-	if isPlugins {
+	isPluginScript := isInPlugin && strings.HasPrefix(j.Script, "../")
+	if isPluginScript {
 		j.Interpreter, err = interpreter(plugin.FS, path.Join(plugin.SkillPath, j.Script))
 	} else {
 		j.Interpreter, err = interpreter(files, j.Script)
@@ -65,12 +65,11 @@ func (j *Job) stage(skill *skills.Skill, script, temp string) (err error) {
 	}
 
 	if plugin != nil {
-		if err := copyFiles(j.Plugin, plugin.FS, plugin.SkillPath); err != nil {
-			// A plugin may be a whole repository, of which a skill's own script needs nothing.
-			isDispensable := errors.Is(err, skills.ErrTooLarge) && !isPlugins
-			if !isDispensable {
-				return err
-			}
+		err := copyFiles(j.Plugin, plugin.FS, plugin.SkillPath)
+		// A plugin may be a whole repository, of which a skill's own script needs nothing.
+		isDispensable := errors.Is(err, skills.ErrTooLarge) && !isPluginScript
+		if err != nil && !isDispensable {
+			return err
 		}
 		if err := os.MkdirAll(j.Plugin, 0o777); err != nil {
 			return err

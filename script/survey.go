@@ -22,6 +22,10 @@ const maxEntries = 2_000_000
 
 // A survey is what needs guarding in the folders that a script is given.
 // Its paths are the host's, absolute and slash-separated.
+//
+// A walk of the shares hides credentials at once, and locks repositories and skills
+// folders. A lock then spreads along links. Last, each lock that no grant lifts
+// becomes a read-only guard.
 type survey struct {
 	job    Job
 	shares []mount
@@ -39,10 +43,11 @@ type survey struct {
 	unlocked   map[string]bool // what would be locked, but is granted for writing
 	unlistable map[string]bool
 
+	// What the walk has met.
 	entries    int
 	allLinks   []string
 	skillDirs  []string
-	stores     []string
+	stores     []string        // folders called .store
 	hardLinked map[fileID]bool // hidden files that have other names
 	earlier    *survey         // when looking for changes, the survey from before the run
 }
@@ -78,40 +83,8 @@ func emptySurvey(job Job, shares []mount) *survey {
 // lie outside the shares, or around them, and still lead into them by a link.
 func (s *survey) findNamed() {
 	work := resolve(s.job.Work)
-	user := roots.User(volume.Disk, nil, "")
-	s.named = slices.Clone(user.Absent)
-	for _, src := range user.Folders {
-		s.named = append(s.named, src.Via)
-	}
-	for dir := work; dir != path.Dir(dir); dir = path.Dir(dir) {
-		for _, folder := range roots.ProjectFolders {
-			s.named = append(s.named, path.Join(dir, folder))
-		}
-	}
-
-	skill := resolve(s.job.Original)
-	rootIsKnown := skill == ""
-	for _, root := range s.job.Roots {
-		root, _ = filepath.Abs(root) // fails only without a current folder, where no relative path leads anywhere
-		target := resolve(root)
-		if target != "" && within(target, skill) {
-			rootIsKnown = true
-		}
-		if target != "" && within(target, work) {
-			s.openRoots[target] = true
-		} else {
-			s.named = append(s.named, root)
-		}
-	}
-	if parent := path.Dir(skill); !rootIsKnown && parent == work {
-		s.openRoots[parent] = true
-	} else if !rootIsKnown && !within(parent, work) {
-		s.named = append(s.named, parent)
-	}
-	if skill != "" {
-		s.locked[skill] = true
-	}
-
+	s.named = standardFolders(work)
+	s.noteRoots(work)
 	for _, dir := range s.named {
 		s.noteLoaded(dir)
 		entries, _ := os.ReadDir(dir) // most do not exist
@@ -120,6 +93,54 @@ func (s *survey) findNamed() {
 				s.allLinks = append(s.allLinks, path.Join(resolve(dir), entry.Name()))
 			}
 		}
+	}
+}
+
+// standardFolders returns the user's skills folders, and those of a project at work or above it.
+func standardFolders(work string) []string {
+	user := roots.User(volume.Disk, nil, "")
+	folders := slices.Clone(user.Absent)
+	for _, folder := range user.Folders {
+		folders = append(folders, folder.Via)
+	}
+	for dir := work; dir != path.Dir(dir); dir = path.Dir(dir) {
+		for _, folder := range roots.ProjectFolders {
+			folders = append(folders, path.Join(dir, folder))
+		}
+	}
+	return folders
+}
+
+// noteRoots records the job's skill and roots. A root that holds the work folder cannot
+// be read-only as a whole. The folder above the skill counts as a root, if no other holds it.
+func (s *survey) noteRoots(work string) {
+	skill := resolve(s.job.Original)
+	isInRoot := false
+	for _, root := range s.job.Roots {
+		root, _ = filepath.Abs(root) // fails only without a current folder, where no relative path leads anywhere
+		target := resolve(root)
+		exists := target != ""
+		if exists && within(target, skill) {
+			isInRoot = true
+		}
+		if exists && within(target, work) {
+			s.openRoots[target] = true
+		} else {
+			s.named = append(s.named, root)
+		}
+	}
+	if skill == "" {
+		return
+	}
+	s.locked[skill] = true
+	if isInRoot {
+		return
+	}
+	switch parent := path.Dir(skill); {
+	case parent == work:
+		s.openRoots[parent] = true
+	case !within(parent, work):
+		s.named = append(s.named, parent)
 	}
 }
 
@@ -262,15 +283,15 @@ func (s *survey) hide(name string, how access) {
 
 func (s *survey) noteLink(name string) {
 	if target, err := os.Readlink(name); err == nil {
-		s.links[path.Join(resolve(path.Dir(name)), path.Base(name))] = target
+		s.links[resolveAbove(name)] = target
 	}
 }
 
 // lockLinkTargets locks what the links in locked folders lead to: a skill that
 // is linked into a skills folder, or a hook that is kept among the project's files.
 func (s *survey) lockLinkTargets() {
-	for before := -1; before != len(s.locked); {
-		before = len(s.locked)
+	for {
+		before := len(s.locked)
 		for _, link := range s.allLinks {
 			if !withinAny(s.locked, link) {
 				continue
@@ -279,6 +300,9 @@ func (s *survey) lockLinkTargets() {
 			if target := resolve(link); target != "" && !within(target, link) {
 				s.locked[target] = true
 			}
+		}
+		if len(s.locked) == before { // or a folder that is now locked may hold more links
+			return
 		}
 	}
 }
@@ -316,10 +340,8 @@ func (s *survey) hideHardLinks(ctx context.Context) error {
 			if err != nil || !entry.Type().IsRegular() {
 				return ctx.Err() // what cannot be listed is already hidden
 			}
-			if info, err := entry.Info(); err == nil {
-				if id, ok := hardLinkID(info); ok && s.hardLinked[id] {
-					s.guards[name] = max(s.guards[name], hiddenFile)
-				}
+			if s.isOtherName(entry) {
+				s.guards[name] = max(s.guards[name], hiddenFile)
 			}
 			return nil
 		})
@@ -328,6 +350,16 @@ func (s *survey) hideHardLinks(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// isOtherName reports whether entry is a hard link to a hidden file.
+func (s *survey) isOtherName(entry fs.DirEntry) bool {
+	info, err := entry.Info()
+	if err != nil {
+		return false
+	}
+	id, hasOthers := hardLinkID(info)
+	return hasOthers && s.hardLinked[id]
 }
 
 // applyGrants turns locks into guards, except where the user granted writing.
@@ -361,3 +393,6 @@ func resolve(name string) string {
 	target, _ := filepath.EvalSymlinks(name)
 	return target
 }
+
+// resolveAbove returns name without links in its folders. It may itself be one.
+func resolveAbove(name string) string { return path.Join(resolve(path.Dir(name)), path.Base(name)) }

@@ -27,8 +27,8 @@ func (s *survey) undoChanges(ctx context.Context) (undone bool, err error) {
 	now.earlier = s
 	now.openRoots = s.openRoots
 	isGuarded := func(name string) bool {
-		isWritable := slices.ContainsFunc(canWrite, func(share mount) bool { return within(share.host, name) })
-		return isWritable && !withinAny(s.unlocked, name) && !now.isShared(name)
+		isGranted := withinAny(s.unlocked, name) || now.isShared(name)
+		return writableThrough(canWrite, name) && !isGranted
 	}
 
 	var errs []error
@@ -45,14 +45,15 @@ func (s *survey) undoChanges(ctx context.Context) (undone bool, err error) {
 	errs = append(errs, now.walkShares(ctx))
 	for _, name := range slices.Sorted(maps.Keys(now.loaded)) {
 		target := resolve(name) // an earlier step may have moved it
-		isKnown := s.loaded[name] == target || s.wasUnlistable(name)
+		isKnown := s.loaded[name] == target || withinAny(s.unlistable, name)
 		if target == "" || isKnown {
 			continue
 		}
 		// If the folder above is a link that leads out, only the link is the script's.
-		culprit := path.Join(resolve(path.Dir(name)), path.Base(name))
-		if _, isOld := s.links[path.Dir(name)]; !isOld && now.links[path.Dir(name)] != "" {
-			culprit = path.Dir(name)
+		culprit := resolveAbove(name)
+		above := path.Dir(name)
+		if isNewLink := s.links[above] == "" && now.links[above] != ""; isNewLink {
+			culprit = above
 		}
 		if isGuarded(culprit) {
 			undone = true
@@ -61,8 +62,6 @@ func (s *survey) undoChanges(ctx context.Context) (undone bool, err error) {
 	}
 	return undone, errors.Join(errs...)
 }
-
-func (s *survey) wasUnlistable(name string) bool { return withinAny(s.unlistable, name) }
 
 // setAside renames what is at name, so that no harness finds it, and says so on the script's standard error.
 func (s *survey) setAside(name string) error {
