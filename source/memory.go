@@ -68,16 +68,11 @@ func newStored(key string, files map[string]File) (stored, error) {
 		return stored{}, fmt.Errorf("the key is not a relative path with slashes: %w", fs.ErrInvalid)
 	}
 	own := make(map[string]File, len(files))
-	var markdown []byte
-	found := false
 	for name, file := range files {
 		file.Data = bytes.Clone(file.Data)
 		own[name] = file
-		if name == SkillFile || !found && strings.EqualFold(name, SkillFile) {
-			markdown = file.Data
-			found = true
-		}
 	}
+	markdown, found := skillFileOf(own)
 	if !found {
 		return stored{}, fmt.Errorf("it has no %s", SkillFile)
 	}
@@ -95,6 +90,19 @@ func newStored(key string, files map[string]File) (stored, error) {
 		Sidecar:      sidecar,
 	}
 	return stored{item: item, files: folder}, nil
+}
+
+// skillFileOf returns the content of SKILL.md, or else of a file with that name in another letter case.
+func skillFileOf(files map[string]File) (markdown []byte, found bool) {
+	if file, ok := files[SkillFile]; ok {
+		return file.Data, true
+	}
+	for name, file := range files {
+		if strings.EqualFold(name, SkillFile) {
+			return file.Data, true
+		}
+	}
+	return nil, false
 }
 
 // Delete removes the skill that was put with this name or key, and reports whether there was one.

@@ -46,7 +46,8 @@ type Problem struct {
 
 // An Item is one skill of a listing.
 type Item struct {
-	// Key is the skill's folder, such as "pdf" or "office/pdf". It is a path that [fs.ValidPath] accepts.
+	// Key is the skill's folder, such as "pdf" or "office/pdf". It is a path that
+	// [fs.ValidPath] accepts, with no backslash or NUL.
 	Key string
 	// Revision changes when the skill's SKILL.md or sidecar does. With "", the skill is read at every reload.
 	Revision string

@@ -79,7 +79,9 @@ func isMisnamed(key string, candidates map[string]*folder) bool {
 		return false
 	}
 	owner := ownerOf(key, candidates)
+	// A skill at the very top owns every key, but may still have other skills below it.
 	isInSkill := owner != nil && (owner.prefix != "" || prefix == "")
+	// Its folder is searched if a skill there would own the key.
 	isSearched := ownerOf(key, map[string]*folder{prefix: {}}) != nil
 	return isSearched && !isInSkill
 }

@@ -268,10 +268,13 @@ func (t *tester) checkConcurrentUse(ctx context.Context) error {
 			return err
 		}
 		_, _, got, err := t.readSkill(ctx, item)
-		if err == nil && !bytes.Equal(got, want) {
+		if err != nil {
+			return err
+		}
+		if !bytes.Equal(got, want) {
 			return fmt.Errorf("readers of %q get different bytes", item.Key)
 		}
-		return err
+		return nil
 	}
 	faults := make([]error, readers+1)
 	var wg sync.WaitGroup

@@ -58,8 +58,11 @@ func (t *tester) checkServed(ctx context.Context, key string, want files) error 
 		}
 	}
 	err = fs.WalkDir(folder, ".", func(name string, entry fs.DirEntry, err error) error {
-		if _, wanted := want[name]; err != nil || wanted || entry.IsDir() {
+		if err != nil {
 			return err
+		}
+		if _, wanted := want[name]; wanted || entry.IsDir() {
+			return nil
 		}
 		return fmt.Errorf("%q has %s, which was not put", key, name)
 	})
