@@ -40,7 +40,8 @@ func agent(ctx context.Context, c *conversation.Conversation, model, message str
 		if err != nil {
 			return "", err
 		}
-		params.Messages, input = append(params.Messages, reply.ToParam()), nil
+		params.Messages = append(params.Messages, reply.ToParam())
+		input = nil
 		answer := ""
 		for _, block := range reply.Content {
 			switch block := block.AsAny().(type) {

@@ -96,6 +96,14 @@ type request struct {
 // A handler returns what to send as JSON.
 type handler func(context.Context, request) (any, error)
 
+func (h handler) answer(ctx context.Context, w http.ResponseWriter, r *http.Request) (any, error) {
+	req, err := readRequest(w, r)
+	if err != nil {
+		return nil, err
+	}
+	return h(ctx, req)
+}
+
 func (s *service) upload(ctx context.Context, r request) (any, error) {
 	folder, err := bundle.Read(r.body)
 	if err != nil {
@@ -165,11 +173,7 @@ func (s *service) serve(h handler) http.HandlerFunc {
 		ctx, span := s.tracer.Start(ctx, r.Pattern)
 		defer span.End()
 
-		var answer any
-		req, err := readRequest(w, r)
-		if err == nil {
-			answer, err = h(ctx, req)
-		}
+		answer, err := h.answer(ctx, w, r)
 		if refused, ok := errors.AsType[refusal](err); ok {
 			http.Error(w, refused.Error(), refused.status)
 			return

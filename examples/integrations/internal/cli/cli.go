@@ -18,15 +18,18 @@ import (
 // MaxTurns is how often an agent lets the model call tools before it gives up.
 const MaxTurns = 20
 
+// An Agent answers one message with the named model.
+type Agent func(ctx context.Context, c *conversation.Conversation, model, message string) (string, error)
+
 // Main answers the message in the arguments, or else on standard input, with agent.
-func Main(keyVariable, model string, agent func(ctx context.Context, c *conversation.Conversation, model, message string) (string, error)) {
+func Main(keyVariable, model string, agent Agent) {
 	log.SetFlags(0)
 	if err := run(keyVariable, model, agent); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(keyVariable, model string, agent func(context.Context, *conversation.Conversation, string, string) (string, error)) error {
+func run(keyVariable, model string, agent Agent) error {
 	flag.StringVar(&model, "model", model, "the model")
 	root := flag.String("root", "", "a folder of skills, in place of the standard ones")
 	bare := flag.Bool("bare", false, "use no skills, as the model of skillctl eval")
@@ -55,8 +58,9 @@ func run(keyVariable, model string, agent func(context.Context, *conversation.Co
 		return err
 	}
 	answer, err := agent(ctx, conversation.New(registry, conversation.Options{}), model, message)
-	if err == nil {
-		fmt.Println(answer)
+	if err != nil {
+		return err
 	}
-	return err
+	fmt.Println(answer)
+	return nil
 }
