@@ -15,8 +15,12 @@ import (
 	"github.com/skills/skills/internal/core/volume"
 )
 
-// maxShown is how many characters of one file go into a prompt.
-const maxShown = 100_000
+// Limits on the files in a prompt.
+const (
+	maxShown    = 100_000      // characters of one file
+	maxAllShown = 4 * maxShown // bytes, after which no further file is added
+	maxRead     = 16 << 20     // bytes of a file that a run made
+)
 
 // relativeTo returns a replacer that takes folders out of the paths in a text.
 // A skill's folder, quoted in an answer, would tell the grader which version made it.
@@ -32,29 +36,45 @@ func relativeTo(folders []string) *strings.Replacer {
 	return strings.NewReplacer(pairs...)
 }
 
+// show returns a file as a prompt has it.
 func show(path string, data []byte) string {
-	content := text.Clip(text.Decode(data), maxShown)
 	if kind, binary := media.Type(path, data); binary {
-		content = fmt.Sprintf("(%d bytes of %s)", len(data), kind)
+		return fileElement(path, fmt.Sprintf("(%d bytes of %s)", len(data), kind))
 	}
+	return fileElement(path, text.Clip(text.Decode(data), maxShown))
+}
+
+func fileElement(path, content string) string {
 	return fmt.Sprintf("<file path=%q>\n%s\n</file>\n\n", path, content)
 }
 
 // showAll returns the first files that a run made, by their names within dir.
-func showAll(dir string) (s string) {
-	_ = fs.WalkDir(os.DirFS(dir), ".", func(name string, d fs.DirEntry, err error) error { // what cannot be read earns nothing
-		if len(s) > 4*maxShown {
-			s += "(There are more files.)\n"
+func showAll(dir string) string {
+	var shown strings.Builder
+	_ = fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.Type().IsRegular() {
+			return nil //nolint:nilerr // a folder that cannot be listed earns nothing
+		}
+		if shown.Len() > maxAllShown {
+			shown.WriteString("(There are more files.)\n")
 			return fs.SkipAll
 		}
-		if err == nil && d.Type().IsRegular() {
-			if data, err := volume.Disk.ReadFile(filepath.ToSlash(filepath.Join(dir, name)), 16<<20); err == nil {
-				s += show(name, data)
-			}
-		}
+		shown.WriteString(showMade(dir, name, entry))
 		return nil
 	})
-	return s
+	return shown.String()
+}
+
+// showMade returns one file of a run. If it cannot be shown, the grader still learns that it was made.
+func showMade(dir, name string, entry fs.DirEntry) string {
+	if info, err := entry.Info(); err == nil && info.Size() > maxRead {
+		return fileElement(name, fmt.Sprintf("(%d bytes, which is too large to show)", info.Size()))
+	}
+	data, err := volume.Disk.ReadFile(filepath.ToSlash(filepath.Join(dir, name)), maxRead)
+	if err != nil {
+		return fileElement(name, "(It cannot be read.)")
+	}
+	return show(name, data)
 }
 
 func (j *job) grade(ctx context.Context, c Case, answer, files string) ([]Grade, error) {
