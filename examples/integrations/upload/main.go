@@ -36,7 +36,11 @@ func run(ctx context.Context, args []string) (string, error) {
 	if len(args) < 2 {
 		return "", usage
 	}
-	skill, _, err := skills.Parse(os.DirFS(filepath.Dir(filepath.Clean(args[1]))), filepath.Base(args[1]))
+	dir, err := filepath.Abs(args[1])
+	if err != nil {
+		return "", err
+	}
+	skill, _, err := skills.Parse(os.DirFS(filepath.Dir(dir)), filepath.Base(dir))
 	switch {
 	case err != nil:
 		return "", err

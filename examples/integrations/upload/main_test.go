@@ -44,3 +44,14 @@ func TestOpenAI(t *testing.T) {
 	})
 	Equal(t, Must(run(t.Context(), []string{"openai", sample(t), "Brew."})), "Done.")
 }
+
+func TestFolderAbove(t *testing.T) {
+	stub.Serve(t, "ANTHROPIC", func(r *http.Request) string {
+		Contains(t, string(Must(io.ReadAll(r.Body))), `filename="tea/refs/a.md"`)
+		return `{"id": "skill_1"}`
+	})
+	t.Chdir(sample(t) + "/refs")
+	id, err := run(t.Context(), []string{"anthropic", ".."})
+	OK(t, err)
+	Equal(t, id, "skill_1")
+}
