@@ -4,6 +4,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/skills/skills/internal/core/roots"
@@ -78,11 +79,13 @@ func isWithheld(fence, link, target string) bool {
 
 func isSkillOrPlugin(dir string) bool { return isSkill(dir) || roots.HasManifest(dir) }
 
+// skillFileSpellings are tried one by one, since listing a folder for each
+// link and each skill below it would take quadratic time.
+var skillFileSpellings = []string{walk.FileName, "skill.md", "Skill.md", "SKILL.MD", "Skill.MD", "skill.MD"}
+
 func isSkill(dir string) bool {
-	for _, name := range []string{walk.FileName, strings.ToLower(walk.FileName)} {
-		if _, err := os.Lstat(volume.Join(dir, name)); err == nil {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(skillFileSpellings, func(name string) bool {
+		_, err := os.Lstat(volume.Join(dir, name))
+		return err == nil
+	})
 }

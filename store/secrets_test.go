@@ -50,6 +50,10 @@ func TestLinksToWithheldFilesAreNotCopied(t *testing.T) {
 			files:   Files{"src/shared/deep/.netrc": marker, "src/shared/.gitignore": "A", tea + "refs": "-> ../../../shared"},
 			skipped: "tea/refs/deep/.netrc", copied: Files{"refs/.gitignore": "A"},
 		},
+		"the top of a skill whose file is spelt otherwise": {
+			files:   Files{"src/kite/Skill.md": Skill("kite"), "src/kite/.local": marker, tea + "a.txt": "-> ../../../kite/.local"},
+			skipped: "tea/a.txt",
+		},
 		"the top of a linked skill": {
 			files:   Files{"src/.agents/skills/kite/SKILL.md": Skill("kite"), "src/.agents/skills/kite/.local": marker, tea + "kite": "-> ../../../.agents/skills/kite"},
 			skipped: "tea/kite/.local", copied: Files{"kite/SKILL.md": Skill("kite")},
