@@ -193,7 +193,7 @@ func (s *selection) recognize(name string, namesakes []offered) (skill offered, 
 	}
 	hasFiles := func(o offered) bool {
 		read, err := readFolder(o.info.Dir, s.checkout.Dir, s.dir, s.opts.LockFile)
-		return err == nil && sourceHash(read.files, read.caches) == locked.ComputedHash
+		return err == nil && locked.pins(read)
 	}
 	hasDescription := func(o offered) bool {
 		live, _, err := skills.Parse(os.DirFS(s.dir), name)
@@ -240,8 +240,8 @@ func (s *selection) read(o offered) candidate {
 // entryFor returns the lock file's entry for the skill at rel in the checkout.
 func (s *selection) entryFor(rel string, read folder) entry {
 	e := s.entry(s.src)
-	e.ComputedHash = sourceHash(read.files, read.caches)
-	e.ContentDigest = read.files.digest(false)
+	e.ComputedHash = sourceHash(e.hashed(read.files), e.hashed(read.caches))
+	e.ContentDigest = e.hashed(read.files).digest(false)
 	e.Commit = s.checkout.Commit
 	e.WellKnownDigest = s.checkout.Digests[rel]
 	isSourceItself := s.src.Kind == fetch.Local && rel == "."
@@ -279,7 +279,7 @@ func (f *fetcher) follow(ctx context.Context, name string, src fetch.Source, rep
 	if locked.ContentDigest == c.entry.ContentDigest {
 		c.entry.ComputedHash = locked.ComputedHash // a cache that comes or goes is no update
 	}
-	if !locked.pins(c) {
+	if !locked.pins(c.folder) {
 		s.nameBreaks([]candidate{c})
 	}
 	f.adopt(s.lock, &c)

@@ -128,7 +128,7 @@ func (now state) edits(upstream folder, fetchLocked func() content) comparison {
 	}
 	recorded := now.lastInstalled()
 	for _, installed := range []content{recorded, upstream.files} {
-		if installed != nil && isLocked(installed) {
+		if installed != nil && (locked.matchesSource(installed) || isLocked(installed)) {
 			return now.against(locked.asCopied(installed, now.files), recorded)
 		}
 	}
@@ -139,7 +139,7 @@ func (now state) edits(upstream folder, fetchLocked func() content) comparison {
 		return compare(recorded, now.files)
 	}
 	if fetchLocked != nil {
-		if installed := fetchLocked(); installed != nil && locked.matches(installed) {
+		if installed := fetchLocked(); installed != nil && locked.matchesSource(installed) {
 			return now.against(installed, recorded)
 		}
 	}
@@ -214,7 +214,7 @@ func findLocked(live, upstream content, isLocked func(content) bool) content {
 		return isUpstream
 	})
 	secrets := slices.DeleteFunc(slices.Clone(suspects), func(p string) bool { return !withhold.InSkill(p) })
-	guesses := [][]string{nil, secrets, suspects}
+	guesses := [][]string{nil, secrets, suspects, credentialsIn(live)}
 	for i, p := range suspects[:min(len(suspects), maxSuspects)] {
 		alsoThis := append(slices.Clone(secrets), p)
 		allButThis := slices.Delete(slices.Clone(suspects), i, i+1)

@@ -32,12 +32,12 @@ func sourceHash(files, caches content) string {
 	return computedHash(all)
 }
 
-// pins reports whether c is what e has locked.
-func (e entry) pins(c candidate) bool {
-	if e.isByCLI() {
-		return e.ComputedHash == c.entry.ComputedHash || e.matches(c.files)
+// pins reports whether a folder that was read from e's source is what e has locked.
+func (e entry) pins(source folder) bool {
+	if e.isByCLI() && (source.adopted || e.ComputedHash == sourceHash(source.files, source.caches)) {
+		return true
 	}
-	return e.matches(c.files)
+	return e.matchesSource(source.files)
 }
 
 // copiedByCLI reports whether live is as the skills CLI installed it under e.
@@ -79,7 +79,10 @@ func (f *fetcher) adopt(lock *lockFile, c *candidate) {
 	locked := entryOf(lock.skills[c.name])
 	sameOrigin := locked.Source == c.entry.Source && locked.Ref == c.entry.Ref
 	moved := locked.SkillPath != "" && c.entry.SkillPath != "" && locked.SkillPath != c.entry.SkillPath
-	if !locked.isByCLI() || !sameOrigin || moved || locked.ComputedHash != c.entry.ComputedHash {
+	if !locked.isByCLI() || !sameOrigin || moved {
+		return
+	}
+	if locked.ComputedHash != sourceHash(c.files, c.caches) {
 		return
 	}
 	live, err := readIfThere(filepath.Join(f.dir, c.name))

@@ -93,7 +93,7 @@ func (r *run) status(ctx context.Context, name string, opts StatusOptions) (Stat
 		status.Upstream = UpstreamWithdrawn
 	case opts.Offline || upstream.err != nil:
 		return status, upstream.err
-	case isCurrent || locked.pins(upstream):
+	case isCurrent || locked.pins(upstream.folder):
 		status.Upstream = UpstreamSame
 	default:
 		status.Upstream = UpstreamChanged

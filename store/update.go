@@ -139,7 +139,7 @@ func (r *run) addFrozen(ctx context.Context, name string) {
 		r.add(ctx, c)
 		return
 	}
-	if !locked.pins(c) {
+	if !locked.pins(c.folder) {
 		c.err = ErrMismatch
 		r.add(ctx, c).change.Command = r.command("update", quote(name))
 		return
