@@ -171,6 +171,27 @@ func TestACloneGoesOn(t *testing.T) {
 	Equal(t, story(t, c.Store, "water"), []string{"1 person written by hand", "2 agent Adds notes.md", "3 person removed"})
 }
 
+func TestAHiddenFileInAClone(t *testing.T) {
+	original := newCheckout(t, Files{".agents/skills/tea/SKILL.md": Skill("tea"), ".agents/skills/tea/.editorconfig": "root = true\n"})
+	approve(t, original.Store, addition("tea", "a.md"))
+	approve(t, original.Store, creation("kite"))
+	original.commit()
+	c := original.clone(t)
+
+	t.Run("is no new version of a person's skill", func(t *testing.T) {
+		asCloned := snapshot(c.Dir() + "/tea")
+		approve(t, c.Store, addition("tea", "b.md"))
+		Equal(t, story(t, c.Store, "tea"), []string{"1 person written by hand", "2 agent Adds a.md", "3 agent Adds b.md"})
+		Must(c.Rollback(t.Context(), "tea", 0))
+		Equal(t, snapshot(c.Dir()+"/tea"), asCloned)
+	})
+	t.Run("is a person's work in an agent's skill", func(t *testing.T) {
+		Write(t, c.Dir(), Files{"kite/.editorconfig": "root = true\n"})
+		approve(t, c.Store, addition("kite", "b.md"))
+		Equal(t, provenance(t, c.Store, "kite").AgentOnly, false)
+	})
+}
+
 func TestAFrozenInstallLeavesAClonesTrailAlone(t *testing.T) {
 	c := busyCheckout(t).clone(t)
 	OK(t, os.RemoveAll(c.Dir()+"/tea"))

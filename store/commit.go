@@ -21,7 +21,7 @@ type state struct {
 	history history
 	current record // the head that the folder is; zero if it changed outside review
 	lock    json.RawMessage
-	recall  func(digest string) (content, error) // reads a kept version
+	store   *Store // for its kept versions
 }
 
 func (s *Store) look(name string) (state, error) {
@@ -46,7 +46,7 @@ func (s *Store) lookWith(lock *lockFile, name string) (state, error) {
 }
 
 func (s *Store) stateOf(name string, h history, f folder, locked json.RawMessage) state {
-	now := state{folder: f, name: name, digest: f.files.digest(true), history: h, lock: locked, recall: s.recall}
+	now := state{folder: f, name: name, digest: f.files.digest(true), history: h, lock: locked, store: s}
 	now.current = s.matchingHead(now)
 	return now
 }

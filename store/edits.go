@@ -191,7 +191,7 @@ func (now state) lastInstalled() content {
 		if r.Origin != OriginSource {
 			continue
 		}
-		files, err := now.recall(now.history.keptAs(r)) // a damaged copy is none
+		files, err := now.store.recall(now.history.keptAs(r)) // a damaged copy is none
 		if madeElsewhere := errors.Is(err, fs.ErrNotExist); !madeElsewhere {
 			return files.without(now.history.addedTo(r))
 		}

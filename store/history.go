@@ -191,7 +191,7 @@ func (s *Store) after(was state, j journal, files fileSet) history {
 		return s.with(h, next, files, "")
 	}
 	replaced := was.current
-	if !was.hasOnlyRecorded() {
+	if was.needsRecord() {
 		h = s.with(h, record{Version: was.found(j.Version.Time)}, s.fileSetOf(was.name, was.files), "")
 		replaced = h.last()
 	}

@@ -205,3 +205,19 @@ func (now state) hasOnlyRecorded() bool {
 	}
 	return true
 }
+
+// needsRecord reports whether the folder must become a version of its own before it is replaced.
+//
+// If its record was made on another machine, this one cannot tell whether the private
+// files were there, and has no copy to lose: the folder becomes that record's copy. But they
+// must not pass for a source's, which an update deletes, nor for an agent's work.
+func (now state) needsRecord() bool {
+	if now.hasOnlyRecorded() {
+		return false
+	}
+	if !now.isRecorded() || now.current.Origin == OriginSource || now.history.isAgentOnly(now.current) {
+		return true
+	}
+	madeHere := now.store.isKept(now.history.keptAs(now.current))
+	return madeHere
+}

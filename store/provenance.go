@@ -70,14 +70,16 @@ func (s *Store) outermostSkill(rel string) string {
 }
 
 // byAgent reports whether the folder is as it is on record, and an agent wrote all that led to it.
-// A removal makes a fresh start, but a version that is brought back brings its past along.
 func (now state) byAgent() bool {
-	if now.files == nil || !now.hasOnlyRecorded() {
-		return false
-	}
+	return now.files != nil && now.hasOnlyRecorded() && now.history.isAgentOnly(now.current)
+}
+
+// isAgentOnly reports whether an agent wrote head and all that led to it.
+// A removal makes a fresh start, but a version that is brought back brings its past along.
+func (h history) isAgentOnly(head record) bool {
 	agentOnly := map[string]bool{} // by ID. A record that is missing is not.
 	byOthers := map[string]bool{}  // by digest
-	for _, r := range now.history.records {
+	for _, r := range h.records {
 		if r.Digest == "" {
 			agentOnly[r.ID] = true
 			continue
@@ -92,5 +94,5 @@ func (now state) byAgent() bool {
 		agentOnly[r.ID] = !isShared
 		byOthers[r.Digest] = isShared
 	}
-	return agentOnly[now.current.ID]
+	return agentOnly[head.ID]
 }

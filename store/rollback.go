@@ -49,7 +49,7 @@ func (s *Store) Rollback(ctx context.Context, name string, number int) (Version,
 // that only moved the lock file to a later commit is passed over, since it changed no file.
 func (now state) previous() int {
 	h := now.history
-	if !now.hasOnlyRecorded() {
+	if now.needsRecord() {
 		return h.last().Number
 	}
 	numbers := h.numbers()
