@@ -151,28 +151,38 @@ func (s *Store) dropProposal(id string) error {
 	return nil
 }
 
+// proposalRecords returns those that can be read, with an error that names any others.
+func (s *Store) proposalRecords() ([]proposalRecord, error) {
+	ids, err := s.stems("proposals", ".json")
+	if err != nil {
+		return nil, err
+	}
+	var records []proposalRecord
+	var failures []error
+	for _, id := range ids {
+		r, err := s.proposal(id)
+		if err != nil {
+			failures = append(failures, err)
+			continue
+		}
+		records = append(records, r)
+	}
+	return records, errors.Join(failures...)
+}
+
 // Proposals returns those that are pending, oldest first. One that cannot be
 // read is named in the error, and the others are still returned.
 func (s *Store) Proposals(ctx context.Context) ([]Proposal, error) {
 	var all []Proposal
 	err := s.reading(ctx, func() error {
-		ids, err := s.stems("proposals", ".json")
-		if err != nil {
-			return err
-		}
-		var failures []error
-		for _, id := range ids {
-			r, err := s.proposal(id)
-			if err != nil {
-				failures = append(failures, err)
-				continue
-			}
+		records, err := s.proposalRecords()
+		for _, r := range records {
 			// A skill that can no longer be read is not what the proposal started from.
 			now, err := s.look(r.Name)
 			r.Stale = err != nil || r.isStale(now)
 			all = append(all, r.Proposal)
 		}
-		return errors.Join(failures...)
+		return err
 	})
 	slices.SortFunc(all, func(a, b Proposal) int { return a.Time.Compare(b.Time) })
 	return all, err

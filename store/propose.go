@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 )
@@ -17,6 +18,7 @@ func refuse(format string, args ...any) error {
 
 // Propose checks an edit and keeps it for review. It fails with [ErrRefused] for
 // an installed skill, for a hidden or withheld file, and if the result would not load.
+// If the same change is pending already, it returns that proposal, with the edit's evidence added.
 func (s *Store) Propose(ctx context.Context, e Edit) (Proposal, error) {
 	p, _, err := s.propose(ctx, request{Edit: e, change: e.applyTo})
 	return p, err
@@ -48,7 +50,8 @@ func (s *Store) propose(ctx context.Context, req request) (p Proposal, applied b
 			return err
 		}
 		p = record.Proposal
-		applied = req.autoApply && req.Amends == "" && p.Caution == ""
+		waitsAlready := req.Amends != "" || exists(s.proposalPath(p.ID))
+		applied = req.autoApply && !waitsAlready && p.Caution == ""
 		if !applied {
 			return s.file(record, files, req.Amends)
 		}
@@ -91,9 +94,6 @@ func (s *Store) prepare(ctx context.Context, now state, req request) (proposalRe
 			return record, nil, err
 		}
 	}
-	if err := checkEvidence(record.Evidence); err != nil {
-		return record, nil, err
-	}
 
 	files, err := req.change(files)
 	if err != nil {
@@ -104,8 +104,27 @@ func (s *Store) prepare(ctx context.Context, now state, req request) (proposalRe
 		return record, nil, refuse("it changes nothing")
 	}
 	record.settleAction()
+	if same, found := s.sameProposal(record.Proposal); found {
+		same.addEvidence(record.Evidence)
+		same.Untrusted = cmp.Or(same.Untrusted, record.Untrusted)
+		record = same
+	}
+	if err := checkEvidence(record.Evidence); err != nil {
+		return record, nil, err
+	}
 	record.Caution, err = s.caution(ctx, record, now, files)
 	return record, files, err
+}
+
+// sameProposal returns the pending proposal that makes the same change as p.
+func (s *Store) sameProposal(p Proposal) (same proposalRecord, found bool) {
+	pending, _ := s.proposalRecords() // one that cannot be read cannot be approved
+	for _, other := range pending {
+		if other.Name == p.Name && other.Base == p.Base && other.Digest == p.Digest {
+			return other, true
+		}
+	}
+	return proposalRecord{}, false
 }
 
 // isInstalled reports whether the skill is a source's, which only an update may change.
@@ -120,8 +139,12 @@ func (s *Store) file(record proposalRecord, files content, amends string) error 
 	if err != nil {
 		return err
 	}
-	if amends == "" && len(pending) >= maxProposals {
+	isOneMore := amends == "" && !slices.Contains(pending, record.ID)
+	if isOneMore && len(pending) >= maxProposals {
 		return refuse("%d proposals are waiting already. Ask the user to review them", len(pending))
+	}
+	if amends == record.ID { // it added nothing
+		amends = ""
 	}
 	return steps(
 		func() error { return s.keep(files) },
