@@ -15,7 +15,7 @@ import (
 )
 
 // caution checks that a proposal's files load, and says why a person must look at them, if one must.
-func (s *Store) caution(ctx context.Context, r proposalRecord, now state, files content) (string, error) {
+func (s *Store) caution(ctx context.Context, r proposalRecord, now state, files content, neighbours *skills.Registry) (string, error) {
 	var reasons []string
 	if r.Untrusted != "" {
 		reasons = append(reasons, "its author had been shown text that nobody reviewed: "+r.Untrusted)
@@ -34,7 +34,7 @@ func (s *Store) caution(ctx context.Context, r proposalRecord, now state, files 
 	if skill, err := now.files.parse(now.name); err == nil { // otherwise it is new, or being repaired
 		before = skill
 	}
-	found, err := s.inspect(ctx, now, files)
+	found, err := s.inspect(ctx, now, files, neighbours)
 	if err != nil {
 		return "", err
 	}

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"github.com/skills/skills"
 )
 
 // ErrLint is a proposal that would give a skill lint errors which it does not have now.
@@ -38,12 +40,20 @@ func (s *Store) Decide(ctx context.Context, id string, d Decision) (Version, err
 	case !exists(s.proposalPath(id)):
 		return Version{}, wrap(op, id, errNotPending)
 	}
+	if !d.Approve {
+		return Version{}, wrap(op, id, s.writing(ctx, func() error { return s.reject(id, d.Reason) }))
+	}
+	p, err := s.proposal(id) // an ID never stands for another change, so this needs no lock
+	if err != nil {
+		return Version{}, wrap(op, id, err)
+	}
+	neighbours, err := s.neighboursFor(ctx, p.Action, p.Name)
+	if err != nil {
+		return Version{}, wrap(op, id, err)
+	}
 	var v Version
-	err := s.writing(ctx, func() (err error) {
-		if !d.Approve {
-			return s.reject(id, proseForGit(d.Reason))
-		}
-		v, err = s.approve(ctx, id, d)
+	err = s.writing(ctx, func() (err error) {
+		v, err = s.approve(ctx, id, d, neighbours)
 		return err
 	})
 	return v, wrap(op, id, err)
@@ -60,7 +70,7 @@ func (s *Store) Reject(ctx context.Context, id string) error {
 	return err
 }
 
-func (s *Store) approve(ctx context.Context, id string, d Decision) (Version, error) {
+func (s *Store) approve(ctx context.Context, id string, d Decision, neighbours *skills.Registry) (Version, error) {
 	p, err := s.pending(id)
 	if err != nil {
 		return Version{}, err
@@ -68,7 +78,7 @@ func (s *Store) approve(ctx context.Context, id string, d Decision) (Version, er
 	if p.Stale {
 		return Version{}, ErrStale
 	}
-	found, err := s.inspect(ctx, p.now, p.files)
+	found, err := s.inspect(ctx, p.now, p.files, neighbours)
 	if err != nil {
 		return Version{}, err
 	}

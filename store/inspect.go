@@ -21,13 +21,9 @@ type inspection struct {
 //
 // An error that the skill already has is not held against the proposal. Otherwise every
 // small repair to a faulty skill would need the flag, and people would pass it by habit.
-func (s *Store) inspect(ctx context.Context, now state, files content) (inspection, error) {
+func (s *Store) inspect(ctx context.Context, now state, files content, neighbours *skills.Registry) (inspection, error) {
 	if files == nil {
 		return inspection{}, nil
-	}
-	neighbours, err := s.neighbours(ctx, now.name)
-	if err != nil {
-		return inspection{}, err
 	}
 	skill, findings, err := s.lintInPlace(ctx, now.name, files, neighbours)
 	if err != nil {

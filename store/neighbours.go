@@ -20,6 +20,15 @@ func (s *Store) neighbours(ctx context.Context, name string) (*skills.Registry, 
 	return r.Filter(func(info skills.Info) bool { return info.Dir != own }), nil
 }
 
+// neighboursFor returns the skills that a change is linted among, or nil for an archive, which is not linted.
+// A large catalog takes long to load, so it is called before the store is locked.
+func (s *Store) neighboursFor(ctx context.Context, action Action, name string) (*skills.Registry, error) {
+	if action == Archive {
+		return nil, nil
+	}
+	return s.neighbours(ctx, name)
+}
+
 // lintInPlace loads and lints files as they would be in the folder called name, among neighbours.
 //
 // Lint follows links on the disk, and a proposal must not be put where a registry would

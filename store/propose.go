@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/skills/skills"
 )
 
 const maxProposals = 100
@@ -40,12 +42,17 @@ func (s *Store) propose(ctx context.Context, req request) (p Proposal, applied b
 	if err := s.checkFolder(req.Name); err != nil {
 		return Proposal{}, false, err
 	}
+	op := cmp.Or(string(req.Action), "propose")
+	neighbours, err := s.neighboursFor(ctx, req.Action, req.Name)
+	if err != nil {
+		return Proposal{}, false, wrap(op, req.Name, err)
+	}
 	err = s.writing(ctx, func() error {
 		now, err := s.look(req.Name)
 		if err != nil {
 			return err
 		}
-		record, files, err := s.prepare(ctx, now, req)
+		record, files, err := s.prepare(ctx, now, req, neighbours)
 		if err != nil {
 			return err
 		}
@@ -59,13 +66,13 @@ func (s *Store) propose(ctx context.Context, req request) (p Proposal, applied b
 		return err
 	})
 	if err != nil {
-		return Proposal{}, false, wrap(cmp.Or(string(req.Action), "propose"), req.Name, err)
+		return Proposal{}, false, wrap(op, req.Name, err)
 	}
 	return p, applied, nil
 }
 
 // prepare works out the proposal for a request, and the files that it leads to. It writes nothing.
-func (s *Store) prepare(ctx context.Context, now state, req request) (proposalRecord, content, error) {
+func (s *Store) prepare(ctx context.Context, now state, req request, neighbours *skills.Registry) (proposalRecord, content, error) {
 	if now.isInstalled() {
 		return proposalRecord{}, nil, refuse("it is installed from a source, and an agent may not change it. Create a skill of another name")
 	}
@@ -112,7 +119,7 @@ func (s *Store) prepare(ctx context.Context, now state, req request) (proposalRe
 	if err := checkEvidence(record.Evidence); err != nil {
 		return record, nil, err
 	}
-	record.Caution, err = s.caution(ctx, record, now, files)
+	record.Caution, err = s.caution(ctx, record, now, files, neighbours)
 	return record, files, err
 }
 

@@ -67,7 +67,11 @@ func (s *Store) Review(ctx context.Context, id string) (Review, error) {
 		HasEvals:   !p.Stale && p.hasEvals(),
 		Evaluation: p.Evaluation,
 	}
-	found, err := s.inspect(ctx, p.now, p.files)
+	neighbours, err := s.neighboursFor(ctx, p.Action, p.Name)
+	if err != nil {
+		return Review{}, wrap("review", id, err)
+	}
+	found, err := s.inspect(ctx, p.now, p.files, neighbours)
 	if err != nil {
 		return Review{}, wrap("review", id, err)
 	}
