@@ -84,7 +84,7 @@ func (s *Store) top() string {
 // isUsers reports whether this is the user's store, and not a project's.
 func (s *Store) isUsers() bool {
 	dir, err := UserDir()
-	return err == nil && s.top() != "" && resolved(filepath.Dir(filepath.Dir(dir))) == resolved(s.top())
+	return err == nil && s.top() != "" && resolve(filepath.Dir(filepath.Dir(dir))) == resolve(s.top())
 }
 
 // folderOf returns the skills folder that h has beside this store, and whether h reads the store by itself.
@@ -121,20 +121,14 @@ func (s *Store) agentFolders(agents []string) ([]agentFolder, error) {
 	return folders, nil
 }
 
-// resolved returns path without links, as far as it exists.
-func resolved(path string) string {
-	target, _ := volume.Disk.Resolve(filepath.ToSlash(path), nil)
-	return filepath.FromSlash(target)
-}
-
 // reaches reports whether path leads to the skill's folder, which need not exist.
-func (s *Store) reaches(path, name string) bool { return resolved(path) == filepath.Join(s.dir, name) }
+func (s *Store) reaches(path, name string) bool { return resolve(path) == filepath.Join(s.dir, name) }
 
 // makeLink links the skill into dir.
 func (s *Store) makeLink(dir, name string) error {
-	dir = resolved(dir) // a relative link starts from where it really is
+	dir = resolve(dir) // a relative link starts from where it really is
 	// A stranger's repository must not have its skills shown to every other project.
-	if !s.isUsers() && !volume.Within(filepath.ToSlash(resolved(s.top())), filepath.ToSlash(dir)) {
+	if !s.isUsers() && !volume.Within(filepath.ToSlash(resolve(s.top())), filepath.ToSlash(dir)) {
 		return errors.New("its folder is a link that leads out of the project")
 	}
 	link := filepath.Join(dir, name)

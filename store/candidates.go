@@ -63,7 +63,7 @@ func (f *fetcher) selectFrom(ctx context.Context, src fetch.Source, report *Repo
 
 // skip names a path of the checkout in the report.
 func (s *selection) skip(p, why string) {
-	rel, _ := relTo(s.checkout, p)
+	rel, _ := within(s.checkout.Dir, p)
 	s.report.Skipped = append(s.report.Skipped, text.Line(rel+": "+strings.ReplaceAll(why, s.checkout.Dir, ".")))
 }
 
@@ -188,7 +188,7 @@ func (s *selection) recognize(name string, namesakes []offered) (skill offered, 
 	}
 	locked := entryOf(s.lock.skills[name])
 	hasPath := func(o offered) bool {
-		rel, _ := relTo(s.checkout, o.info.Dir)
+		rel, _ := within(s.checkout.Dir, o.info.Dir)
 		return path.Join(rel, walk.FileName) == locked.SkillPath
 	}
 	hasFiles := func(o offered) bool {
@@ -215,7 +215,7 @@ func (o offered) isInternal() bool {
 // read returns a skill's files, or in the candidate why it cannot.
 func (s *selection) read(o offered) candidate {
 	c := candidate{name: o.name, dir: o.info.Dir}
-	rel, inside := relTo(s.checkout, c.dir)
+	rel, inside := within(s.checkout.Dir, c.dir)
 	if !inside {
 		c.err = fmt.Errorf("a link to the skill %s: %w", c.name, skills.ErrOutside)
 		return c

@@ -18,6 +18,7 @@ import (
 	"github.com/skills/skills/internal/core/volume"
 	"github.com/skills/skills/internal/core/walk"
 	"github.com/skills/skills/internal/core/withhold"
+	"github.com/skills/skills/internal/support/local"
 	"github.com/skills/skills/internal/support/spec"
 )
 
@@ -73,20 +74,15 @@ func (s *Store) draftFolder(given string) (string, error) {
 		return "", err
 	}
 	dir := resolve(abs)
-	rel, inside := volume.Rel(filepath.ToSlash(s.dir), filepath.ToSlash(dir))
+	rel, inside := within(s.dir, dir)
 	isVisible := rel == "." || !isHiddenPath(rel)
 	if inside && isVisible {
 		return "", refuse("it is inside %s, so agents see it already, without review. Write the skill in a folder elsewhere, and propose that", s.dir)
 	}
-	if !holdsSkillFile(dir) {
+	if !local.IsSkill(dir) {
 		return "", fmt.Errorf("%w: there is no %s in it", skills.ErrNotFound, walk.FileName)
 	}
 	return dir, nil
-}
-
-func holdsSkillFile(dir string) bool {
-	entries, _ := os.ReadDir(dir) // one that cannot be listed has none to read
-	return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return walk.IsSkillFile(e.Name()) })
 }
 
 // isOffLimits reports whether a path within a skill is one that an agent neither writes nor deletes.
@@ -158,7 +154,7 @@ func offLimitsIn(ctx context.Context, dir string) ([]string, error) {
 
 func leadsOffLimits(dir, link string) bool {
 	target := resolve(filepath.Join(dir, link))
-	rel, inside := volume.Rel(filepath.ToSlash(dir), filepath.ToSlash(target))
+	rel, inside := within(dir, target)
 	return inside && rel != "." && isOffLimits(rel)
 }
 
@@ -221,7 +217,7 @@ func (s *Store) placesOf(ctx context.Context, name string) ([]string, error) {
 
 // placeOf returns the store's name for a skill, if its folder is within the store's.
 func (s *Store) placeOf(info skills.Info) (name string, inStore bool) {
-	name, inside := volume.Rel(filepath.ToSlash(s.dir), filepath.ToSlash(info.Dir))
+	name, inside := within(s.dir, info.Dir)
 	return name, inside && info.Plugin == "" && !isHiddenPath(name)
 }
 

@@ -45,10 +45,6 @@ type offered struct {
 // ownName returns a skill's name without its plugin's.
 func ownName(info skills.Info) string { return strings.TrimPrefix(info.Name, info.Plugin+":") }
 
-func relTo(c fetch.Checkout, p string) (string, bool) {
-	return volume.Rel(filepath.ToSlash(c.Dir), filepath.ToSlash(p))
-}
-
 func (f *fetcher) offer(ctx context.Context, c fetch.Checkout, folder string) (*offer, error) {
 	if folder != "" && !filepath.IsLocal(folder) {
 		return nil, fmt.Errorf("the folder %s: %w", folder, skills.ErrOutside)
@@ -70,7 +66,7 @@ func (f *fetcher) offer(ctx context.Context, c fetch.Checkout, folder string) (*
 	}
 	for i := range o.skills {
 		skill := &o.skills[i]
-		rel, inside := relTo(c, skill.info.Dir)
+		rel, inside := within(c.Dir, skill.info.Dir)
 		if !inside { // its header is not the source's to show
 			skill.info.Name = filepath.Base(skill.info.Dir)
 		}
@@ -166,7 +162,7 @@ func (o *offer) markBorrowed(dir string) {
 	}
 	for i := range o.skills {
 		skill := &o.skills[i]
-		rel, _ := volume.Rel(filepath.ToSlash(dir), filepath.ToSlash(skill.info.Dir))
+		rel, _ := within(dir, skill.info.Dir)
 		forAgents := rel != "." && strings.HasPrefix(rel, ".")
 		isLocked := theirs.byKey[ownName(skill.info)] != nil || theirs.skills[filepath.Base(skill.info.Dir)] != nil
 		if forAgents && isLocked {

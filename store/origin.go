@@ -18,7 +18,7 @@ import (
 // is [OriginPerson], or [OriginSource] in a plugin; one whose record cannot be
 // read is [OriginAgent], the least trusted.
 func (s *Store) Origin(info skills.Info) Origin {
-	rel, inside := volume.Rel(filepath.ToSlash(s.dir), filepath.ToSlash(info.Dir))
+	rel, inside := within(s.dir, info.Dir)
 	if !inside && info.Plugin != "" {
 		return OriginSource
 	}

@@ -5,7 +5,6 @@ import (
 	"path/filepath"
 
 	"github.com/skills/skills"
-	"github.com/skills/skills/internal/core/volume"
 )
 
 // Provenance is what the store's records say of a skill, set against its files.
@@ -27,7 +26,7 @@ type Provenance struct {
 // skill's Name and [Store.Origin].
 func (s *Store) Provenance(ctx context.Context, info skills.Info) (Provenance, error) {
 	p := Provenance{Origin: s.Origin(info)}
-	rel, inside := volume.Rel(filepath.ToSlash(s.dir), filepath.ToSlash(info.Dir))
+	rel, inside := within(s.dir, info.Dir)
 	if !inside {
 		return p, nil
 	}

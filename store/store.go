@@ -99,7 +99,7 @@ func defaultLockFile(dir string) string {
 	if user, _ := UserDir(); dir == user {
 		return filepath.Join(filepath.Dir(dir), lockName)
 	}
-	top, _ := strings.CutSuffix(dir, filepath.FromSlash("/.agents/skills"))
+	top, _ := strings.CutSuffix(dir, filepath.FromSlash("/"+roots.SharedFolder))
 	return filepath.Join(top, lockName)
 }
 
@@ -107,6 +107,11 @@ func defaultLockFile(dir string) string {
 func resolve(path string) string {
 	resolved, _ := volume.Disk.Resolve(filepath.ToSlash(path), nil)
 	return filepath.FromSlash(resolved)
+}
+
+// within returns path from dir, with slashes, and whether it is in or below dir.
+func within(dir, path string) (rel string, inside bool) {
+	return volume.Rel(filepath.ToSlash(dir), filepath.ToSlash(path))
 }
 
 // ProjectDir returns the .agents/skills of the project that dir is in: beside the
@@ -121,13 +126,13 @@ func ProjectDir(dir string) (string, error) {
 			break
 		}
 	}
-	return filepath.Join(dir, ".agents", "skills"), nil
+	return filepath.Join(dir, roots.SharedFolder), nil
 }
 
 // UserDir returns ~/.agents/skills.
 func UserDir() (string, error) {
 	home, err := os.UserHomeDir()
-	return filepath.Join(home, ".agents", "skills"), err
+	return filepath.Join(home, roots.SharedFolder), err
 }
 
 // Dir returns the skills folder, absolute and without links.

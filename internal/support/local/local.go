@@ -49,7 +49,7 @@ func Load(ctx context.Context, dir string) (*Tree, error) {
 	}
 	t := &Tree{Dir: filepath.FromSlash(abs)}
 	opts := skills.Options{Roots: []skills.Root{skills.Dir(abs)}, Index: skills.IndexOptions{Budget: -1}}
-	single := isSkill(abs)
+	single := IsSkill(abs)
 	isPlugin := !single && roots.HasManifest(abs)
 	if single {
 		opts.Limits.Depth = 1
@@ -113,8 +113,9 @@ func Load(ctx context.Context, dir string) (*Tree, error) {
 	return t, nil
 }
 
-func isSkill(dir string) bool {
-	entries, _ := os.ReadDir(dir) // New reports a failure
+// IsSkill reports whether dir has a SKILL.md, in any letter case.
+func IsSkill(dir string) bool {
+	entries, _ := os.ReadDir(dir) // one that cannot be listed has none to read
 	return slices.ContainsFunc(entries, func(e os.DirEntry) bool { return walk.IsSkillFile(e.Name()) })
 }
 
