@@ -160,11 +160,7 @@ func (s *Store) forgetIfStranded(name string) error {
 	if !exists(path) {
 		path = s.trailPath(name)
 	}
-	err = atomicfile.Remove(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	return err
+	return removeRecord(path)
 }
 
 // clearArrivals removes what never arrived, and the records that its writer left half written.

@@ -3,18 +3,10 @@ package store
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
-	"fmt"
-	"io/fs"
 	"maps"
-	"os"
 
-	"github.com/skills/skills/internal/core/jsonfile"
 	"github.com/skills/skills/internal/support/atomicfile"
 )
-
-// format is the version of every record in .store.
-const format = 1
 
 const localFolder = "local"
 
@@ -131,23 +123,4 @@ func (s *Store) writeLocal(name string, l localRecord) error {
 		return err
 	}
 	return atomicfile.WriteJSON(s.localPath(name), l)
-}
-
-// readRecord decodes a record into v, whose Format it checks. A missing one leaves v as it is.
-func readRecord(path string, v any) (found bool, err error) {
-	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return false, nil
-	}
-	var head struct{ Format int }
-	if err == nil {
-		err = jsonfile.Decode(data, &head)
-	}
-	if err == nil && head.Format != format {
-		err = fmt.Errorf("it has format %d, and this release reads %d", head.Format, format)
-	}
-	if err = cmp.Or(err, jsonfile.Decode(data, v)); err != nil {
-		return false, fmt.Errorf("%s: %w", path, err)
-	}
-	return true, nil
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"path/filepath"
 	"slices"
 	"time"
@@ -124,6 +123,8 @@ var errNotPending = fmt.Errorf("%w among the pending proposals", skills.ErrNotFo
 
 func (s *Store) proposalPath(id string) string { return s.path("proposals", filepath.Base(id)+".json") }
 
+func (s *Store) proposalIDs() ([]string, error) { return stemsIn(s.path("proposals"), ".json") }
+
 func (s *Store) proposal(id string) (proposalRecord, error) {
 	var r proposalRecord
 	found, err := readRecord(s.proposalPath(id), &r)
@@ -145,15 +146,12 @@ func (s *Store) dropProposal(id string) error {
 	if id == "" {
 		return nil
 	}
-	if err := atomicfile.Remove(s.proposalPath(id)); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
+	return removeRecord(s.proposalPath(id))
 }
 
 // proposalRecords returns those that can be read, with an error that names any others.
 func (s *Store) proposalRecords() ([]proposalRecord, error) {
-	ids, err := s.stems("proposals", ".json")
+	ids, err := s.proposalIDs()
 	if err != nil {
 		return nil, err
 	}

@@ -142,7 +142,7 @@ func (now state) isInstalled() bool {
 
 // file keeps a proposal for review, in place of the one that it amends, if any.
 func (s *Store) file(record proposalRecord, files content, amends string) error {
-	pending, err := s.stems("proposals", ".json")
+	pending, err := s.proposalIDs()
 	if err != nil {
 		return err
 	}

@@ -4,10 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/skills/skills/internal/support/atomicfile"
 )
@@ -64,21 +62,6 @@ func (s *Store) Prune(ctx context.Context, opts PruneOptions) (Pruned, error) {
 	return pruned, wrap("prune", s.dir, err)
 }
 
-// stems returns the names, less ext, of the files that have it in one of the store's own folders.
-func (s *Store) stems(folder, ext string) ([]string, error) {
-	entries, err := os.ReadDir(s.path(folder))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	var stems []string
-	for _, e := range entries {
-		if stem, ok := strings.CutSuffix(e.Name(), ext); ok && !strings.HasPrefix(e.Name(), ".") {
-			stems = append(stems, stem)
-		}
-	}
-	return stems, nil
-}
-
 func (s *Store) histories() (map[string]history, error) {
 	names, err := s.recordedNames()
 	if err != nil {
@@ -117,13 +100,13 @@ func (s *Store) spared(histories map[string]history, keep int) (map[string]bool,
 			spared[s.versionPath(digest)] = true
 		}
 	}
-	ids, err := s.stems("proposals", ".json")
+	ids, err := s.proposalIDs()
 	if err != nil {
 		return nil, err
 	}
 	for _, id := range ids {
 		var p Proposal
-		if _, err := readRecord(s.path("proposals", id+".json"), &p); err != nil {
+		if _, err := readRecord(s.proposalPath(id), &p); err != nil {
 			return nil, err
 		}
 		spared[s.versionPath(p.Digest)] = true
@@ -156,7 +139,7 @@ func (s *Store) markPruned(histories map[string]history, spared map[string]bool)
 
 func (s *Store) deleteVersions(spared map[string]bool, dryRun bool) (Pruned, error) {
 	var pruned Pruned
-	digests, err := s.stems("versions", ".zip")
+	digests, err := stemsIn(s.path("versions"), ".zip")
 	if err != nil {
 		return pruned, err
 	}

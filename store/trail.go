@@ -226,22 +226,3 @@ func (s *Store) beginTrail() error {
 	}
 	return nil
 }
-
-// namesIn returns the skills that have a record with that ending in dir.
-func namesIn(dir, ending string) ([]string, error) {
-	if err := refuseLink(dir); err != nil {
-		return nil, err
-	}
-	entries, err := os.ReadDir(dir)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	var names []string
-	for _, e := range entries {
-		stem, isRecord := strings.CutSuffix(e.Name(), ending)
-		if name := nameOf(stem); isRecord && checkName(name) == nil {
-			names = append(names, name)
-		}
-	}
-	return names, nil
-}
