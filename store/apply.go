@@ -155,7 +155,7 @@ func (r *run) vet(ctx context.Context, p *plan) {
 	}
 	if !p.vetted {
 		var err error
-		if _, p.change.Findings, err = check(ctx, p.name, p.files); err != nil {
+		if _, p.change.Findings, err = check(ctx, p.name, p.files, nil); err != nil {
 			p.change.stop(r.op, err)
 			return
 		}

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/skills/skills/internal/core/parallel"
-	"github.com/skills/skills/internal/core/text"
 	"github.com/skills/skills/internal/support/atomicfile"
 )
 
@@ -49,7 +48,10 @@ func (r *run) write(ctx context.Context, plans []*plan) error {
 	if rest == nil {
 		return nil
 	}
-	return r.carryOut(ctx, rest)
+	if err := r.carryOut(ctx, rest); err != nil {
+		return fmt.Errorf("%s: %w", r.op, err)
+	}
+	return nil
 }
 
 // isUnknown reports whether there is neither a folder nor a history of this name.
@@ -80,7 +82,6 @@ func (r *run) admit(ctx context.Context, arrivals []*plan) error {
 	parallel.For(len(arrivals), arrivalsAtOnce, func(i int) {
 		ready[i] = ctx.Err() == nil && r.prepare(lock, arrivals[i], sets[arrivals[i].name]) == nil
 	})
-	var done []string
 	for i, p := range arrivals {
 		if !ready[i] {
 			continue
@@ -90,14 +91,9 @@ func (r *run) admit(ctx context.Context, arrivals []*plan) error {
 			continue
 		}
 		p.change.Applied = true
-		done = append(done, p.name)
 	}
 	release()
-	err = r.finish()
-	if err != nil && done != nil {
-		return fmt.Errorf("%w: %w\nThe new version is live for: %s", ErrUnrecorded, err, text.Some(done, 20))
-	}
-	return err
+	return r.endBatch(arrivals)
 }
 
 // prepare puts an arrival's files, kept copy and history on the disk.

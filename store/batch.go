@@ -15,21 +15,17 @@ import (
 func (r *run) carryOut(ctx context.Context, plans []*plan) error {
 	lock, err := r.readLock()
 	if err != nil {
-		return fmt.Errorf("%s: %w", r.op, err)
+		return err
 	}
 	release, err := r.beginBatch(lock, plans)
 	if err != nil {
-		return fmt.Errorf("%s: nothing was changed: %w", r.op, err)
+		return fmt.Errorf("nothing was changed: %w", err)
 	}
-	var done []string
 	var stuck error // what keeps the rest from being tried
 	for _, p := range plans {
 		err := stuck
 		if err == nil {
 			err = r.installOne(ctx, lock, p)
-		}
-		if p.change.Applied {
-			done = append(done, p.name)
 		}
 		if err == nil {
 			continue
@@ -41,11 +37,25 @@ func (r *run) carryOut(ctx context.Context, plans []*plan) error {
 		}
 	}
 	release()
-	err = r.finish()
-	if err != nil && done != nil {
-		return fmt.Errorf("%s: %w: %w\nThe new version is live for: %s", r.op, ErrUnrecorded, err, text.Some(done, 20))
+	return r.endBatch(plans)
+}
+
+// endBatch writes the records of a batch. If it cannot, it names the changes that are live all the same.
+func (s *Store) endBatch(plans []*plan) error {
+	err := s.finish()
+	if err == nil {
+		return nil
 	}
-	return err
+	var live []string
+	for _, p := range plans {
+		if p.change.Applied {
+			live = append(live, p.name)
+		}
+	}
+	if live == nil {
+		return err
+	}
+	return fmt.Errorf("%w: %w\nThe new version is live for: %s", ErrUnrecorded, err, text.Some(live, 20))
 }
 
 // beginBatch writes the batch's record, and holds room for the lock file until release is called.

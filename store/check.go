@@ -42,13 +42,9 @@ func (c content) description(name string) string {
 	return skill.Description
 }
 
-// check loads and lints files, in a scratch folder. It fails if lint has not looked at them.
-func check(ctx context.Context, name string, files content) (*skills.Skill, []skills.Diagnostic, error) {
-	return checkAt(ctx, name, files, nil)
-}
-
-// checkAt is check with files at the path place within the scratch folder, and other files beside them.
-func checkAt(ctx context.Context, place string, files, beside content) (*skills.Skill, []skills.Diagnostic, error) {
+// check loads and lints files at the path place within a scratch folder, with other
+// files beside them. It fails if lint has not looked at them.
+func check(ctx context.Context, place string, files, beside content) (*skills.Skill, []skills.Diagnostic, error) {
 	temp, err := os.MkdirTemp("", "skill")
 	if err != nil {
 		return nil, nil, err

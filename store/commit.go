@@ -73,11 +73,7 @@ func steps(writes ...func() error) error {
 }
 
 // commit changes one skill, and returns its new version. The caller holds the lock.
-func (s *Store) commit(now state, next folder, v Version, proposal string) (Version, error) {
-	return s.commitJournal(now, next, journal{Version: v, Proposal: proposal})
-}
-
-func (s *Store) commitJournal(now state, next folder, j journal) (Version, error) {
+func (s *Store) commit(now state, next folder, j journal) (Version, error) {
 	release := func() {}
 	if !bytes.Equal(indented(j.Version.Lock), now.lock) {
 		var err error

@@ -94,7 +94,7 @@ func (s *Store) approve(ctx context.Context, id string, d Decision, neighbours *
 		return Version{}, err
 	}
 	approved := Version{Origin: OriginAgent, Author: p.Author, ApprovedBy: s.opts.User, Reason: p.Reason, Evidence: p.evidenceIDs()}
-	return s.commit(p.now, folder{files: p.files}, approved, id)
+	return s.commit(p.now, folder{files: p.files}, journal{Version: approved, Proposal: id})
 }
 
 // reject needs neither the skill nor the proposed files, so it works whatever has become of them.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"path"
 	"regexp"
-	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -35,9 +34,7 @@ func diff(name string, old content, next folder) string {
 		return withhold.InSkill(p)
 	}
 	var b strings.Builder
-	all := append(old.paths(), next.files.paths()...)
-	slices.Sort(all)
-	for _, p := range slices.Compact(all) {
+	for _, p := range changedPaths(old, next.files) {
 		was, had := old[p]
 		is, has := next.files[p]
 		label := name + "/" + strings.ReplaceAll(spell(p), "\n", `\n`)

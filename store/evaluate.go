@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -184,8 +183,7 @@ func openCopy(ctx context.Context, files content, temp, name string) (*skills.Sk
 	if err != nil {
 		return nil, err
 	}
-	files = maps.Clone(files)
-	maps.DeleteFunc(files, func(name string, _ file) bool { return withhold.InSkill(name) })
+	files = files.without(withheldIn(files))
 	dir := filepath.Join(parent, path.Base(name))
 	if err := files.writeTo(dir, false); err != nil {
 		return nil, err

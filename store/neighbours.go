@@ -36,7 +36,7 @@ func (s *Store) neighboursFor(ctx context.Context, action Action, name string) (
 // each file outside the skill that its text leads to. The other neighbours cost nothing.
 func (s *Store) lintInPlace(ctx context.Context, name string, files content, neighbours *skills.Registry) (*skills.Skill, []skills.Diagnostic, error) {
 	live := filepath.Join(s.dir, name)
-	skill, findings, err := checkAt(ctx, belowRoot(live), files, standIns(live, files))
+	skill, findings, err := check(ctx, belowRoot(live), files, standIns(live, files))
 	if err != nil {
 		return nil, nil, err
 	}

@@ -62,7 +62,8 @@ func (s *Store) propose(ctx context.Context, req request) (p Proposal, applied b
 		if !applied {
 			return s.file(record, files, req.Amends)
 		}
-		_, err = s.commit(now, folder{files: files}, Version{Origin: OriginAgent, Author: p.Author, Reason: p.Reason}, "")
+		v := Version{Origin: OriginAgent, Author: p.Author, Reason: p.Reason}
+		_, err = s.commit(now, folder{files: files}, journal{Version: v})
 		return err
 	})
 	if err != nil {

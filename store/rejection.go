@@ -47,14 +47,10 @@ func compareRejections(a, b Rejection) int {
 
 // recordRejection adds r to the trail, unless its proposal is there. The caller holds the lock.
 func (s *Store) recordRejection(r Rejection) error {
-	if err := checkName(r.Name); err != nil {
-		return err
-	}
 	t, _ := s.readTrail(r.Name) // a damaged line is no reason to keep a proposal
 	if slices.ContainsFunc(t.rejections, func(old Rejection) bool { return old.Proposal == r.Proposal }) {
 		return nil
 	}
-	r.Time = cmp.Or(r.Time, time.Now()).UTC()
 	r.Author = forGit(r.Author)
 	r.Reason = proseForGit(r.Reason)
 	r.RejectedBy = forGit(r.RejectedBy)

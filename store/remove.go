@@ -32,7 +32,8 @@ func (s *Store) Remove(ctx context.Context, name string, force bool) error {
 		case !force && !now.untouched() && now.digest != cleared:
 			return ErrConflict
 		}
-		_, err = s.commit(now, folder{}, Version{Origin: OriginPerson, ApprovedBy: s.opts.User, Reason: "removed"}, "")
+		v := Version{Origin: OriginPerson, ApprovedBy: s.opts.User, Reason: "removed"}
+		_, err = s.commit(now, folder{}, journal{Version: v})
 		return err
 	}))
 }

@@ -92,7 +92,7 @@ func (s *Store) restore(now state, r record) (Version, error) {
 		Lock:       h.lockOf(r),
 		Added:      h.addedTo(r),
 	}
-	v, err = s.commitJournal(now, folder{files: files, modes: h.modesOf(digest, files)}, journal{Version: v, Restores: r.ID})
+	v, err = s.commit(now, folder{files: files, modes: h.modesOf(digest, files)}, journal{Version: v, Restores: r.ID})
 	if err != nil || files == nil {
 		return v, err
 	}
