@@ -153,19 +153,6 @@ func (e Edit) fileIn(files content) (string, error) {
 	return name, nil
 }
 
-// skillFile returns the name of the SKILL.md among files, as it is spelt, or "".
-func skillFile(files content) string {
-	if _, found := files[walk.FileName]; found {
-		return walk.FileName
-	}
-	for name := range files {
-		if walk.IsSkillFile(name) {
-			return name
-		}
-	}
-	return ""
-}
-
 // checkPath refuses a file that an agent may not write. It goes by the name
 // alone, since a patch that fails or succeeds would tell what a withheld file says.
 func checkPath(name string) error {

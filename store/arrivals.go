@@ -20,11 +20,7 @@ import (
 // history to their own places. One rename makes it live. Whatever is still in
 // .store/arriving when the batch is settled never arrived, and loses its history.
 
-const (
-	arrivingName = "arriving"
-	// arrivalsAtOnce is how many are written side by side. They wait for the disk, not for a core.
-	arrivalsAtOnce = 16
-)
+const arrivingName = "arriving"
 
 // write carries out the plans: the arrivals together, and the others one by one. The caller holds the lock.
 func (r *run) write(ctx context.Context, plans []*plan) error {
@@ -79,7 +75,7 @@ func (r *run) admit(ctx context.Context, arrivals []*plan) error {
 	}
 	sets := r.fileSets(files)
 	ready := make([]bool, len(arrivals))
-	parallel.For(len(arrivals), arrivalsAtOnce, func(i int) {
+	parallel.For(len(arrivals), writersAtOnce, func(i int) {
 		ready[i] = ctx.Err() == nil && r.prepare(lock, arrivals[i], sets[arrivals[i].name]) == nil
 	})
 	for i, p := range arrivals {

@@ -1,9 +1,7 @@
 package store
 
 import (
-	"bytes"
 	"context"
-	"maps"
 	"path"
 	"reflect"
 	"slices"
@@ -101,21 +99,4 @@ func activeFields(skill *skills.Skill) map[string]any {
 		}
 	}
 	return fields
-}
-
-// changedPaths returns the files that next adds, alters or removes, sorted.
-func changedPaths(old, next content) []string {
-	all := content{}
-	maps.Copy(all, old)
-	maps.Copy(all, next)
-	return slices.DeleteFunc(all.paths(), func(name string) bool {
-		was, had := old[name]
-		is, has := next[name]
-		return had && has && sameFile(was, is)
-	})
-}
-
-func sameFile(a, b file) bool {
-	sameKind := a.mode.Type() == b.mode.Type() && a.isExecutable() == b.isExecutable()
-	return sameKind && bytes.Equal(a.data, b.data)
 }

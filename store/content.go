@@ -1,23 +1,18 @@
 package store
 
 import (
-	"archive/zip"
+	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
-	"strings"
 
-	"github.com/skills/skills/bundle"
 	"github.com/skills/skills/internal/core/parallel"
-	"github.com/skills/skills/internal/core/volume"
-	"github.com/skills/skills/internal/support/atomicfile"
+	"github.com/skills/skills/internal/core/walk"
 )
 
 // content is the files of a skill's folder, by slash-separated path. Nil is no folder.
@@ -51,10 +46,51 @@ func (c content) digest(modes bool) string {
 			}
 			continue
 		}
-		fmt.Fprintf(sum, "%q %t %t %x\n", name, f.isLink(), modes && !f.isLink() && f.mode&0o100 != 0, sha256.Sum256(f.data))
+		fmt.Fprintf(sum, "%q %t %t %x\n", name, f.isLink(), modes && f.isExecutable(), sha256.Sum256(f.data))
 	}
 	return fmt.Sprintf("sha256:%x", sum.Sum(nil))
 }
+
+func (c content) without(paths []string) content {
+	rest := maps.Clone(c)
+	for _, p := range paths {
+		delete(rest, p)
+	}
+	return rest
+}
+
+// skillFile returns the name of the SKILL.md among files, as it is spelt, or "".
+func skillFile(files content) string {
+	if _, found := files[walk.FileName]; found {
+		return walk.FileName
+	}
+	for name := range files {
+		if walk.IsSkillFile(name) {
+			return name
+		}
+	}
+	return ""
+}
+
+// changedPaths returns the files that next adds, alters or removes, sorted.
+func changedPaths(old, next content) []string {
+	all := content{}
+	maps.Copy(all, old)
+	maps.Copy(all, next)
+	return slices.DeleteFunc(all.paths(), func(name string) bool {
+		was, had := old[name]
+		is, has := next[name]
+		return had && has && sameFile(was, is)
+	})
+}
+
+func sameFile(a, b file) bool {
+	sameKind := a.mode.Type() == b.mode.Type() && a.isExecutable() == b.isExecutable()
+	return sameKind && bytes.Equal(a.data, b.data)
+}
+
+// writersAtOnce is how many files or skills are written side by side. They wait for the disk, not for a core.
+const writersAtOnce = 16
 
 // writeTo makes the folder dir. durable waits until the files are on the disk.
 func (c content) writeTo(dir string, durable bool) error {
@@ -68,105 +104,27 @@ func (c content) writeTo(dir string, durable bool) error {
 	defer root.Close()
 	names := c.paths()
 	errs := make([]error, len(names))
-	parallel.For(len(names), 16, func(i int) { // waits for the disk overlap
-		name, f := names[i], c[names[i]]
-		if errs[i] = root.MkdirAll(path.Dir(name), 0o755); errs[i] != nil {
-			return
-		} else if f.mode.IsDir() {
-			errs[i] = root.MkdirAll(name, 0o755)
-			return
-		} else if f.isLink() {
-			errs[i] = root.Symlink(string(f.data), name)
-			return
-		}
-		out, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, f.mode.Perm())
-		if err == nil {
-			if _, err = out.Write(f.data); err == nil && durable {
-				err = out.Sync()
-			}
-			err = cmp.Or(err, out.Close())
-		}
-		errs[i] = err
-	})
+	parallel.For(len(names), writersAtOnce, func(i int) { errs[i] = c[names[i]].writeTo(root, names[i], durable) })
 	return cmp.Or(errs...)
 }
 
-func (s *Store) versionPath(digest string) string {
-	return s.path("versions", filepath.Base(strings.TrimPrefix(digest, "sha256:"))+".zip")
-}
-
-func (s *Store) isKept(digest string) bool { return exists(s.versionPath(digest)) }
-
-// keep saves c under its digest, and returns nil only if that copy reads back
-// whole. A damaged one is written again.
-func (s *Store) keep(c content) error {
-	digest := c.digest(true)
-	if _, err := s.recall(digest); err == nil {
-		return nil
-	}
-	if err := c.writeZip(s.versionPath(digest)); err != nil {
+func (f file) writeTo(root *os.Root, name string, durable bool) error {
+	if err := root.MkdirAll(path.Dir(name), 0o755); err != nil {
 		return err
 	}
-	_, err := s.recall(digest)
-	return err
-}
-
-// writeZip saves c as a zip, which unlike a folder is no skill to a loader that enters hidden folders.
-func (c content) writeZip(path string) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil { // a skill may hold a .env
+	if f.mode.IsDir() {
+		return root.MkdirAll(name, 0o755)
+	}
+	if f.isLink() {
+		return root.Symlink(string(f.data), name)
+	}
+	out, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, f.mode.Perm())
+	if err != nil {
 		return err
 	}
-	return atomicfile.Write(path, func(w io.Writer) error {
-		zw := zip.NewWriter(w)
-		for _, name := range c.paths() {
-			h := &zip.FileHeader{Name: name, Method: zip.Deflate}
-			h.SetMode(c[name].mode)
-			out, err := zw.CreateHeader(h)
-			if err == nil {
-				_, err = out.Write(c[name].data)
-			}
-			if err != nil {
-				return err
-			}
-		}
-		return zw.Close()
-	})
-}
-
-// recall returns what keep saved, or nil for the digest "".
-func (s *Store) recall(digest string) (content, error) {
-	if digest == "" {
-		return nil, nil
+	_, err = out.Write(f.data)
+	if err == nil && durable {
+		err = out.Sync()
 	}
-	path := s.versionPath(digest)
-	c, err := readZip(path)
-	if err != nil {
-		return nil, fmt.Errorf("the kept version %s is missing or damaged: %w", path, err)
-	}
-	if c.digest(true) != digest {
-		return nil, fmt.Errorf("the kept version %s is damaged", path)
-	}
-	return c, nil
-}
-
-func readZip(path string) (content, error) {
-	zr, err := zip.OpenReader(path)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = zr.Close() }()
-	c, left := content{}, int64(bundle.MaxBytes)
-	for _, f := range zr.File {
-		r, err := f.Open()
-		if err != nil {
-			return nil, err
-		}
-		data, err := volume.ReadAll(r, int64(f.UncompressedSize64), left)
-		r.Close()
-		if err != nil {
-			return nil, err
-		}
-		c[f.Name], left = file{data: data, mode: f.Mode()}, left-int64(len(data))
-	}
-	return c, nil
+	return cmp.Or(err, out.Close())
 }

@@ -104,14 +104,6 @@ func withLF(data []byte) []byte {
 	return bytes.ReplaceAll(data, crlf, []byte("\n"))
 }
 
-func (c content) without(paths []string) content {
-	rest := maps.Clone(c)
-	for _, p := range paths {
-		delete(rest, p)
-	}
-	return rest
-}
-
 // edits compares a skill that has a folder with what was installed there.
 //
 // The store keeps a copy of that. A fresh clone has only the lock file's hash,

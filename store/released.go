@@ -78,7 +78,7 @@ func (s *Store) carryOver() error {
 		return err
 	}
 	errs := make([]error, len(names))
-	parallel.For(len(names), arrivalsAtOnce, func(i int) { errs[i] = s.carryOne(names[i]) })
+	parallel.For(len(names), writersAtOnce, func(i int) { errs[i] = s.carryOne(names[i]) })
 	if err := cmp.Or(errs...); err != nil {
 		return fmt.Errorf("the history cannot be moved to the audit trail: %w", err)
 	}
