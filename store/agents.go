@@ -87,8 +87,8 @@ func (s *Store) isUsers() bool {
 	return err == nil && s.top() != "" && resolve(filepath.Dir(filepath.Dir(dir))) == resolve(s.top())
 }
 
-// folderOf returns the skills folder that h has beside this store, and whether h reads the store by itself.
-func (s *Store) folderOf(h *roots.Harness) (dir string, shares bool) {
+// harnessFolder returns the skills folder that h has beside this store, and whether h reads the store by itself.
+func (s *Store) harnessFolder(h *roots.Harness) (dir string, shares bool) {
 	if s.isUsers() {
 		return filepath.Join(h.UserDir(), h.Skills[0]), h.SharesHome
 	}
@@ -110,7 +110,7 @@ func (s *Store) agentFolders(agents []string) ([]agentFolder, error) {
 	}
 	var folders []agentFolder
 	for _, h := range roots.Harnesses {
-		dir, shares := s.folderOf(h)
+		dir, shares := s.harnessFolder(h)
 		info, err := os.Stat(filepath.Dir(dir))
 		isSetUp := err == nil && info.IsDir()
 		byDefault := len(agents) == 0 && isSetUp && !shares
@@ -156,7 +156,7 @@ func (s *Store) linkFolders() []string {
 	}
 	var dirs []string
 	for _, h := range roots.Harnesses {
-		dir, _ := s.folderOf(h)
+		dir, _ := s.harnessFolder(h)
 		dirs = append(dirs, dir)
 	}
 	for _, shape := range []string{"skills", "data/skills", ".*/skills", ".*/*/skills", ".config/*/*/skills"} {

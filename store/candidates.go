@@ -114,7 +114,7 @@ func (f *fetcher) candidates(ctx context.Context, src fetch.Source, report *Repo
 	}
 	s.nameBreaks(found)
 	for i := range found {
-		f.adopt(s.lock, &found[i])
+		f.keepCLICopy(s.lock, &found[i])
 	}
 	return found, nil
 }
@@ -282,7 +282,7 @@ func (f *fetcher) follow(ctx context.Context, name string, src fetch.Source, rep
 	if !locked.pins(c.folder) {
 		s.nameBreaks([]candidate{c})
 	}
-	f.adopt(s.lock, &c)
+	f.keepCLICopy(s.lock, &c)
 	return c, nil
 }
 

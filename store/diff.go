@@ -52,7 +52,8 @@ func diff(name string, old content, next folder) string {
 		if had == has && bytes.Equal(was.data, is.data) {
 			continue
 		}
-		from, to := "a/"+label, "b/"+label
+		from := "a/" + label
+		to := "b/" + label
 		if !had {
 			from = "/dev/null"
 		}
@@ -71,7 +72,8 @@ func diff(name string, old content, next folder) string {
 // diffFile returns the difference of one file. Its time is linear, since udiff
 // stops looking for the shortest script after a fixed number of edits.
 func diffFile(name, from, to string, was, is []byte) string {
-	wasBinary, isBinary := isTrulyBinary(name, was), isTrulyBinary(name, is)
+	wasBinary := isTrulyBinary(name, was)
+	isBinary := isTrulyBinary(name, is)
 	var before, after string
 	if !wasBinary {
 		before = readable(was)
@@ -112,7 +114,9 @@ func isTrulyBinary(name string, data []byte) bool {
 			continue
 		}
 		all++
-		if r < ' ' && !unicode.IsSpace(r) || r == utf8.RuneError && hasNUL {
+		isControl := r < ' ' && !unicode.IsSpace(r)
+		isNoLetter := r == utf8.RuneError && hasNUL
+		if isControl || isNoLetter {
 			odd++
 		}
 	}

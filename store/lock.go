@@ -3,7 +3,6 @@ package store
 import (
 	"bytes"
 	"cmp"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,9 +12,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"golang.org/x/text/collate"
-	"golang.org/x/text/language"
 
 	"github.com/skills/skills/internal/core/jsonfile"
 	"github.com/skills/skills/internal/core/volume"
@@ -27,7 +23,7 @@ const lockName = "skills-lock.json"
 // A lockFile is skills-lock.json, as the skills CLI writes it. Entries stay raw,
 // so that keys which this release does not know survive. It never changes.
 type lockFile struct {
-	top     map[string]json.RawMessage
+	top     map[string]json.RawMessage // nil if there is no file
 	byKey   map[string]json.RawMessage // the entries, as the file has them
 	skills  map[string]json.RawMessage // the same, by folder
 	keys    map[string]string          // by folder
@@ -76,24 +72,11 @@ func withUnknown(v any, fields map[string]json.RawMessage, known []string) json.
 	fields = maps.Clone(fields)
 	maps.DeleteFunc(fields, func(key string, _ json.RawMessage) bool { return slices.Contains(known, key) })
 	data, _ := jsonfile.Encode(v) // strings, and JSON that has been read
-	if unknown, _ := jsonfile.Encode(fields); len(fields) > 0 {
-		data = slices.Concat(bytes.TrimSuffix(data, []byte("}\n")), []byte(","), unknown[1:])
+	if len(fields) == 0 {
+		return data
 	}
-	return data
-}
-
-// computedHash is the skills CLI's: paths and contents, in the order of JavaScript's localeCompare.
-func computedHash(files content) string {
-	paths := files.paths()
-	collate.New(language.English).SortStrings(paths)
-	sum := sha256.New()
-	for _, p := range paths {
-		if f := files[p]; f.mode.IsRegular() && !f.followed && !strings.Contains("/"+p, "/node_modules/") && !strings.Contains("/"+p, "/.git/") {
-			sum.Write([]byte(p))
-			sum.Write(f.data)
-		}
-	}
-	return fmt.Sprintf("%x", sum.Sum(nil))
+	unknown, _ := jsonfile.Encode(fields)
+	return slices.Concat(bytes.TrimSuffix(data, []byte("}\n")), []byte(","), unknown[1:])
 }
 
 func (s *Store) readLock() (*lockFile, error) {
@@ -186,7 +169,8 @@ func (lock *lockFile) differs(changes map[string]json.RawMessage) bool {
 
 // writeLock sets entries by folder, and removes those that are nil. It leaves a file alone that would say the same.
 func (s *Store) writeLock(changes map[string]json.RawMessage) error {
-	if !new(lockFile).differs(changes) && !exists(s.opts.LockFile) {
+	onlyRemoves := !new(lockFile).differs(changes)
+	if onlyRemoves && !exists(s.opts.LockFile) {
 		return nil
 	}
 	dir := filepath.Dir(s.opts.LockFile)
@@ -203,30 +187,32 @@ func (s *Store) writeLock(changes map[string]json.RawMessage) error {
 		return nil
 	}
 	lock := &lockFile{top: old.top, byKey: s.keyed(old, changes)}
-	lock.index()
-	// Entries are joined as they are, so that each keeps the order of its keys.
-	var entries []byte
-	for i, name := range slices.Sorted(maps.Keys(lock.byKey)) {
-		key, _ := json.Marshal(name) // a string
-		if i > 0 {
-			entries = append(entries, ',')
-		}
-		entries = fmt.Appendf(entries, "\n    %s: %s", key, []byte(lock.byKey[name]))
-	}
-	if len(entries) > 0 {
-		entries = append(entries, "\n  "...)
-	}
-	frame, err := jsonfile.Encode(withUnknown(struct {
-		Version int      `json:"version"`
-		Skills  struct{} `json:"skills"`
-	}{Version: 1}, old.top, []string{"version", "skills"}))
-	if err != nil {
-		return err
-	}
-	lock.data = bytes.Replace(frame, []byte("{}"), slices.Concat([]byte("{"), entries, []byte("}")), 1)
-	if lock.top == nil {
+	if lock.top == nil { // which would mean that there is no file
 		lock.top = map[string]json.RawMessage{}
+	}
+	lock.index()
+	if lock.data, err = lock.encode(); err != nil {
+		return err
 	}
 	s.lastLock.Store(lock)
 	return atomicfile.WriteBytes(s.opts.LockFile, lock.data)
+}
+
+// encode returns the text of the file. Entries are joined as they are, so that each keeps the order of its keys.
+func (lock *lockFile) encode() ([]byte, error) {
+	var entries []string
+	for _, name := range slices.Sorted(maps.Keys(lock.byKey)) {
+		key, _ := json.Marshal(name) // a string
+		entries = append(entries, fmt.Sprintf("\n    %s: %s", key, []byte(lock.byKey[name])))
+	}
+	known := struct {
+		Version int      `json:"version"`
+		Skills  struct{} `json:"skills"`
+	}{Version: 1}
+	frame, err := jsonfile.Encode(withUnknown(known, lock.top, []string{"version", "skills"}))
+	if err != nil || entries == nil {
+		return frame, err
+	}
+	skills := "{" + strings.Join(entries, ",") + "\n  }"
+	return bytes.Replace(frame, []byte("{}"), []byte(skills), 1), nil
 }

@@ -58,7 +58,8 @@ func (f *fetcher) offer(ctx context.Context, c fetch.Checkout, folder string) (*
 		return nil, err
 	}
 	o, err := loadOffer(ctx, dir, c.Dir)
-	if volume.Missing(err) || err == nil && len(o.skills)+len(o.problems) == 0 {
+	isEmpty := err == nil && len(o.skills)+len(o.problems) == 0
+	if isEmpty || volume.Missing(err) {
 		return nil, fmt.Errorf("%w: it has no SKILL.md in or below %s", skills.ErrNotFound, cmp.Or(folder, "its top"))
 	}
 	if err != nil {
@@ -93,9 +94,8 @@ func loadOffer(ctx context.Context, dir, top string) (*offer, error) {
 	tree, err := local.Load(ctx, dir)
 	onlyStrays := errors.Is(err, skills.ErrNotFound) && !errors.Is(err, local.ErrOnlyCommands)
 	if onlyStrays {
-		tree, err = &local.Tree{Dir: dir}, nil
-	}
-	if err != nil {
+		tree = &local.Tree{Dir: dir}
+	} else if err != nil {
 		return nil, err
 	}
 	o.dir = tree.Dir

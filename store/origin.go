@@ -173,8 +173,8 @@ func (s *Store) originOf(name string, pending journal, locked *lockFile) Origin 
 	if checkName(name) != nil {
 		return OriginPerson // it can have no record
 	}
-	released := remember(s, s.releasedPath(name), func() (Origin, error) { return s.releasedOrigin(name) })
-	recorded := remember(s, s.trailPath(name), func() (Origin, error) {
+	released := readCached(s, s.releasedPath(name), func() (Origin, error) { return s.releasedOrigin(name) })
+	recorded := readCached(s, s.trailPath(name), func() (Origin, error) {
 		t, err := s.readTrail(name)
 		return history{records: inOrder(t.records)}.origin(), err
 	})
@@ -192,7 +192,7 @@ func (s *Store) originOf(name string, pending journal, locked *lockFile) Origin 
 }
 
 func (s *Store) pendingJournal() journal {
-	return remember(s, s.path(journalName), func() (j journal, err error) {
+	return readCached(s, s.path(journalName), func() (j journal, err error) {
 		_, err = readRecord(s.path(journalName), &j)
 		return j, err
 	}).value
@@ -200,7 +200,7 @@ func (s *Store) pendingJournal() journal {
 
 // lockedSkills returns the lock file, or an empty one if it cannot be read.
 func (s *Store) lockedSkills() *lockFile {
-	locked := remember(s, s.opts.LockFile, s.readLock)
+	locked := readCached(s, s.opts.LockFile, s.readLock)
 	if locked.err != nil {
 		return &lockFile{}
 	}
@@ -213,17 +213,19 @@ type parsed[T any] struct {
 	err   error
 }
 
-// remember reads a file again only when it has changed.
-func remember[T any](s *Store, path string, read func() (T, error)) parsed[T] {
+// readCached reads a file again only when it has changed.
+func readCached[T any](s *Store, path string, read func() (T, error)) parsed[T] {
 	st, err := volume.Disk.Stat(filepath.ToSlash(path))
 	absent := volume.Missing(err)
 	old, _ := s.origins.files.Load(path)
-	if p, ok := old.(parsed[T]); ok && p.stamp == st.Stamp && (err == nil || absent) {
+	stampIsKnown := err == nil || absent
+	if p, ok := old.(parsed[T]); ok && stampIsKnown && p.stamp == st.Stamp {
 		return p
 	}
 	p := parsed[T]{stamp: st.Stamp}
 	p.value, p.err = read()
-	if absent && p.err == nil || st.Settled(time.Now()) {
+	anyChangeWillShow := absent && p.err == nil || st.Settled(time.Now())
+	if anyChangeWillShow {
 		s.origins.files.Store(path, p)
 	}
 	return p

@@ -121,7 +121,8 @@ func (s *Store) markPruned(histories map[string]history, spared map[string]bool)
 		changed := false
 		for _, r := range h.records {
 			digest := h.keptAs(r)
-			if n := h.local.Notes[r.ID]; !n.Pruned && s.isKept(digest) && !spared[s.versionPath(digest)] {
+			goes := !spared[s.versionPath(digest)] && s.isKept(digest)
+			if n := h.local.Notes[r.ID]; goes && !n.Pruned {
 				n.Pruned = true
 				h.local.Notes[r.ID] = n
 				changed = true

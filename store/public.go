@@ -62,7 +62,7 @@ func compact(raw json.RawMessage) json.RawMessage {
 // forGit returns a name or an address without its secrets.
 func forGit(s string) string { return scan.Redact(download.Redact(s)) }
 
-// colonInProse matches "an expired token: retry once", which Scrub would take for a field and
+// colonInProse matches "an expired token: retry once", which [scan.Scrub] would take for a field and
 // its value. No token is a short plain word. A password may be, so that word is not listed.
 var colonInProse = regexp.MustCompile(`((?:^|\s)(?i:token|credentials?|cookie|authorization)):( [a-z]{1,12},? [a-z]+\b)`)
 

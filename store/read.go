@@ -28,8 +28,8 @@ type folder struct {
 	dangling []string
 	// caches are no part of the skill, but the skills CLI's hash covers them.
 	caches content
-	// adopted marks an installed folder that stands for its source, being the skills CLI's copy of it.
-	adopted bool
+	// isCLICopy marks an installed folder that stands for its source, being the skills CLI's copy of it.
+	isCLICopy bool
 }
 
 // A reader reads a folder into memory. With a fence it is a source: links are

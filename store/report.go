@@ -100,11 +100,15 @@ func (s *Store) command(words ...string) string {
 
 // chooseFlags returns the flags that make skillctl use s, which was opened as dir.
 func (s *Store) chooseFlags(dir string) string {
-	flags := " --to " + quote(dir)
-	if project, _ := ProjectDir("."); resolve(project) == s.dir {
-		flags = ""
-	} else if user, _ := UserDir(); dir == user {
+	project, _ := ProjectDir(".") // without either, the folder is named
+	user, _ := UserDir()
+	var flags string
+	switch {
+	case resolve(project) == s.dir:
+	case dir == user:
 		flags = " -g"
+	default:
+		flags = " --to " + quote(dir)
 	}
 	if s.opts.LockFile != resolve(defaultLockFile(dir)) {
 		flags += " --lock " + quote(s.opts.LockFile)

@@ -3,11 +3,15 @@ package store
 import (
 	"bytes"
 	"crypto/sha256"
+	"fmt"
 	"maps"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"golang.org/x/text/collate"
+	"golang.org/x/text/language"
 )
 
 // The skills CLI locks the hash of a skill's folder in its source, and installs a
@@ -24,6 +28,23 @@ func droppedByCLI(p string) bool {
 	return slices.Contains(elements, "metadata.json") || slices.Contains(strings.Split(path.Dir(p), "/"), "__pypackages__")
 }
 
+// computedHash is the skills CLI's: paths and contents, in the order of JavaScript's localeCompare.
+func computedHash(files content) string {
+	paths := files.paths()
+	collate.New(language.English).SortStrings(paths)
+	sum := sha256.New()
+	for _, p := range paths {
+		f := files[p]
+		wasPlainFile := f.mode.IsRegular() && !f.followed
+		isSkipped := strings.Contains("/"+p, "/node_modules/") || strings.Contains("/"+p, "/.git/")
+		if wasPlainFile && !isSkipped {
+			sum.Write([]byte(p))
+			sum.Write(f.data)
+		}
+	}
+	return fmt.Sprintf("%x", sum.Sum(nil))
+}
+
 // sourceHash returns the computedHash of a folder in a source, which covers its caches too.
 func sourceHash(files, caches content) string {
 	all := content{}
@@ -34,7 +55,7 @@ func sourceHash(files, caches content) string {
 
 // pins reports whether a folder that was read from e's source is what e has locked.
 func (e entry) pins(source folder) bool {
-	if e.isByCLI() && (source.adopted || e.ComputedHash == sourceHash(source.files, source.caches)) {
+	if e.isByCLI() && (source.isCLICopy || e.ComputedHash == sourceHash(source.files, source.caches)) {
 		return true
 	}
 	return e.matchesSource(source.files)
@@ -46,7 +67,7 @@ func (e entry) copiedByCLI(live, source folder) bool {
 	if !e.isByCLI() || live.files == nil {
 		return false
 	}
-	if source.adopted {
+	if source.isCLICopy {
 		return source.files.digest(true) == live.files.digest(true)
 	}
 	hashed := map[[sha256.Size]byte]bool{}
@@ -73,9 +94,9 @@ func (e entry) copiedByCLI(live, source folder) bool {
 	})
 }
 
-// adopt turns c into what is installed, if the skills CLI installed that from
+// keepCLICopy turns c into what is installed, if the skills CLI installed that from
 // these very files. There is then nothing to change.
-func (f *fetcher) adopt(lock *lockFile, c *candidate) {
+func (f *fetcher) keepCLICopy(lock *lockFile, c *candidate) {
 	locked := entryOf(lock.skills[c.name])
 	sameOrigin := locked.Source == c.entry.Source && locked.Ref == c.entry.Ref
 	moved := locked.SkillPath != "" && c.entry.SkillPath != "" && locked.SkillPath != c.entry.SkillPath
@@ -91,11 +112,13 @@ func (f *fetcher) adopt(lock *lockFile, c *candidate) {
 	}
 	for p, file := range c.files { // a link's target may have changed, unseen by the hash
 		compared := !file.mode.IsDir() && !droppedByCLI(p)
-		if copied, isThere := live.files[p]; compared && (!isThere || !bytes.Equal(copied.data, file.data)) {
+		copied, isThere := live.files[p]
+		isAlike := isThere && bytes.Equal(copied.data, file.data)
+		if compared && !isAlike {
 			return
 		}
 	}
 	c.folder = live
-	c.adopted = true
+	c.isCLICopy = true
 	c.lock = lock.skills[c.name]
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"fmt"
 	"net/url"
 	"path"
@@ -31,15 +32,14 @@ func (s *Store) entry(src fetch.Source) entry {
 	switch src.Kind {
 	case fetch.Local:
 		if rel, err := filepath.Rel(filepath.Dir(s.opts.LockFile), src.Address); err == nil {
-			if e.Source = filepath.ToSlash(rel); !strings.HasPrefix(e.Source+"/", "../") && rel != "." {
-				e.Source = "./" + e.Source
-			}
+			e.Source = dotted(filepath.ToSlash(rel))
 		}
 	case fetch.GitHub:
 		e.Source = strings.TrimSuffix(strings.TrimPrefix(e.Source, "https://github.com/"), ".git")
 	case fetch.WellKnown:
 		if u, err := url.Parse(e.Source); err == nil {
-			e.Source, e.SourceURL = u.Hostname(), e.Source
+			e.SourceURL = e.Source
+			e.Source = u.Hostname()
 		}
 	default:
 		e.SourceURL = e.Source
@@ -47,18 +47,25 @@ func (s *Store) entry(src fetch.Source) entry {
 	return e
 }
 
+// dotted makes a relative path start with . or .., so that it is not taken for owner/repo.
+func dotted(rel string) string {
+	if first, _, _ := strings.Cut(rel, "/"); first == "." || first == ".." {
+		return rel
+	}
+	return "./" + rel
+}
+
 // source returns where the lock file says that the skill called name came from.
 func (s *Store) source(name string, e entry) (fetch.Source, error) {
-	src := fetch.Source{Kind: e.SourceType, Address: e.SourceURL, Ref: e.Ref, Skill: name}
-	if src.Address == "" {
-		src.Address = e.Source
-	}
+	src := fetch.Source{Kind: e.SourceType, Address: cmp.Or(e.SourceURL, e.Source), Ref: e.Ref, Skill: name}
 	if e.SkillPath != "" {
-		src.Folder, src.Skill = path.Dir(e.SkillPath), ""
+		src.Folder = path.Dir(e.SkillPath)
+		src.Skill = ""
 	}
 	switch e.SourceType {
 	case fetch.Local:
-		if src.Address = filepath.FromSlash(e.Source); !filepath.IsAbs(src.Address) {
+		src.Address = filepath.FromSlash(e.Source)
+		if !filepath.IsAbs(src.Address) {
 			src.Address = filepath.Join(filepath.Dir(s.opts.LockFile), src.Address)
 		}
 	case fetch.GitHub, fetch.GitLab:

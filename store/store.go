@@ -10,7 +10,6 @@
 package store
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
@@ -74,9 +73,12 @@ type Store struct {
 
 // Open returns the store of a skills folder. It writes nothing, and dir need not exist yet.
 func Open(dir string, opts Options) (*Store, error) {
+	if dir == "" {
+		return nil, errors.New("store: the folder's path is empty")
+	}
 	named, err := filepath.Abs(dir)
-	if err != nil || dir == "" {
-		return nil, cmp.Or(err, errors.New("store: the folder's path is empty"))
+	if err != nil {
+		return nil, err
 	}
 	if opts.LockFile == "" {
 		opts.LockFile = defaultLockFile(named)
