@@ -22,26 +22,51 @@ const tempPrefix = ".tmp-"
 func Write(path string, write func(io.Writer) error) error {
 	target, _ := filepath.EvalSymlinks(path) // "" for a new file
 	path = cmp.Or(target, path)
-	temp := filepath.Join(filepath.Dir(path), tempPrefix+rand.Text())
-	f, err := os.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	temp, err := createBeside(path, 0o666)
 	if err != nil {
 		return writeError(path, err)
 	}
-	if info, e := os.Stat(path); e == nil && !info.Mode().IsRegular() {
-		err = &fs.PathError{Op: "write", Path: path, Err: errors.New("not a regular file")}
-	} else if e == nil {
-		err = f.Chmod(info.Mode().Perm())
+	if err := replace(path, temp, write); err != nil {
+		_ = os.Remove(temp.Name()) // the first error is the one to report
+		return writeError(path, err)
 	}
-	if err == nil {
-		err = write(f)
+	return nil
+}
+
+// createBeside makes a temporary file in the folder of path.
+func createBeside(path string, mode fs.FileMode) (*os.File, error) {
+	name := filepath.Join(filepath.Dir(path), tempPrefix+rand.Text())
+	return os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+}
+
+// replace fills and closes temp, and gives it the place of path.
+func replace(path string, temp *os.File, write func(io.Writer) error) error {
+	defer func() { _ = temp.Close() }() // after a failure
+	if err := copyMode(path, temp); err != nil {
+		return err
 	}
-	if err = cmp.Or(err, f.Sync(), f.Close()); err == nil {
-		err = Rename(temp, path)
+	if err := write(temp); err != nil {
+		return err
 	}
+	if err := temp.Sync(); err != nil {
+		return err
+	}
+	if err := temp.Close(); err != nil {
+		return err
+	}
+	return Rename(temp.Name(), path)
+}
+
+// copyMode gives temp the permissions of the file at path, if there is one.
+func copyMode(path string, temp *os.File) error {
+	info, err := os.Stat(path)
 	if err != nil {
-		_ = os.Remove(temp) // the first error is the one to report
+		return nil //nolint:nilerr // it is a new file, or the rename reports the cause
 	}
-	return writeError(path, err)
+	if !info.Mode().IsRegular() {
+		return &fs.PathError{Op: "write", Path: path, Err: errors.New("not a regular file")}
+	}
+	return temp.Chmod(info.Mode().Perm())
 }
 
 // WriteBytes is Write for data that is at hand.
@@ -55,7 +80,10 @@ func WriteBytes(path string, data []byte) error {
 // WriteJSON is Write for a value as indented JSON. It makes the folder if need be.
 func WriteJSON(path string, v any) error {
 	data, err := jsonfile.Encode(v)
-	if err = cmp.Or(err, os.MkdirAll(filepath.Dir(path), 0o755)); err != nil {
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
 	return WriteBytes(path, data)

@@ -1,7 +1,6 @@
 package atomicfile
 
 import (
-	"crypto/rand"
 	"errors"
 	"io/fs"
 	"os"
@@ -13,11 +12,10 @@ import (
 // fails now where a [Write] of that size would fail later, for a disk that is
 // full or read-only. It makes the folder if need be.
 func Reserve(path string, size int) (release func(), err error) {
-	dir := filepath.Dir(path)
-	if err := os.MkdirAll(dir, 0o755); err != nil {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return nil, err
 	}
-	f, err := os.OpenFile(filepath.Join(dir, tempPrefix+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	f, err := createBeside(path, 0o600)
 	if err != nil {
 		return nil, writeError(path, err)
 	}
