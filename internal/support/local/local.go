@@ -3,7 +3,6 @@
 package local
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -47,53 +46,109 @@ func Load(ctx context.Context, dir string) (*Tree, error) {
 	if err != nil {
 		return nil, err
 	}
+	kind := kindOf(abs)
 	t := &Tree{Dir: filepath.FromSlash(abs)}
-	opts := skills.Options{Roots: []skills.Root{skills.Dir(abs)}, Index: skills.IndexOptions{Budget: -1}}
-	single := IsSkill(abs)
-	isPlugin := !single && roots.HasManifest(abs)
-	if single {
-		opts.Limits.Depth = 1
-	} else {
-		if isPlugin {
-			opts.Roots = slices.Insert(opts.Roots, 0, skills.Plugin(abs))
-		}
-		for _, folder := range append([]string{"skills/.curated", "skills/.experimental", "skills/.system"}, roots.ProjectFolders...) {
-			if info, err := os.Stat(volume.Join(abs, folder)); err == nil && info.IsDir() {
-				opts.Roots = append(opts.Roots, skills.Dir(volume.Join(abs, folder)))
-			}
-		}
-	}
-	if t.Registry, err = skills.New(ctx, opts); err != nil {
+	if t.Registry, err = skills.New(ctx, kind.options(abs)); err != nil {
 		return nil, err
 	}
-	below := func(path string) bool { // within one skill, and not its own SKILL.md
-		rel, ok := volume.Rel(abs, filepath.ToSlash(path))
-		return single && ok && !walk.IsSkillFile(rel)
-	}
-	diagnostics := t.Registry.Diagnostics() // before the filter, which hides those about folders
-	if isPlugin {
-		t.Commands = slices.DeleteFunc(t.Registry.List(), func(info skills.Info) bool { return !info.Command })
-		t.Registry = t.Registry.Filter(func(info skills.Info) bool { return !info.Command })
-	}
-	if single {
-		t.Registry = t.Registry.Filter(func(info skills.Info) bool {
-			return info.Dir == t.Dir || !volume.Within(abs, filepath.ToSlash(info.Dir))
-		})
-		diagnostics = t.Registry.Diagnostics()
-	}
+	diagnostics := t.narrow(kind)
 	t.Skills = t.Registry.List()
+	t.addProblems(diagnostics)
+
+	isEmpty := len(t.Skills)+len(t.Problems) == 0
+	if isEmpty && len(t.Commands) > 0 {
+		return nil, ErrOnlyCommands
+	}
+	if isEmpty {
+		return nil, fmt.Errorf("%w: there is no %s in or below %s%s", skills.ErrNotFound, walk.FileName, dir, hintIn(diagnostics))
+	}
+	return t, nil
+}
+
+// A kind is what a named folder turns out to be.
+type kind int
+
+const (
+	oneSkill kind = iota
+	plugin
+	collection // a folder of skills, or a repository
+)
+
+func kindOf(dir string) kind {
+	switch {
+	case IsSkill(dir):
+		return oneSkill
+	case roots.HasManifest(dir):
+		return plugin
+	}
+	return collection
+}
+
+// hiddenCollections are the hidden folders in which repositories offer skills, beside those of agents.
+var hiddenCollections = []string{"skills/.curated", "skills/.experimental", "skills/.system"}
+
+// options returns those that load a folder of this kind.
+func (k kind) options(dir string) skills.Options {
+	opts := skills.Options{Index: skills.IndexOptions{Budget: -1}}
+	if k == plugin {
+		opts.Roots = append(opts.Roots, skills.Plugin(dir))
+	}
+	opts.Roots = append(opts.Roots, skills.Dir(dir))
+	if k == oneSkill {
+		opts.Limits.Depth = 1
+		return opts
+	}
+	for _, folder := range slices.Concat(hiddenCollections, roots.ProjectFolders) {
+		if info, err := os.Stat(volume.Join(dir, folder)); err == nil && info.IsDir() {
+			opts.Roots = append(opts.Roots, skills.Dir(volume.Join(dir, folder)))
+		}
+	}
+	return opts
+}
+
+// narrow takes a plugin's commands, or what is nested in one skill, out of
+// the registry. It returns the diagnostics of the rest.
+func (t *Tree) narrow(k kind) []skills.Diagnostic {
+	switch k {
+	case oneSkill:
+		return t.dropNested()
+	case plugin:
+		return t.dropCommands()
+	default:
+		return t.Registry.Diagnostics()
+	}
+}
+
+func (t *Tree) dropNested() []skills.Diagnostic {
+	dir := filepath.ToSlash(t.Dir)
+	t.Registry = t.Registry.Filter(func(info skills.Info) bool {
+		return info.Dir == t.Dir || !volume.Within(dir, filepath.ToSlash(info.Dir))
+	})
+	return slices.DeleteFunc(t.Registry.Diagnostics(), func(d skills.Diagnostic) bool {
+		rel, inside := volume.Rel(dir, filepath.ToSlash(d.Path))
+		isNested := inside && !walk.IsSkillFile(rel)
+		return isNested && d.Code != skills.CodeNotASkill
+	})
+}
+
+func (t *Tree) dropCommands() []skills.Diagnostic {
+	all := t.Registry.Diagnostics() // before the filter, which hides those about folders
+	isSkill := func(info skills.Info) bool { return !info.Command }
+	t.Commands = slices.DeleteFunc(t.Registry.List(), isSkill)
+	t.Registry = t.Registry.Filter(isSkill)
 	ofSkills := map[skills.Diagnostic]bool{}
 	for _, d := range t.Registry.Diagnostics() {
 		ofSkills[d] = true
 	}
-	hint := ""
+	return slices.DeleteFunc(all, func(d skills.Diagnostic) bool { return d.Skill != "" && !ofSkills[d] })
+}
+
+// addProblems keeps the diagnostics that tell of something left out, and adds the losers of clashes to the skills.
+func (t *Tree) addProblems(diagnostics []skills.Diagnostic) {
 	for _, d := range diagnostics {
 		switch {
-		case d.Skill != "" && !ofSkills[d]: // it is about a command
 		case d.Code == skills.CodeNotSearched: // it speaks of one root, and there are several
-		case d.Code == skills.CodeNotASkill:
-			hint = cmp.Or(hint, "; "+d.String())
-		case d.Severity == skills.SeverityInfo, below(d.Path):
+		case d.Code == skills.CodeNotASkill, d.Severity == skills.SeverityInfo:
 		case d.Code == skills.CodeShadowed:
 			t.Problems = append(t.Problems, d)
 			if info, _, ok := t.Registry.Owner(filepath.Dir(d.Path)); ok {
@@ -103,14 +158,16 @@ func Load(ctx context.Context, dir string) (*Tree, error) {
 			t.Problems = append(t.Problems, d)
 		}
 	}
-	isEmpty := len(t.Skills)+len(t.Problems) == 0
-	if isEmpty && len(t.Commands) > 0 {
-		return nil, ErrOnlyCommands
+}
+
+// hintIn returns the end of a message that names something which is nearly a skill, or "".
+func hintIn(diagnostics []skills.Diagnostic) string {
+	for _, d := range diagnostics {
+		if d.Code == skills.CodeNotASkill {
+			return "; " + d.String()
+		}
 	}
-	if isEmpty {
-		return nil, fmt.Errorf("%w: there is no %s in or below %s%s", skills.ErrNotFound, walk.FileName, dir, hint)
-	}
-	return t, nil
+	return ""
 }
 
 // IsSkill reports whether dir has a SKILL.md, in any letter case.
