@@ -54,9 +54,9 @@ func (run *reflection) candidates(ctx context.Context, task Recurring) ([]candid
 		}
 		c := candidate{skill: skill}
 		// The store changes no skill whose records it cannot read.
-		origin, err := run.journal.store.Provenance(ctx, skill.Info)
-		if err == nil && origin.Origin != store.OriginSource {
-			c.folder = origin.Name
+		provenance, err := run.journal.store.Provenance(ctx, skill.Info)
+		if err == nil && provenance.Origin != store.OriginSource {
+			c.folder = provenance.Name
 		}
 		found = append(found, c)
 	}

@@ -29,6 +29,7 @@ Answer with one JSON object in one of these forms, and nothing else:
 Answer none if the notes are of different tasks, if the task is well covered already, or if there is nothing to teach.
 `
 
+// prompt returns the question about a task, with the skills that come nearest and any earlier rejection.
 func (run *reflection) prompt(task Recurring, nearest []candidate) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, briefing, len(task.Records))

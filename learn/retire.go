@@ -75,16 +75,16 @@ func (run *retirement) consider(ctx context.Context, info skills.Info) (Outcome,
 	if run.usage.daysAfter(lastUse) < run.opts.IdleDays || run.store.Origin(info) != store.OriginAgent {
 		return o, false
 	}
-	origin, err := run.store.Provenance(ctx, info)
+	provenance, err := run.store.Provenance(ctx, info)
 	if err != nil {
 		return o.failed(err), true
 	}
-	since := later(lastUse, later(origin.Last.Time, run.lastRefusal(origin.Name)))
+	since := later(lastUse, later(provenance.Last.Time, run.lastRefusal(provenance.Name)))
 	idleDays := run.usage.daysAfter(since)
-	if !origin.AgentOnly || origin.Name == "" || idleDays < run.opts.IdleDays {
+	if !provenance.AgentOnly || idleDays < run.opts.IdleDays {
 		return o, false
 	}
-	if _, found := run.pendingFor(origin.Name); found {
+	if _, found := run.pendingFor(provenance.Name); found {
 		return o, false
 	}
 	if run.isRequired(ctx, info) {
@@ -95,7 +95,7 @@ func (run *retirement) consider(ctx context.Context, info skills.Info) (Outcome,
 	if run.opts.DryRun {
 		return o.because(Deferred, reason), true
 	}
-	p, err := run.store.Propose(ctx, store.Edit{Action: store.Archive, Name: origin.Name, Author: author, Reason: reason})
+	p, err := run.store.Propose(ctx, store.Edit{Action: store.Archive, Name: provenance.Name, Author: author, Reason: reason})
 	if err != nil {
 		return o.failed(err), true
 	}
