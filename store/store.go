@@ -7,6 +7,23 @@
 // was replaced is always kept. Who wrote and approved each version is in the
 // folder's .audit, which is meant for git. What only this machine needs is in its
 // .store. Discovery looks in neither.
+//
+// # The files
+//
+// A skill's folder is read into memory (read.go, content.go, modes.go), and known
+// by its path (names.go). The rest follows the road:
+//
+//   - From a source: install.go, update.go, status.go and adopt.go are the calls.
+//     offer.go and candidates.go find the skills, links.go and withheld.go leave out
+//     secrets, edits.go finds the user's changes, and apply.go plans and checks.
+//   - From an agent: tool.go, action.go and draft.go all lead to propose.go. caution.go
+//     and inspect.go judge the result, for review.go, evaluate.go and decide.go.
+//   - The swap: commit.go, under the lock of access.go. journal.go finishes it after a
+//     crash, and batch.go and arrivals.go do it for many skills.
+//   - The records: history.go joins trail.go (.audit) and local.go (.store). public.go and
+//     private.go decide what may go into git. kept.go has the earlier files, and
+//     lock.go, keys.go and skillscli.go have skills-lock.json.
+//   - From the records: log.go, origin.go, provenance.go, rollback.go and prune.go.
 package store
 
 import (
