@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/skills/skills/internal/core/roots"
 	"github.com/skills/skills/internal/core/volume"
@@ -79,9 +80,27 @@ func isWithheld(fence, link, target string) bool {
 
 func isSkillOrPlugin(dir string) bool { return isSkill(dir) || roots.HasManifest(dir) }
 
-// skillFileSpellings are tried one by one, since listing a folder for each
-// link and each skill below it would take quadratic time.
-var skillFileSpellings = []string{walk.FileName, "skill.md", "Skill.md", "SKILL.MD", "Skill.MD", "skill.MD"}
+// skillFileSpellings are all letter cases of SKILL.md, that one first. They are tried one
+// by one, since listing a folder for each link and each skill below it would take quadratic time.
+var skillFileSpellings = func() []string {
+	spellings := []string{walk.FileName}
+	for i, letter := range walk.FileName {
+		if !unicode.IsLetter(letter) {
+			continue
+		}
+		for _, s := range spellings {
+			spellings = append(spellings, s[:i]+string(otherCase(letter))+s[i+1:])
+		}
+	}
+	return spellings
+}()
+
+func otherCase(letter rune) rune {
+	if unicode.IsUpper(letter) {
+		return unicode.ToLower(letter)
+	}
+	return unicode.ToUpper(letter)
+}
 
 func isSkill(dir string) bool {
 	return slices.ContainsFunc(skillFileSpellings, func(name string) bool {

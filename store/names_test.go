@@ -135,7 +135,7 @@ func TestAgentOnly(t *testing.T) {
 }
 
 func TestASkillIsNoCategoryHoweverItsFileIsSpelt(t *testing.T) {
-	for _, file := range []string{"SKILL.md", "skill.md", "Skill.md", "SKILL.MD"} {
+	for _, file := range []string{"SKILL.md", "skill.md", "Skill.md", "SKILL.MD", "sKill.mD"} {
 		t.Run(file, func(t *testing.T) {
 			s, _ := project(t, Files{".agents/skills/tea/" + file: Skill("tea")})
 			Equal(t, len(Load(t, skills.Dir(s.Dir())).List()), 1)
