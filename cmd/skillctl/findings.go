@@ -200,6 +200,6 @@ func writeAnnotations(page *screen.Page, findings []skills.Diagnostic) {
 			command = "notice"
 		}
 		file := property.Replace(data.Replace(filepath.ToSlash(d.Path)))
-		page.Data(fmt.Sprintf("::%s file=%s,line=%d,title=%s::%s\n", command, file, max(d.Line, 1), d.Code, data.Replace(d.Message+". "+d.Fix)))
+		page.Data(fmt.Sprintf("::%s file=%s,line=%d,title=%s::%s\n", command, file, max(d.Line, 1), d.Code, data.Replace(strings.TrimSuffix(d.Message, ".")+". "+d.Fix)))
 	}
 }
