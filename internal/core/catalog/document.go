@@ -74,6 +74,31 @@ func (r *reader) fail(at walk.Place, why diag.Note) Document {
 // read reads the document at a place. It fails only for a file that is missing
 // or a link. Any other trouble gives a skipped entry, and an outage is also in vol's log.
 func (r *reader) read(vol *volume.Volume, at walk.Place) (Document, error) {
+	const rereads = 2
+	doc, err := r.readOnce(vol, at)
+	for range rereads {
+		if err != nil || !r.racedWithSave(vol, doc) {
+			break
+		}
+		doc, err = r.readOnce(vol, at)
+	}
+	return doc, err
+}
+
+// racedWithSave reports whether discovery read a file while it was being saved in place. The
+// entry could then have the new text with the old size, and one edit would be reported twice.
+func (r *reader) racedWithSave(vol *volume.Volume, doc Document) bool {
+	if r.whole || doc.Skipped || r.folder.Storage != Disk {
+		return false
+	}
+	if isFirstLookAtOldFile := r.last == nil && doc.print.settled; isFirstLookAtOldFile {
+		return false
+	}
+	st, err := vol.Apart().Stat(doc.File)
+	return err == nil && st.Stamp != doc.print.stamp
+}
+
+func (r *reader) readOnce(vol *volume.Volume, at walk.Place) (Document, error) {
 	file, st, err := vol.Open(at.File)
 	if volume.Missing(err) || errors.Is(err, volume.ErrLink) {
 		return Document{}, err
