@@ -5,6 +5,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/skills/skills/internal/core/parallel"
 )
 
 // Real writes pause now and then, which ends the wait too. Only on the simulated clock can they be steady.
@@ -22,7 +24,7 @@ func TestSteadyWritesDoNotDelayReloads(t *testing.T) {
 				go func() {
 					for ctx.Err() == nil {
 						set.signal()
-						sleep(ctx, 3*time.Millisecond)
+						_ = parallel.Sleep(ctx, 3*time.Millisecond) // the loop asks ctx
 					}
 				}()
 				start := time.Now()

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/skills/skills/internal/core/catalog"
+	"github.com/skills/skills/internal/core/parallel"
 )
 
 // Each group of roots has a loop of its own: reload, then wait. How it waits is up
@@ -113,15 +114,8 @@ func (clock) complete() bool                                      { return false
 func (clock) close()                                              {}
 
 func (clock) wait(ctx context.Context, timeout, _ time.Duration) bool {
-	sleep(ctx, timeout)
+	_ = parallel.Sleep(ctx, timeout) // the loop asks ctx
 	return false
-}
-
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
-	}
 }
 
 const (

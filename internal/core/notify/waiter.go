@@ -40,7 +40,7 @@ func (w *waiter) follow(_ context.Context, layers []*catalog.Layer, _ bool) bool
 func (w *waiter) wait(ctx context.Context, timeout, _ time.Duration) bool {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	sleep(ctx, w.rest)
+	_ = parallel.Sleep(ctx, w.rest) // the loop asks ctx
 	src := w.source
 	version := w.version
 	// A failure is a hint too: the reload finds out whether the source is down.

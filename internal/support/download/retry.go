@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"sync"
 	"time"
+
+	"github.com/skills/skills/internal/core/parallel"
 )
 
 // A busy server answers 429 or 503, and says in Retry-After when to come back. Without
@@ -57,7 +59,7 @@ func (r retrying) RoundTrip(req *http.Request) (*http.Response, error) {
 		if try == downloadTries || pause > time.Until(giveUp) {
 			return nil, fmt.Errorf("the server answered %d: it is busy, and asks to be tried again in %s", resp.StatusCode, max(pause, 0).Round(time.Second))
 		}
-		if err := sleep(ctx, pause); err != nil {
+		if err := parallel.Sleep(ctx, pause); err != nil {
 			return nil, err
 		}
 	}
@@ -107,7 +109,7 @@ func (p *sitePauses) await(ctx context.Context, origin string) error {
 		if deadline, ok := ctx.Deadline(); ok && !until.Before(deadline) {
 			return fmt.Errorf("the server is busy, and asks for no request before %s", until.Format(time.RFC3339))
 		}
-		if err := sleep(ctx, pause); err != nil {
+		if err := parallel.Sleep(ctx, pause); err != nil {
 			return err
 		}
 	}
@@ -138,13 +140,4 @@ func retryAfter(resp *http.Response) (pause time.Duration, asked bool) {
 		return 0, false
 	}
 	return min(time.Until(date), maxPause), true
-}
-
-func sleep(ctx context.Context, pause time.Duration) error {
-	select {
-	case <-time.After(pause):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }

@@ -34,19 +34,12 @@ func (c *Catalog[T]) read(ctx context.Context, slot Slot[T], usable *Edition[T],
 		// A skill that was never read has no edition to fall back on, so a save in progress is waited out.
 		mayBeSaving := last.started.IsZero() && errors.Is(found.err, skills.ErrDamaged)
 		if mayBeSaving {
-			pause(ctx, savePause)
+			_ = parallel.Sleep(ctx, savePause) // the next read fails if ctx has ended
 		} else if !errors.Is(found.err, errChanging) {
 			break
 		}
 	}
 	return e, found
-}
-
-func pause(ctx context.Context, d time.Duration) {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
 }
 
 func (c *Catalog[T]) readOnce(ctx context.Context, slot Slot[T], usable *Edition[T], last finding) (*Edition[T], finding) {
