@@ -118,12 +118,8 @@ func (run *retirement) isRequired(ctx context.Context, info skills.Info) bool {
 func prerequisites(ctx context.Context, r *skills.Registry) map[string]bool {
 	required := map[string]bool{}
 	for _, info := range r.List() {
-		open := r.OpenContext
-		if info.ManualOnly {
-			open = r.OpenAsUserContext
-		}
-		skill, err := open(ctx, info.ID)
-		if err != nil { // a skill that cannot be loaded needs nothing
+		skill, err := r.OpenAsUserContext(ctx, info.ID) // a manual-only skill has prerequisites too
+		if err != nil {                                 // a skill that cannot be loaded needs nothing
 			continue
 		}
 		for _, id := range skill.Requires.Skills {
