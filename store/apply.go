@@ -83,8 +83,9 @@ func (p *plan) fit(now state, force bool, fetchLocked func() content) {
 	default:
 		local = now.edits(folder{}, fetchLocked)
 	}
-	var clashes []string
-	p.next, p.kept, clashes = carry(p.files, now.files, local.Added)
+	merged, kept, clashes := carry(p.files, now.files, local.Added)
+	p.next = merged
+	p.kept = kept
 	same := local.own.digest(true) == old.asCopied(p.files, now.files).digest(true)
 	rewritesLineEnds := force && local.LineEnds != nil
 
