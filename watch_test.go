@@ -92,6 +92,18 @@ func TestReloadReadsOnlyWhatChanged(t *testing.T) {
 	})
 }
 
+func TestSkillSavedWhileItIsReadIsReadAgain(t *testing.T) {
+	before := Skill("kite", "metadata: {openclaw: {requires: {bins: [wind]}}}")
+	dir := Tree(t, Files{"kite/SKILL.md": before})
+	// Discovery asks the host about a program after it has read the header, and before it closes the file.
+	save := sync.OnceFunc(func() { Write(t, dir, Files{"kite/SKILL.md": strings.Replace(before, "About", "All about", 1)}) })
+	host := skills.Host{HasProgram: func(string) bool { save(); return true }}
+	r := Must(skills.New(t.Context(), skills.Options{Roots: []skills.Root{skills.Dir(dir)}, HideUnmet: true, Host: host}))
+
+	Contains(t, r.List()[0].Description, "All about")
+	Equal(t, Names(Must(r.Reload(t.Context())).Updated), nil)
+}
+
 func TestHalfWrittenSkillIsKeptForAMoment(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		spy, set := memory()
