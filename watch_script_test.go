@@ -46,7 +46,9 @@ func startWatch(r *skills.Registry, opts skills.Options) *watched {
 			defer w.mu.Unlock()
 			for mark, infos := range map[string][]skills.Info{"+": c.Added, "~": c.Updated, "-": c.Removed} {
 				for _, info := range infos {
-					if w.changes, w.mirror[info.Name] = append(w.changes, mark+info.Name), info; mark == "-" {
+					w.changes = append(w.changes, mark+info.Name)
+					w.mirror[info.Name] = info
+					if mark == "-" {
 						delete(w.mirror, info.Name)
 					}
 				}
@@ -110,6 +112,8 @@ func watchesBelow(dir string) (below, all int) {
 //	watch KIND:DIR...       load these roots (dir, project or plugin), and watch them
 //	skill DIR [TEXT]        write a skill in place, named after DIR, with TEXT as its description
 //	fill DIR N              make N folders in DIR, each with a file
+//	move FROM TO            mv, which on Windows waits for the watcher to close what it is reading
+//	remove PATH...          rm, likewise
 //	touch FILE              change the file's times and nothing else
 //	same-tick FILE OLD NEW  replace text, and put the file's time back
 //	churn DIR N             create, rename and delete a skill in DIR, N times
@@ -123,6 +127,9 @@ func TestWatchScripts(t *testing.T) {
 		skill := func(ts *testscript.TestScript, dir, text string) {
 			ts.Check(os.MkdirAll(dir, 0o755))
 			ts.Check(os.WriteFile(dir+"/SKILL.md", []byte(strings.Replace(Skill(filepath.Base(dir)), "About", text, 1)), 0o644))
+		}
+		remove := func(ts *testscript.TestScript, path string) {
+			ts.Check(atomicfile.WhenFree(func() error { return os.RemoveAll(path) }))
 		}
 		commands := map[string]func(*testscript.TestScript, []string){
 			"watch": func(ts *testscript.TestScript, args []string) {
@@ -145,6 +152,14 @@ func TestWatchScripts(t *testing.T) {
 					skill(ts, ts.MkAbs(fmt.Sprint(args[0], "/n", i)), "Filler.")
 				}
 			},
+			"move": func(ts *testscript.TestScript, args []string) {
+				ts.Check(atomicfile.Rename(ts.MkAbs(args[0]), ts.MkAbs(args[1])))
+			},
+			"remove": func(ts *testscript.TestScript, args []string) {
+				for _, path := range args {
+					remove(ts, ts.MkAbs(path))
+				}
+			},
 			"touch": func(ts *testscript.TestScript, args []string) {
 				later := time.Now().Add(time.Hour)
 				ts.Check(os.Chtimes(ts.MkAbs(args[0]), later, later))
@@ -161,8 +176,8 @@ func TestWatchScripts(t *testing.T) {
 					skill(ts, a, "Churn.")
 					_, err := (*current(ts)).Reload(t.Context())
 					ts.Check(err)
-					ts.Check(atomicfile.Rename(a, b)) // Windows makes it wait for the watcher's reads
-					ts.Check(atomicfile.WhenFree(func() error { return os.RemoveAll(b) }))
+					ts.Check(atomicfile.Rename(a, b))
+					remove(ts, b)
 				}
 			},
 			"expect": func(ts *testscript.TestScript, args []string) {
