@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -221,4 +222,28 @@ func wantSameAnswers(t *testing.T, layered, one *skills.Registry) {
 		query := topic + " for a dog"
 		Equal(t, layered.Search(query, 1), one.Search(query, 1))
 	}
+}
+
+func TestLayerReportsOnlyWhatItsOwnReloadChanged(t *testing.T) {
+	shared, sharedDir := Registry(t, at(nil, "kite"))
+	own := NewFlaky(at(nil, "yoyo"))
+	tenant := Must(shared.Layer(t.Context(), skills.FS(own)))
+
+	Write(t, sharedDir, at(nil, "boat"))
+	reloadShared := sync.OnceValue(func() error { return errorOf(shared.Reload(t.Context())) })
+	own.Before(func(string) error { return reloadShared() })
+
+	Equal(t, summary(Must(tenant.Reload(t.Context()))), "[] [] []")
+	Equal(t, Names(tenant.List()), []string{"boat", "kite", "yoyo"})
+}
+
+func TestLayerOverridesTheSameFolderUnderAnotherName(t *testing.T) {
+	dir := Tree(t, at(Files{kitManifest: `{"name": "kit"}`, "own/.keep": ""}, "skills/kite"))
+	shared := Load(t, skills.Plugin(dir))
+	tenant := Must(shared.Layer(t.Context(), skills.Dir(dir+"/own")))
+	Equal(t, Names(tenant.List()), []string{"kit:kite"})
+
+	Write(t, dir, Files{"own/kite": "-> ../skills/kite"})
+	Equal(t, summary(Must(tenant.Reload(t.Context()))), "[kite] [] [kit:kite]")
+	Equal(t, Names(tenant.List()), []string{"kite"})
 }

@@ -532,3 +532,21 @@ func TestEditOfEqualSizeWithoutTimes(t *testing.T) {
 		Equal(t, found(r.Search("walrus", 1)), nil)
 	})
 }
+
+func TestPanicInAFileSystemReachesTheCaller(t *testing.T) {
+	store := NewFlaky(at(nil, "kite"))
+	r := Load(t, skills.FS(store))
+	store.Before(func(string) error { panic("the driver is broken") })
+
+	defer func() { Equal(t, recover(), "the driver is broken") }()
+	_, _ = r.OpenContext(t.Context(), "kite") // it does not return
+}
+
+func TestOutageIsNotTakenForAMissingSkillByParse(t *testing.T) {
+	store := NewFlaky(at(nil, "kite"))
+	store.Refuse("kite/agents")
+	skill, _, err := skills.Parse(store, "kite")
+	if skill != nil || err == nil || errors.Is(err, skills.ErrNotFound) {
+		t.Errorf("got %v and %v, want the storage's failure", skill, err)
+	}
+}

@@ -259,6 +259,18 @@ func TestRequirements(t *testing.T) {
 	Contains(t, err.Error(), "tool browser")
 }
 
+func TestPluginsSkillRequiresItsOwnSiblingFirst(t *testing.T) {
+	plugin, _ := kit(t, at(Files{"skills/kite/SKILL.md": Skill("kite", "requires_skills: [reel]")}, "skills/reel"))
+	r := Load(t, skills.Dir(Tree(t, at(nil, "reel"))), plugin)
+	Equal(t, Must(r.Open("kit:kite")).Requires.Skills, []string{"kit:reel"})
+}
+
+func TestHeaderValuesFitInJSON(t *testing.T) {
+	for written, want := range map[string]any{"010": 10, "1_000": "1_000", "0b11": "0b11", "1.5": 1.5, ".inf": ".inf", ".nan": ".nan"} {
+		t.Run(written, func(t *testing.T) { Equal(t, parse(t, "size: "+written).Header["size"], want) })
+	}
+}
+
 func TestCorpus(t *testing.T) {
 	flat := Data(t, "corpus/flat")
 	r := Load(t, skills.Dir(flat))
