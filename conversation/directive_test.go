@@ -126,3 +126,47 @@ func TestALoadedPrerequisiteRunsNoDirective(t *testing.T) {
 	// A subagent has none of what is loaded here.
 	Contains(t, c.say("/dig").Loads[0].Fork.Prompt, "Tuesday")
 }
+
+func TestOneMessageRunsASkillsDirectivesOnce(t *testing.T) {
+	files := Files{
+		"base/SKILL.md": Skill("base") + "\n!`date`",
+		"go/SKILL.md":   Skill("go", "requires: [base]"),
+		"run/SKILL.md":  Skill("run", "requires: [base]"),
+		"dig/SKILL.md":  Skill("dig", "requires: [base]", "context: fork"),
+		"huge/SKILL.md": Skill("huge", "requires: [base]") + strings.Repeat("word ", 5000),
+	}
+	type counts struct{ Runs, Shown int }
+	for _, test := range []struct {
+		name, before, message string
+		failure               error
+		want                  counts
+	}{
+		{name: "shared by two commands", message: "/go /run", want: counts{1, 1}},
+		{name: "shared by a command and a mention", message: "/go and then $run", want: counts{1, 1}},
+		{name: "invoked, then required", message: "/base /go now", want: counts{1, 1}},
+		{name: "required, then invoked", message: "/go /base", want: counts{1, 1}},
+		{name: "required, then mentioned", message: "/go with $base", want: counts{1, 1}},
+		{name: "required, then loaded again with arguments", message: "/go /base now", want: counts{2, 2}},
+		{name: "shared with a subagent", message: "/dig /go", want: counts{1, 2}},
+		{name: "loaded earlier, and shared with a subagent", before: "/base", message: "/dig /base", want: counts{1, 2}},
+		{name: "the first command is over the cap", message: "/huge /go", want: counts{1, 1}},
+		{name: "it fails", message: "/go /run", failure: errors.New("exit status 3"), want: counts{1, 0}},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			hook := recorder{output: "Tuesday", err: test.failure}
+			c := start(t, files, conversation.Options{Directives: hook.expand, Forks: true, MaxTokens: 1000})
+			c.say(test.before)
+			hook.seen = nil
+
+			result := c.say(test.message)
+			shown := result.Text
+			for _, l := range result.Loads {
+				if l.Fork != nil {
+					shown += l.Fork.Prompt
+				}
+			}
+			Equal(t, counts{Runs: len(hook.seen), Shown: strings.Count(shown, "Tuesday")}, test.want)
+			Contains(t, shown, "!`date`")
+		})
+	}
+}

@@ -27,6 +27,8 @@ type request struct {
 	commanded digests // those of them that the user invoked, other than forks
 	admitted  digests // skills that become readable at the commit
 	events    []Event // for OnEvent, after the commit
+
+	expansions []expansion // of the directives that this call has run
 }
 
 func (c *Conversation) begin() *request {
