@@ -16,11 +16,10 @@ import (
 // Grants returns the allowed tools of s, for a [Policy].
 func Grants(s *skills.Skill, project string) []skills.ToolRule {
 	rules := escapeFolders(s.AllowedTools, s.Dir, project)
-	written := s.Document().AllowedTools()
 	for i, rule := range rules {
 		takesPath := fileTools[strings.ToLower(rule.Tool)] != ""
 		isAbsolute := filepath.IsAbs(rule.Pattern) || strings.HasPrefix(rule.Pattern, "/")
-		if takesPath && isAbsolute && !hasSlashRule(written, rule) {
+		if takesPath && isAbsolute && !hasSlashRule(s, rule) {
 			rules[i].Pattern = "//" + strings.TrimLeft(rule.Pattern, "/")
 		}
 	}
@@ -28,8 +27,8 @@ func Grants(s *skills.Skill, project string) []skills.ToolRule {
 }
 
 // hasSlashRule reports whether the author wrote the rule's leading slash, and not a placeholder.
-func hasSlashRule(written []skills.ToolRule, rule skills.ToolRule) bool {
-	return strings.HasPrefix(rule.Pattern, "/") && slices.Contains(written, rule)
+func hasSlashRule(s *skills.Skill, rule skills.ToolRule) bool {
+	return strings.HasPrefix(rule.Pattern, "/") && slices.Contains(s.Document().AllowedTools(), rule)
 }
 
 // Denials returns the disallowed tools of s, for a [Policy].
@@ -37,7 +36,23 @@ func Denials(s *skills.Skill, project string) []skills.ToolRule {
 	return escapeFolders(s.DisallowedTools, s.Dir, project)
 }
 
+// escapeFolders returns a copy of rules in which each folder in a command is literal text.
 func escapeFolders(rules []skills.ToolRule, skillDir, project string) []skills.ToolRule {
+	rules = slices.Clone(rules)
+	var escaper *strings.Replacer // most skills have no rule that needs it
+	for i, rule := range rules {
+		if !strings.EqualFold(rule.Tool, "Bash") {
+			continue
+		}
+		if escaper == nil {
+			escaper = folderEscaper(skillDir, project)
+		}
+		rules[i].Pattern = escaper.Replace(rule.Pattern)
+	}
+	return rules
+}
+
+func folderEscaper(skillDir, project string) *strings.Replacer {
 	// Longest first. A plugin's folder is one of the skill's parents.
 	var folders []string
 	for dir := skillDir; dir != "" && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
@@ -51,15 +66,7 @@ func escapeFolders(rules []skills.ToolRule, skillDir, project string) []skills.T
 	for _, dir := range folders {
 		pairs = append(pairs, dir, ruleSyntax.ReplaceAllString(dir, `\$0`))
 	}
-	escaper := strings.NewReplacer(pairs...)
-
-	rules = slices.Clone(rules)
-	for i, rule := range rules {
-		if strings.EqualFold(rule.Tool, "Bash") {
-			rules[i].Pattern = escaper.Replace(rule.Pattern)
-		}
-	}
-	return rules
+	return strings.NewReplacer(pairs...)
 }
 
 var ruleSyntax = regexp.MustCompile(`[ \t'"*\\]`)
