@@ -66,6 +66,8 @@ func TestPermissionRules(t *testing.T) {
 		{"edit covers write", "Edit(app/[id]/**) Read", "Edit(*.lock)", "Write", inputs{
 			allow: {"app/[id]/a.ts"}, ask: {"a.ts"}, deny: {"app/[id]/a.lock"},
 		}},
+		{"a bare Edit leaves Write", "Write", "Edit NotebookEdit", "Write", inputs{allow: {"report.md"}}},
+		{"every path covers Write", "Write", "Edit(//**)", "Write", inputs{deny: {"report.md", "/tmp/x"}}},
 		{"domains", "WebFetch(domain:a.test) WebFetch(domain:*.b.test)", "WebFetch(domain:x.b.test)", "WebFetch", inputs{
 			allow: {"https://A.test:8/x", "http://y.b.test"},
 			ask:   {"https://a.test.c.test", "https://a.test@c.test", "https://c.test/a.test", "https://b.test", "file://a.test/x", `https://c.test\@a.test`},
