@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -67,17 +66,6 @@ func (e *retryLater) Error() string {
 		return fmt.Sprintf("it is busy, and asks to be left for %v", wait)
 	}
 	return "it is busy or down"
-}
-
-// retryTime reads a Retry-After header, which is seconds or a date.
-func retryTime(header string) time.Time {
-	var wait time.Duration
-	if seconds, err := strconv.ParseUint(header, 10, 32); err == nil {
-		wait = time.Duration(seconds) * time.Second
-	} else if date, err := http.ParseTime(header); err == nil {
-		wait = time.Until(date)
-	}
-	return time.Now().Add(min(wait, maxRetryAfter))
 }
 
 // An exchanger sits under the SDK, which sends no fixed token, shows no status or header,
@@ -152,7 +140,8 @@ func (x *exchanger) refusal(resp *http.Response) error {
 	case http.StatusUnauthorized, http.StatusForbidden:
 		return errDenied
 	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
-		later := &retryLater{retryTime(resp.Header.Get("Retry-After"))}
+		pause, _ := download.RetryAfter(resp) // without the header, the caller's own backoff applies
+		later := &retryLater{at: time.Now().Add(min(pause, maxRetryAfter))}
 		x.server.paused.Store(later)
 		return later
 	}

@@ -51,7 +51,7 @@ func (r retrying) RoundTrip(req *http.Request) (*http.Response, error) {
 		if err != nil {
 			return nil, err
 		}
-		pause, asked := retryAfter(resp)
+		pause, asked := RetryAfter(resp)
 		if !asked {
 			return resp, nil
 		}
@@ -84,7 +84,7 @@ func (p *sitePauses) RoundTrip(req *http.Request) (*http.Response, error) {
 		if err != nil {
 			return nil, err
 		}
-		pause, asked := retryAfter(resp)
+		pause, asked := RetryAfter(resp)
 		if !asked {
 			return resp, nil
 		}
@@ -125,8 +125,8 @@ func (p *sitePauses) postpone(origin string, pause time.Duration) {
 	}
 }
 
-// retryAfter returns the pause that a busy server asks for, in seconds or as a date.
-func retryAfter(resp *http.Response) (pause time.Duration, asked bool) {
+// RetryAfter returns the pause that a busy server asks for, in seconds or as a date.
+func RetryAfter(resp *http.Response) (pause time.Duration, asked bool) {
 	if resp.StatusCode != http.StatusTooManyRequests && resp.StatusCode != http.StatusServiceUnavailable {
 		return 0, false
 	}
