@@ -20,7 +20,7 @@ type File struct {
 func FS(files map[string]File) (fs.FS, error) {
 	folder := make(fstest.MapFS, len(files))
 	for name, file := range files {
-		if name == "." || !isPath(name) {
+		if name == "." || !ValidPath(name) {
 			return nil, fmt.Errorf("file %q: not a relative path with slashes", name)
 		}
 		for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
@@ -37,7 +37,9 @@ func FS(files map[string]File) (fs.FS, error) {
 	return folder, nil
 }
 
-// isPath reports whether name means the same relative path on every system.
-func isPath(name string) bool {
+// ValidPath reports whether name can be the key of a skill, or the path of one of its
+// files: [fs.ValidPath] accepts it, and it has no backslash or NUL. Such a path means the
+// same on every system. As a key, "." is a skill at the top of its source.
+func ValidPath(name string) bool {
 	return fs.ValidPath(name) && !strings.ContainsAny(name, "\\\x00")
 }

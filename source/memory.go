@@ -64,7 +64,7 @@ func (m *Memory) PutFiles(key string, files map[string]File) error {
 }
 
 func newStored(key string, files map[string]File) (stored, error) {
-	if !isPath(key) {
+	if !ValidPath(key) {
 		return stored{}, fmt.Errorf("the key is not a relative path with slashes: %w", fs.ErrInvalid)
 	}
 	own := make(map[string]File, len(files))

@@ -46,8 +46,8 @@ type Problem struct {
 
 // An Item is one skill of a listing.
 type Item struct {
-	// Key is the skill's folder, such as "pdf" or "office/pdf". It is a path that
-	// [fs.ValidPath] accepts, with no backslash or NUL.
+	// Key is the skill's folder, such as "pdf" or "office/pdf". A registry skips one that
+	// [ValidPath] refuses.
 	Key string
 	// Revision changes when the skill's SKILL.md or sidecar does. With "", the skill is read at every reload.
 	Revision string

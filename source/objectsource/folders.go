@@ -3,7 +3,6 @@ package objectsource
 import (
 	"crypto/sha256"
 	"fmt"
-	"io/fs"
 	"maps"
 	"path"
 	"slices"
@@ -55,7 +54,7 @@ func findSkills(objects []Object) *contents {
 		if marksFolder {
 			continue
 		}
-		if !isPath(name) {
+		if !source.ValidPath(name) {
 			found.note(object.Key, "its key is not a relative path with slashes")
 			continue
 		}
@@ -107,11 +106,6 @@ func ownerOf(key string, candidates map[string]*folder) *folder {
 
 func isHidden(name string) bool {
 	return strings.HasPrefix(name, ".") && name != "." && name != ".."
-}
-
-// isPath reports whether name means the same relative path on every system.
-func isPath(name string) bool {
-	return fs.ValidPath(name) && !strings.ContainsAny(name, "\\\x00")
 }
 
 func (f *folder) key() string {

@@ -74,7 +74,7 @@ func (s *store) Files(ctx context.Context, key, _ string) (fs.FS, error) {
 		return nil, err
 	}
 	f, ok := found.folders[key]
-	if !ok || !isPath(key) {
+	if !ok || !source.ValidPath(key) {
 		return nil, &fs.PathError{Op: "open", Path: key, Err: fs.ErrNotExist}
 	}
 	return newFiles(f, func(name string) (io.ReadCloser, error) { return s.open(ctx, f.prefix+name) }), nil

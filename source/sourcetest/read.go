@@ -48,7 +48,7 @@ func (t *tester) checkListing(ctx context.Context) error {
 	}
 	seen := map[string]bool{}
 	for _, item := range first.Items {
-		if !fs.ValidPath(item.Key) || strings.ContainsAny(item.Key, "\\\x00") {
+		if !source.ValidPath(item.Key) {
 			return fmt.Errorf("key %q is not a relative path with slashes", item.Key)
 		}
 		if seen[item.Key] {

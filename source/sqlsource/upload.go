@@ -134,7 +134,7 @@ func (u *upload) addFile(files fs.FS, name string) error {
 	if err := checkText("a file's path", name, maxPath); err != nil {
 		return err
 	}
-	if !isPath(name) {
+	if !source.ValidPath(name) {
 		return fmt.Errorf("%q is not a relative path with slashes: %w", name, fs.ErrInvalid)
 	}
 	f, err := files.Open(name)

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/skills/skills"
+	"github.com/skills/skills/source"
 )
 
 // Saved is what [Scope.Put] did.
@@ -67,14 +68,10 @@ func checkKey(key string) error {
 	if err := checkText("the key", key, maxName); err != nil {
 		return err
 	}
-	if !isPath(key) || strings.Count(key, "/") >= maxDepth {
+	if key == "." || !source.ValidPath(key) || strings.Count(key, "/") >= maxDepth {
 		return fmt.Errorf("the key, %q, must be a relative path of at most %d names: %w", key, maxDepth, fs.ErrInvalid)
 	}
 	return nil
-}
-
-func isPath(name string) bool {
-	return fs.ValidPath(name) && name != "." && !strings.Contains(name, `\`)
 }
 
 // A revision is one state of a skill. With no digest, the skill is absent.
