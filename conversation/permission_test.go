@@ -94,6 +94,13 @@ func TestPermissionRules(t *testing.T) {
 	}
 }
 
+func TestAnArgumentWidensNoGrant(t *testing.T) {
+	c := start(t, Files{"kite/SKILL.md": ruled("kite", "Bash($ARGUMENTS) Bash(git $0) Edit($file)", "", "arguments: [file]")}, conversation.Options{})
+	Equal(t, c.say("/kite *").IsError, false)
+	Equal(t, c.Permission("Bash", "git push"), ask)
+	Equal(t, c.Permission("Edit", "go.mod"), ask)
+}
+
 func TestPermissionLastsForTheTurn(t *testing.T) {
 	files := Files{
 		"kite/SKILL.md": ruled("kite", "Read", "Write"),

@@ -45,6 +45,9 @@ var faults = []fault{
 	{name: "product's path", body: "Open /mnt/skills/public/a.", want: "warning host-path"},
 	{name: "home", body: "```\ncd /Users/ann/work\n```", want: "warning host-path"},
 	{name: "Windows home", body: "Open `C:\\Users\\ann\\work`.", want: "warning host-path", says: `C:\Users\ann`},
+	{name: "arguments in a grant", key: "allowed-tools: Bash(git log $ARGUMENTS)", want: "warning unfilled-rule", says: "Bash(git log $ARGUMENTS)"},
+	{name: "a named argument in a denial", key: "arguments: [file]\ndisallowed-tools: Edit($file)", want: "warning unfilled-rule"},
+	{name: "a numbered argument in a rule", key: "argument-hint: NUMBER\ndisallowed-tools: Bash(gh pr merge $1)", want: "warning unfilled-rule"},
 	{name: "our template", body: fmt.Sprintf(starter.Body, "a"), want: "warning unfilled-template"},
 	{name: "a blank in quotes", key: `when_to_use: "` + starter.Description + `"`, want: "warning unfilled-template", says: "for that.]"},
 	{name: "skill-creator's template", body: "[TODO: say more]", want: "warning unfilled-template"},
@@ -91,6 +94,7 @@ func TestLookalikesAreNoFaults(t *testing.T) {
 		{name: "anchors", body: "# Q & A\n<a id=\"x\"></a>\n\n[1](#q--a) [2](#x) [3](#) [4](#L3)"},
 		{name: "paths", body: "Get https://example.com/home/ann/a into /Users/you/a or /home/$USER/a."},
 		{name: "quoted blank", body: "Write `[TODO: x]` there."},
+		{name: "rules", key: "argument-hint: FILE\nallowed-tools: Bash(awk '{print $1}' *) Read(${CLAUDE_SKILL_DIR}/**) Bash(echo $HOME)"},
 		{name: "keys", key: "mode: a\ncontent: b\nagents: c\nversion: 1"},
 		{name: "sidecar", files: sidecarOf("interface:\n  display_name: A\npolicy:\n  allow_implicit_invocation: false")},
 	} {

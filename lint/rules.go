@@ -49,6 +49,7 @@ var rules = []Rule{
 	{"misspelt-key", warning, false, "Spell the key as harnesses do."},
 	{"host-path", warning, false, "Write the path from the skill's folder, or from the user's project or home."},
 	{"unfilled-template", warning, false, "Replace it with your own text."},
+	{"unfilled-rule", warning, false, "Write out what the rule should match, or put * in the argument's place."},
 	{"long-body", note, false, "Move detail into files under references/, and link to them."},
 	{"deep-reference", note, false, "Link to it from SKILL.md: a model may only skim what is further away."},
 	{"unmentioned-file", note, false, "Say in SKILL.md when to read it, or remove it."},

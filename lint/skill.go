@@ -46,6 +46,8 @@ func checkSkill(ctx context.Context, tree *local.Tree, info skills.Info, target 
 	s.security(doc.Bytes(), false)
 	s.header(opened)
 	s.keys(opened)
+	s.toolRules(opened, "allowed-tools", opened.AllowedTools)
+	s.toolRules(opened, "disallowed-tools", opened.DisallowedTools)
 	s.specification(doc.Line, filepath.Base(info.Dir), doc.Name(), doc.Value("description"), opened.Compatibility)
 	s.description(opened)
 	s.noteNeeds(opened)
