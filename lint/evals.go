@@ -4,14 +4,14 @@ import (
 	"encoding/json"
 	"strings"
 
-	"github.com/skills/skills/eval"
 	"github.com/skills/skills/internal/core/jsonfile"
+	"github.com/skills/skills/internal/support/evalfile"
 	"github.com/skills/skills/internal/support/starter"
 )
 
 // evals reports an evals.json that cannot be run.
 func (f *file) evals(d *folder, data []byte) {
-	suite, err := eval.ParseSuite(data)
+	suite, err := evalfile.Parse(data)
 	if err != nil {
 		f.report(0, "bad-evals", "the evals cannot be read: "+err.Error())
 		if jsonfile.Decode(data, new(json.RawMessage)) == nil { // it may be written for another tool
