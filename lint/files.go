@@ -106,7 +106,7 @@ func (f *file) instructions(d *folder) {
 	f.links(d)
 	f.namedFiles(d)
 	f.hostPaths(d.target)
-	f.unfilled(blanks...)
+	f.unfilled()
 }
 
 var notForTheModel = regexp.MustCompile(`(?i)(^|/)(\.|(assets|templates?|evals?|tests?|fixtures)/)|^(readme|changelog|license|contributing|notice|security|agents|claude)[^/]*$`)

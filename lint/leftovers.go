@@ -69,26 +69,16 @@ func (f *file) hostPathAt(at int) string {
 	return m[0]
 }
 
-// blanks are what skillctl new and skill-creator leave for the author to replace.
-var blanks = []string{
-	starter.Description, starter.Instructions, starter.Steps, "[TODO:",
-	"Replace with description of the skill", "This is a placeholder for detailed reference documentation",
-}
-
-// unfilled reports the first of the blanks that the text still has outside code.
-func (f *file) unfilled(blanks ...string) {
-	for _, blank := range blanks {
-		for at := range offsets(f.text, blank) {
-			if f.inCode(at) {
-				continue
-			}
-			before, line := f.around(at, at)
-			line = strings.TrimSpace(line)
-			if strings.HasSuffix(before, `"`) { // a value of the header
-				line = strings.TrimSuffix(line, `"`)
-			}
-			f.report(f.lineAt(at), "unfilled-template", "the template's text is still here: "+strings.ToValidUTF8(line, ""))
-			return
-		}
+// unfilled reports a template's blank that the text still has.
+func (f *file) unfilled() {
+	at := starter.FindBlank(f.text)
+	if at < 0 {
+		return
 	}
+	before, line := f.around(at, at)
+	line = strings.TrimSpace(line)
+	if strings.HasSuffix(before, `"`) { // a value of the header
+		line = strings.TrimSuffix(line, `"`)
+	}
+	f.report(f.lineAt(at), "unfilled-template", "the template's text is still here: "+strings.ToValidUTF8(line, ""))
 }

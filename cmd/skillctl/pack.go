@@ -14,6 +14,7 @@ import (
 	"github.com/skills/skills/bundle"
 	"github.com/skills/skills/cmd/skillctl/internal/screen"
 	"github.com/skills/skills/internal/support/atomicfile"
+	"github.com/skills/skills/internal/support/starter"
 )
 
 const targetUsage = "claude-code, codex, claude.ai, anthropic-api or openai-api"
@@ -68,10 +69,21 @@ func (p *packing) run(cmd *cobra.Command, dir string) error {
 	for _, note := range b.Notes {
 		say(cmd, "%s", note)
 	}
+	sayUnfilled(cmd, skill.Document().Text())
 	say(cmd, "packed the skill %s", skill.Name)
 	return p.print(cmd, b, func(page *screen.Page) {
 		page.Line(screen.Whole(output), screen.Plain(": %s, %d bytes", counted(len(b.Files), "file"), data.Len()))
 	})
+}
+
+// sayUnfilled warns of a SKILL.md that its author has yet to write.
+func sayUnfilled(cmd *cobra.Command, markdown string) {
+	at := starter.FindBlank(markdown)
+	if at < 0 {
+		return
+	}
+	line := strings.Count(markdown[:at], "\n") + 1
+	say(cmd, "SKILL.md:%d: the template's text is still here; replace it, and pack again", line)
 }
 
 // chooseFormat goes by the ending of the output's name.

@@ -1,6 +1,12 @@
 // Package starter has the text of a new skill, for the command that writes it and
-// the rule that finds it unfilled.
+// for those that find it unfilled.
 package starter
+
+import (
+	"strings"
+
+	"github.com/skills/skills/internal/core/outline"
+)
 
 // The blanks, which an author must replace.
 const (
@@ -37,3 +43,30 @@ const Evals = `{
   ]
 }
 `
+
+// blanks are what skillctl new and skill-creator leave in Markdown for the author to replace.
+var blanks = []string{
+	Description, Instructions, Steps, "[TODO:",
+	"Replace with description of the skill", "This is a placeholder for detailed reference documentation",
+}
+
+// FindBlank returns the offset of a blank that markdown still has outside code, or -1.
+func FindBlank(markdown string) int {
+	var inCode func(offset int) bool // most texts never need parsing
+	for _, blank := range blanks {
+		for from := 0; ; {
+			i := strings.Index(markdown[from:], blank)
+			if i < 0 {
+				break
+			}
+			if inCode == nil {
+				inCode = outline.Code(markdown)
+			}
+			if !inCode(from + i) {
+				return from + i
+			}
+			from += i + len(blank)
+		}
+	}
+	return -1
+}
