@@ -59,8 +59,8 @@ func TestAMisbehavingServerIsAnOutage(t *testing.T) {
 		want    string
 	}{
 		"repeating cursor": {spoil: pages([]any{}, func(string) string { return "same" }), want: "repeats a cursor"},
-		"ever-new cursors": {spoil: pages([]any{}, longer), want: "over 1000 pages"},
-		"endless skills":   {spoil: pages(make([]any, 30_000), longer), want: "over 100000 skills"},
+		"ever-new cursors": {spoil: pages([]any{}, longer), want: "over 2000 pages"},
+		"endless skills":   {spoil: pages(make([]any, 30_000), longer), want: "over 200000 skills"},
 		"no list":          {spoil: pages(nil, func(string) string { return "" }), want: "no list of skills"},
 		"endless JSON":     {spoil: answers(endless("application/json", `{"`)), want: "over 32 MiB"},
 		"endless event":    {spoil: answers(endless("text/event-stream", "data: ")), want: "over 32 MiB"},

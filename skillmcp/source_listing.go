@@ -16,9 +16,10 @@ import (
 )
 
 const (
-	maxPages        = 1000
-	maxEntries      = 100_000
-	maxListingBytes = 128 << 20
+	// These leave room for twice a catalog of 100,000 skills, whose entries take about 1.3 KB each.
+	maxEntries      = 200_000
+	maxPages        = maxEntries / pageSize
+	maxListingBytes = 256 << 20
 	// A listing may take as long as this many requests may.
 	listingTimeouts = 4
 

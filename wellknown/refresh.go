@@ -82,7 +82,7 @@ func (s *Source) locate(ctx context.Context) (*siteIndex, error) {
 
 // readAt returns the index at a place. last is the one that was there before, or nil.
 func (s *Source) readAt(ctx context.Context, place *url.URL, last *siteIndex, fresh bool) (*siteIndex, error) {
-	req := download.Request{URL: place.String(), Limit: maxIndex, Fresh: fresh}
+	req := download.Request{URL: place.String(), Limit: download.Limit, Fresh: fresh}
 	if last != nil {
 		req.ETag = last.etag
 	}

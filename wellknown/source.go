@@ -20,7 +20,6 @@ import (
 )
 
 const (
-	maxIndex     = 32 << 20
 	indexTimeout = 30 * time.Second
 	skillTimeout = 2 * time.Minute
 )
@@ -35,7 +34,7 @@ type SourceOptions struct {
 
 // A Source is a site as a live root: pass it to skills.From. It is a [source.Remote].
 //
-// A load or reload is one request for the index, which may have 32 MiB and take 30
+// A load or reload is one request for the index, which may have 100 MiB and take 30
 // seconds. A skill is downloaded when it is opened, and may have 100 MiB and take two
 // minutes. Up to 16 MiB of them are kept. A site that sends Retry-After is left alone until then.
 //

@@ -166,6 +166,14 @@ func TestOpenAfterTheSiteChanged(t *testing.T) {
 	}
 }
 
+// Published skills take about 580 bytes each of an index.
+func TestAnIndexHasRoomForALargeCatalog(t *testing.T) {
+	const size = 100_000 * 600
+	index := indexOf(entryOf("tea", "/a.md", Skill("tea"))) + strings.Repeat(" ", size)
+	site := startSite(t, pages{indexPath: index})
+	Equal(t, Names(Load(t, skills.From(site.source())).List()), []string{"tea"})
+}
+
 func TestABrokenIndexIsAnOutage(t *testing.T) {
 	endless := func(w http.ResponseWriter, _ *http.Request) {
 		for spaces := strings.Repeat(" ", 1<<16); ; {
