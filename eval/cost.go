@@ -51,7 +51,7 @@ func (r CostReport) Saved() float64 {
 func Costs(ctx context.Context, r *skills.Registry) (CostReport, error) {
 	r = r.Snapshot()
 	infos := r.List()
-	report := CostReport{Skills: make([]Cost, len(infos)), Prompt: r.Index(skills.IndexOptions{}).Tokens}
+	report := CostReport{Skills: make([]Cost, len(infos)), Prompt: r.Index(r.IndexOptions()).Tokens}
 	_, err := parallel.Await(ctx, func() (struct{}, error) {
 		parallel.For(len(infos), runtime.GOMAXPROCS(0), func(i int) {
 			if ctx.Err() == nil {
@@ -79,13 +79,20 @@ func costOf(ctx context.Context, r *skills.Registry, info skills.Info) Cost {
 	if err != nil {
 		return Cost{Name: info.Name, Err: err}
 	}
-	cost := Cost{Name: info.Name, Body: skills.EstimateTokens(s.Body)}
-	if !info.ManualOnly {
-		line := "- " + info.Name + ": " + text.Line(info.Description+" "+info.WhenToUse) + "\n"
-		cost.Index = skills.EstimateTokens(line)
-	}
+	cost := Cost{Name: info.Name, Index: skills.EstimateTokens(indexLine(info)), Body: skills.EstimateTokens(s.Body)}
 	cost.Files, cost.Err = folderTokens(s.FS(), ".")
 	return cost
+}
+
+// indexLine returns what an index within its budget says of a skill.
+func indexLine(info skills.Info) string {
+	switch {
+	case info.ManualOnly:
+		return ""
+	case info.NameOnly:
+		return "- " + info.Name + "\n"
+	}
+	return "- " + info.Name + ": " + text.Line(info.Description+" "+info.WhenToUse) + "\n"
 }
 
 // folderTokens returns the cost of the files below dir, as far as it could count them.

@@ -31,3 +31,19 @@ func TestCosts(t *testing.T) {
 		t.Errorf("after the context ended: %v", err)
 	}
 }
+
+func TestCostsFollowTheRegistrysIndex(t *testing.T) {
+	r := withNameOnlyKite(t, skills.IndexOptions{Format: skills.FormatXML})
+	report := testkit.Must(eval.Costs(t.Context(), r))
+	testkit.Equal(t, report.Skills[0].Index, skills.EstimateTokens("- kite\n"))
+	testkit.Equal(t, report.Prompt, r.Index(r.IndexOptions()).Tokens)
+}
+
+// withNameOnlyKite returns a registry whose index lists its one skill without a description.
+func withNameOnlyKite(t *testing.T, index skills.IndexOptions) *skills.Registry {
+	testkit.Home(t, testkit.Tree(t, testkit.Files{
+		".claude/settings.json":        `{"skillOverrides": {"kite": "name-only"}}`,
+		".claude/skills/kite/SKILL.md": testkit.Skill("kite"),
+	}))
+	return testkit.Must(skills.New(t.Context(), skills.Options{Roots: []skills.Root{skills.User()}, Index: index}))
+}

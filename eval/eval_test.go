@@ -51,6 +51,17 @@ func TestTriggers(t *testing.T) {
 	Equal(t, []any{report.Summary.Total, strings.Contains(fmt.Sprint(err), "down")}, []any{0, true})
 }
 
+func TestTriggersListOthersAsTheirIndexDoes(t *testing.T) {
+	var shown string
+	model := eval.ModelFunc(func(_ context.Context, prompt string) (string, error) {
+		shown = prompt
+		return "none", nil
+	})
+	opts := eval.Options{Others: withNameOnlyKite(t, skills.IndexOptions{}), Runs: 1}
+	Must(eval.Triggers(t.Context(), model, tea(t).Info, queries()[:1], opts))
+	Contains(t, shown, "- kite\n", "!About kite")
+}
+
 func TestOptimizeKeepsTheBestHeldOut(t *testing.T) {
 	train, test := eval.Split(queries())
 	_, again := eval.Split(append(queries()[10:], queries()[:10]...))

@@ -97,7 +97,11 @@ func indexWith(skill skills.Info, others *skills.Registry) string {
 		for _, other := range others.List() {
 			sameFolder := other.Dir != "" && other.Dir == skill.Dir
 			isItself := other.Name == skill.Name || sameFolder
-			if !isItself && !other.ManualOnly {
+			switch {
+			case isItself, other.ManualOnly:
+			case other.NameOnly:
+				items = append(items, index.Item{Name: other.Name})
+			default:
 				items = append(items, index.Item{Name: other.Name, Description: other.Description, WhenToUse: other.WhenToUse})
 			}
 		}
