@@ -13,6 +13,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/skills/skills/internal/core/parallel"
 	"github.com/skills/skills/internal/core/text"
 )
 
@@ -165,12 +166,7 @@ func rest(ctx context.Context, pause time.Duration) bool {
 	if deadline, ok := ctx.Deadline(); ok && time.Until(deadline) < pause {
 		return false
 	}
-	select {
-	case <-time.After(pause):
-		return true
-	case <-ctx.Done():
-		return false
-	}
+	return parallel.Sleep(ctx, pause) == nil
 }
 
 func hasCode(err error, code int64) bool {
