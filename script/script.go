@@ -13,6 +13,7 @@ import (
 
 	"github.com/skills/skills"
 	"github.com/skills/skills/internal/support/proc"
+	"github.com/skills/skills/internal/support/tidy"
 )
 
 // ErrNotScript is a file that there is no known way to run.
@@ -108,7 +109,7 @@ func run(ctx context.Context, skill *skills.Skill, script string, args []string,
 	if err != nil {
 		return Result{}, err
 	}
-	defer func() { _ = os.RemoveAll(temp) }()
+	defer func() { _ = tidy.RemoveAll(temp) }()
 	job, err = stage(ctx, job, skill, script, temp)
 	if err != nil {
 		return Result{}, err
@@ -151,7 +152,7 @@ func runInScratch(ctx context.Context, job Job, opts Options) (Result, error) {
 	job.Scratch = true
 	result, err := runJob(ctx, job, opts)
 	if err != nil || !opts.Keep {
-		_ = os.RemoveAll(work)
+		_ = tidy.RemoveAll(work)
 		return result, err
 	}
 	if isEmpty := os.Remove(work) == nil; !isEmpty {

@@ -82,7 +82,7 @@ func runCall(ctx context.Context, c *conversation.Conversation, raw json.RawMess
 	if err != nil {
 		return conversation.Result{}, err
 	}
-	return report(result), nil
+	return report(result, opts.mapPath), nil
 }
 
 // foldersOnDisk returns where a script could change the registry's skills, or plant one.
@@ -110,11 +110,16 @@ func explain(err error) (conversation.Result, error) {
 	return conversation.Result{Text: text.Contain(err.Error()), IsError: true}, nil
 }
 
-// report tells the model how a script ended.
-func report(r Result) conversation.Result {
+// report tells the model how a script ended. mapPath gives a path as the model knows it, or "".
+func report(r Result, mapPath func(string) string) conversation.Result {
 	out := fmt.Sprintf("Exit code %d.", r.ExitCode)
 	if r.TimedOut {
 		out = "The script was ended at its time limit."
+	}
+	if r.Kept != "" {
+		if kept := mapPath(r.Kept); kept != "" {
+			out += "\nThe files that it made are in " + kept + "."
+		}
 	}
 	if r.Stdout != "" {
 		out += "\nStandard output:\n" + r.Stdout

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"os"
 	"path/filepath"
 	"testing"
 
@@ -67,4 +68,43 @@ func TestToolGuardsTheRegistrysFolders(t *testing.T) {
 	var runner jobLog
 	Must(runKite(t.Context(), r, script.Options{Runner: &runner, Roots: []string{"named"}}))
 	Equal(t, runner.jobs[0].Roots, []string{"named", filepath.FromSlash(other)})
+}
+
+// runnerFunc is a runner that does the script's work itself.
+type runnerFunc func(job script.Job) error
+
+func (f runnerFunc) Run(_ context.Context, job script.Job) (int, error) { return 0, f(job) }
+
+func TestToolSaysWhereFilesAreKept(t *testing.T) {
+	var work string
+	runner := runnerFunc(func(job script.Job) error {
+		work = job.Work
+		t.Cleanup(func() { OK(t, os.RemoveAll(work)) })
+		return os.WriteFile(filepath.Join(work, "chart.svg"), nil, 0o644)
+	})
+	r := Load(t, skills.FS(NewFlaky(kiteFiles)))
+	result := Must(runKite(t.Context(), r, script.Options{Runner: runner, Keep: true}))
+	Equal(t, result.Text, "Exit code 0.\nThe files that it made are in "+work+".")
+}
+
+// Go's module cache, for one, is read-only, and goes below HOME, which is the work folder.
+func TestReadOnlyFoldersAreNotLeftBehind(t *testing.T) {
+	if os.Geteuid() == 0 {
+		t.Skip("no folder is read-only for root")
+	}
+	var used []string
+	runner := runnerFunc(func(job script.Job) error {
+		used = []string{job.Work, job.Skill}
+		for _, dir := range used {
+			Write(t, dir, Files{"cache/module": ""})
+			OK(t, os.Chmod(filepath.Join(dir, "cache"), 0o500))
+		}
+		return nil
+	})
+	Must(runKite(t.Context(), Load(t, skills.FS(NewFlaky(kiteFiles))), script.Options{Runner: runner}))
+	for _, dir := range used {
+		if _, err := os.Lstat(dir); !errors.Is(err, os.ErrNotExist) {
+			t.Errorf("%s is still there", dir)
+		}
+	}
 }

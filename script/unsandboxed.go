@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/skills/skills/internal/support/proc"
+	"github.com/skills/skills/internal/support/tidy"
 )
 
 // Unsandboxed runs scripts with all the rights of this process, apart from its
@@ -36,7 +37,7 @@ func (u Unsandboxed) Run(ctx context.Context, job Job) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	defer func() { _ = os.RemoveAll(cache) }()
+	defer func() { _ = tidy.RemoveAll(cache) }()
 	env := append(cacheVariables(cache), "HOME="+job.Work, "SKILL_DIR="+job.Skill)
 	if job.Plugin != "" {
 		env = append(env, "CLAUDE_PLUGIN_ROOT="+job.Plugin)
