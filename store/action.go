@@ -169,7 +169,7 @@ func checkPath(name string) error {
 		return refuse("Windows refuses the name %q, or takes it for another", name)
 	case withhold.InSkill(name):
 		return refuse("%q is withheld, as a file that usually holds credentials", name)
-	case slices.ContainsFunc(parts, isCache):
+	case slices.ContainsFunc(parts, isCacheName):
 		return refuse("%q is in a cache, which is not kept", name)
 	}
 	return nil

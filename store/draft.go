@@ -87,7 +87,7 @@ func (s *Store) draftFolder(given string) (string, error) {
 
 // isOffLimits reports whether a path within a skill is one that an agent neither writes nor deletes.
 func isOffLimits(name string) bool {
-	return isHiddenPath(name) || withhold.InSkill(name) || slices.ContainsFunc(strings.Split(name, "/"), isCache)
+	return isHiddenPath(name) || withhold.InSkill(name) || slices.ContainsFunc(strings.Split(name, "/"), isCacheName)
 }
 
 // readDraft reads a folder without opening anything that is off limits, however large or secret.

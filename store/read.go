@@ -65,8 +65,21 @@ func readIfThere(dir string) (folder, error) {
 	return readFolder(dir, "")
 }
 
-// isCache reports whether using a skill makes an entry of this name, which is then no edit.
-func isCache(name string) bool { return name == "__pycache__" || name == ".DS_Store" }
+// Using a skill leaves these caches in it, which are no edit.
+const (
+	cacheFolder = "__pycache__"
+	cacheFile   = ".DS_Store"
+)
+
+func isCacheName(name string) bool { return name == cacheFolder || name == cacheFile }
+
+// isCache goes by the kind of entry too, since a model is shown the files in a folder called .DS_Store.
+func isCache(e fs.DirEntry) bool {
+	if e.IsDir() {
+		return e.Name() == cacheFolder
+	}
+	return e.Name() == cacheFile && e.Type().IsRegular()
+}
 
 func (r *reader) isSource() bool { return r.fence != "" }
 
@@ -101,7 +114,7 @@ func (r *reader) readDir(dir, prefix, via string) error {
 	}
 	for _, e := range entries {
 		isGit := r.isSource() && strings.EqualFold(e.Name(), ".git")
-		if isCache(e.Name()) {
+		if isCache(e) {
 			r.readCache(volume.Join(dir, e.Name()), prefix+e.Name(), via)
 			continue
 		}
