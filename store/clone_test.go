@@ -130,7 +130,7 @@ func TestChangedOutsideReview(t *testing.T) {
 		"a deleted file":      {remove: "notes.md", want: true},
 		"a deleted skill":     {remove: "", want: true},
 		"all of it ignored":   {write: Files{".gitignore": "*\n", "new.md": "New."}, remove: "notes.md", want: true},
-		"an ignored file":     {write: Files{"new.log": "Ran."}},
+		"an ignored file":     {write: Files{"new.log": "Ran."}, want: true},
 		"a withheld file":     {write: Files{"token.json": "{}"}},
 		"a cache":             {write: Files{"__pycache__/a.pyc": "x"}},
 		"other line ends":     {write: Files{"notes.md": "One.\r\nTwo.\r\n"}},

@@ -173,7 +173,7 @@ func (s *Store) with(h history, r record, c fileSet, replaced string) history {
 		r.After = append(r.After, replaced)
 	}
 	r.Number = len(h.records) + 1
-	r, n := s.split(r, c)
+	r, n := s.split(h, r, c)
 	h.records = append(slices.Clip(h.records), r)
 	h.local = h.local.with(r.ID, n)
 	return h
@@ -185,8 +185,7 @@ func (s *Store) after(was state, j journal, files fileSet) history {
 	next := record{Version: j.Version, Restores: j.Restores}
 	if was.files == nil {
 		if was.isPutBackBy(j.Version, files) {
-			h.local = h.local.keptUnder(h.last(), j.Version.Digest)
-			return h
+			return h.putBack(j.Version.Digest, files)
 		}
 		return s.with(h, next, files, "")
 	}
@@ -219,6 +218,15 @@ func (now state) isPutBackBy(v Version, files fileSet) bool {
 	}
 	sameFiles := last.Origin == OriginSource && last.Digest == files.publicDigest(v)
 	return sameFiles && now.lock != nil && entryOf(now.lock) == entryOf(v.Lock)
+}
+
+// putBack returns h once this machine has the files of its last version, under that digest.
+func (h history) putBack(digest string, files fileSet) history {
+	last := h.last()
+	n := h.local.Notes[last.ID]
+	n.Ignored = h.ignoredNote(files)
+	h.local = h.local.with(last.ID, n).keptUnder(last, digest)
+	return h
 }
 
 func (s *Store) addToTrail(name string, records []record) error {

@@ -25,6 +25,9 @@ type note struct {
 	Kept string `json:"kept,omitempty"`
 	// Added names all of the user's own files, if some are private.
 	Added []string `json:"added,omitempty"`
+	// Ignored has the files that git ignores and a model can read. Nil leaves them as
+	// an earlier note has them, and empty means that they are gone.
+	Ignored hashes `json:"ignored,omitzero"`
 	// Lock is the entry in the lock file, if the trail leaves some of it out.
 	Lock     json.RawMessage `json:"lock,omitempty"`
 	Unlinked []string        `json:"unlinked,omitempty"`
@@ -32,8 +35,9 @@ type note struct {
 }
 
 func (n note) isEmpty() bool {
-	saysWhat := n.Kept != "" || n.Lock != nil || n.Added != nil
-	return !saysWhat && n.Unlinked == nil && !n.Pruned
+	tellsOfFiles := n.Kept != "" || n.Added != nil || n.Ignored != nil
+	tellsOfFate := n.Unlinked != nil || n.Pruned
+	return !tellsOfFiles && !tellsOfFate && n.Lock == nil
 }
 
 // over returns l, with whatever only older has.

@@ -1,27 +1,25 @@
 package store
 
 import (
-	"context"
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/skills/skills/internal/core/walk"
 	"github.com/skills/skills/internal/core/withhold"
-	"github.com/skills/skills/internal/support/fetch"
 )
 
 // A digest is exact, and a checkout is not: git has no empty folders, leaves out
 // ignored files, and may change line ends, execute bits and links. So a record
 // also has a hash for each file that git carries, blind to all of those, and it is
 // by these that a folder is still its record in a clone. Private files get no
-// hash, since each machine has its own.
+// hash there. ignored.go has how this machine watches those that a model can read.
 
 // hashes are those of a skill's files, by path.
 type hashes map[string]string
@@ -108,38 +106,6 @@ func (c content) linksToHidden() bool {
 // portablePath returns a path as JSON can hold it, and as git on macOS would commit it.
 func portablePath(name string) string { return norm.NFC.String(strings.ToValidUTF8(name, "\ufffd")) }
 
-// ignoreTimeout limits asking git, which takes milliseconds.
-const ignoreTimeout = 30 * time.Second
-
-// ignored returns which of some paths git ignores, by skill. If git cannot say, it
-// ignores nothing. Nor does it for a skill that is kept out of git as a whole,
-// since any change to that skill would then pass.
-func (s *Store) ignored(paths map[string][]string) map[string][]string {
-	var asked []string
-	for name, within := range paths {
-		if len(within) == 0 || slices.Equal(within, []string{walk.FileName}) {
-			continue
-		}
-		asked = append(asked, name+"/"+walk.FileName)
-		for _, p := range within {
-			asked = append(asked, name+"/"+p)
-		}
-	}
-	if asked == nil {
-		return nil
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), ignoreTimeout)
-	defer cancel()
-	isIgnored := fetch.Ignored(ctx, s.dir, asked)
-	ignored := map[string][]string{}
-	for name, within := range paths {
-		if !isIgnored[name+"/"+walk.FileName] {
-			ignored[name] = slices.DeleteFunc(slices.Clone(within), func(p string) bool { return !isIgnored[name+"/"+p] })
-		}
-	}
-	return ignored
-}
-
 // matchingHead returns the head that the folder is, or the zero record.
 func (s *Store) matchingHead(now state) record {
 	heads := now.history.heads()
@@ -154,32 +120,56 @@ func (s *Store) matchingHead(now state) record {
 	}
 	live := hashesOf(now.files.without(now.files.neverServed()))
 	for _, head := range heads {
-		if head.Files != nil && s.sameInGit(now.name, head.Files, live) {
+		if head.Files != nil && s.differsOnlyByCheckout(now, head, live) {
 			return head
 		}
 	}
 	return record{}
 }
 
-// sameInGit reports whether two states of a skill differ at most in whether ignored files are there.
-func (s *Store) sameInGit(name string, recorded, live hashes) bool {
-	var unpaired []string
-	for p, was := range recorded {
+// differsOnlyByCheckout reports whether a folder, whose hashes are live, is head as some checkout may have it.
+func (s *Store) differsOnlyByCheckout(now state, head record, live hashes) bool {
+	expected := hashes{}
+	maps.Copy(expected, now.history.ignoredFiles())
+	maps.Copy(expected, head.Files)
+
+	var missing, added []string
+	for p, was := range expected {
 		is, isThere := live[p]
 		switch {
 		case was == notCompared:
 		case !isThere:
-			unpaired = append(unpaired, p)
+			missing = append(missing, p)
 		case is != was:
 			return false
 		}
 	}
 	for p := range live {
-		if _, wasThere := recorded[p]; !wasThere {
-			unpaired = append(unpaired, p)
+		if _, isExpected := expected[p]; isExpected {
+			continue
 		}
+		if !isPackageFile(p) {
+			return false
+		}
+		added = append(added, p)
 	}
-	return len(s.ignored(map[string][]string{name: unpaired})[name]) == len(unpaired)
+	if s.wasDeletedHere(now.history, head, missing) {
+		return false
+	}
+	unpaired := slices.Concat(missing, added)
+	ignored := s.ignored(map[string][]string{now.name: unpaired})[now.name]
+	return len(ignored) == len(unpaired)
+}
+
+// wasDeletedHere reports whether this machine had one of the files that are missing from head. A clone never did.
+func (s *Store) wasDeletedHere(h history, head record, missing []string) bool {
+	if len(missing) == 0 {
+		return false
+	}
+	kept, _ := s.recall(h.keptAs(head)) // a clone has no copy
+	had := hashesOf(kept)
+	maps.Copy(had, h.ignoredFiles())
+	return slices.ContainsFunc(missing, func(p string) bool { return had[p] != "" && !isPackageFile(p) })
 }
 
 // isRecorded reports whether the folder, or its absence, is what the trail says.

@@ -16,7 +16,8 @@ type Provenance struct {
 	// AgentOnly means that an agent wrote every version of it, and that nobody has changed it.
 	AgentOnly bool `json:"agentOnly,omitempty"`
 	// Changed means that its files no longer match its last record. Without a record it is false.
-	// What git does not carry is no change: line ends, modes, empty folders, and ignored or withheld files.
+	// Line ends, modes, empty folders, caches and withheld files are no change. A file that git
+	// ignores counts like any other, except that a clone may lack it.
 	Changed bool `json:"changed,omitempty"`
 	// Last is its last record, or the zero Version. After a merge it is the last of the branch whose files were taken.
 	Last Version `json:"last,omitzero"`

@@ -19,10 +19,11 @@ import (
 
 // The trail goes into git, so it has no secret and no path of this machine.
 
-// split gives r, whose files are c, its ID and hashes, and parts it into what the trail may say and what stays here.
-func (s *Store) split(r record, c fileSet) (record, note) {
+// split gives r, which has the files c and is to follow h, its ID and hashes.
+// It parts r into what the trail may say and what stays here.
+func (s *Store) split(h history, r record, c fileSet) (record, note) {
 	whole := r.Version
-	n := note{Unlinked: r.Unlinked, Pruned: r.Pruned}
+	n := note{Unlinked: r.Unlinked, Pruned: r.Pruned, Ignored: h.ignoredNote(c)}
 	r.Unlinked = nil
 	r.Pruned = false
 	r.Digest = c.publicDigest(whole)

@@ -46,7 +46,7 @@ func (s *Store) releasedHistory(name string) (history, error) {
 	h := history{local: localRecord{Format: format, Notes: map[string]note{}, Modes: file.Modes}}
 	for i, v := range file.Versions {
 		v.Number = i + 1
-		r, n := s.split(record{Version: v}, s.keptFiles(name, v.Digest))
+		r, n := s.split(h, record{Version: v}, s.keptFiles(name, v.Digest))
 		if i > 0 {
 			r.After = []string{h.last().ID}
 		}

@@ -24,6 +24,7 @@
 //     private.go decide what may go into git. kept.go has the earlier files, and
 //     lock.go, keys.go and skillscli.go have skills-lock.json.
 //   - From the records: log.go, origin.go, provenance.go, rollback.go and prune.go.
+//     match.go and ignored.go tell whether a folder is still what its record says.
 package store
 
 import (
