@@ -15,6 +15,9 @@ import (
 // caution checks that a proposal's files load, and says why a person must look at them, if one must.
 func (s *Store) caution(ctx context.Context, r proposalRecord, now state, files content, neighbours *skills.Registry) (string, error) {
 	var reasons []string
+	if now.onlySeemsEmpty {
+		reasons = append(reasons, "a skill that its author cannot see is in its place")
+	}
 	if r.Untrusted != "" {
 		reasons = append(reasons, "its author had been shown text that nobody reviewed: "+r.Untrusted)
 	}

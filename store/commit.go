@@ -22,6 +22,8 @@ type state struct {
 	current record // the head that the folder is; zero if it changed outside review
 	lock    json.RawMessage
 	store   *Store // for its kept versions
+	// onlySeemsEmpty marks the state that stands for a skill which a proposal's author may not know of.
+	onlySeemsEmpty bool
 }
 
 func (s *Store) look(name string) (state, error) {
@@ -30,6 +32,14 @@ func (s *Store) look(name string) (state, error) {
 		return state{}, err
 	}
 	return s.lookWith(lock, name)
+}
+
+// lookExactly is look for a name that may differ from a folder's only in its spelling.
+func (s *Store) lookExactly(name string) (state, error) {
+	if err := s.checkFolder(name); err != nil {
+		return state{}, err
+	}
+	return s.look(name)
 }
 
 // lookWith is look for one of many skills, which share one reading of the lock file.

@@ -176,7 +176,7 @@ func (s *Store) Proposals(ctx context.Context) ([]Proposal, error) {
 		records, err := s.proposalRecords()
 		for _, r := range records {
 			// A skill that can no longer be read is not what the proposal started from.
-			now, err := s.look(r.Name)
+			now, err := s.lookExactly(r.Name)
 			r.Stale = err != nil || r.isStale(now)
 			all = append(all, r.Proposal)
 		}

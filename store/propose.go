@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -35,11 +36,13 @@ type request struct {
 	autoApply bool
 	// untrusted says what unreviewed text its author had been shown, if any.
 	untrusted string
+	// unseen means that its author sees no skill at that place, and must not learn of one.
+	unseen bool
 }
 
 // propose is the one road for an agent's changes, so that every guard holds for each.
 func (s *Store) propose(ctx context.Context, req request) (p Proposal, applied bool, err error) {
-	if err := s.checkFolder(req.Name); err != nil {
+	if err := checkName(req.Name); err != nil {
 		return Proposal{}, false, err
 	}
 	op := cmp.Or(string(req.Action), "propose")
@@ -48,7 +51,7 @@ func (s *Store) propose(ctx context.Context, req request) (p Proposal, applied b
 		return Proposal{}, false, wrap(op, req.Name, err)
 	}
 	err = s.writing(ctx, func() error {
-		now, err := s.look(req.Name)
+		now, err := s.lookAsAuthor(req)
 		if err != nil {
 			return err
 		}
@@ -70,6 +73,20 @@ func (s *Store) propose(ctx context.Context, req request) (p Proposal, applied b
 		return Proposal{}, false, wrap(op, req.Name, err)
 	}
 	return p, applied, nil
+}
+
+// lookAsAuthor returns the skill that a request starts from.
+//
+// To refuse a name would tell the author of a skill that is hidden from them.
+// So such a place counts as empty, and the proposal is stale until it really is.
+func (s *Store) lookAsAuthor(req request) (state, error) {
+	now, err := s.lookExactly(req.Name)
+	isOccupied := now.files != nil || now.lock != nil
+	isUnusable := errors.Is(err, ErrRefused) || errors.Is(err, skills.ErrTooLarge)
+	if req.unseen && (isOccupied || isUnusable) {
+		return state{name: req.Name, store: s, onlySeemsEmpty: true}, nil
+	}
+	return now, err
 }
 
 // prepare works out the proposal for a request, and the files that it leads to. It writes nothing.

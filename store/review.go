@@ -33,7 +33,7 @@ func (s *Store) pending(id string) (p pending, err error) {
 	if p.proposalRecord, err = s.proposal(id); err != nil {
 		return p, err
 	}
-	if p.now, err = s.look(p.Name); err != nil {
+	if p.now, err = s.lookExactly(p.Name); err != nil {
 		return p, err
 	}
 	p.Stale = p.isStale(p.now)

@@ -9,6 +9,7 @@ import (
 	"path"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"weak"
@@ -78,11 +79,18 @@ func (m *manager) run(ctx context.Context, c *conversation.Conversation, raw jso
 		return conversation.Result{Text: err.Error(), IsError: true}, nil //nolint:nilerr // the model's mistake
 	}
 	e.Author = cmp.Or(m.opts.Author, "agent")
-	e.Name, err = m.target(ctx, c, e)
+	name, isNew, err := m.target(ctx, c, e)
 	if err != nil {
 		return explainRefusal(err)
 	}
-	proposal, applied, err := m.store.propose(ctx, request{Edit: e, change: e.applyTo, autoApply: m.opts.AutoApply, untrusted: c.Untrusted()})
+	e.Name = name
+	proposal, applied, err := m.store.propose(ctx, request{
+		Edit:      e,
+		change:    e.applyTo,
+		autoApply: m.opts.AutoApply,
+		untrusted: c.Untrusted(),
+		unseen:    isNew && !m.knowsPlace(c, e.Name),
+	})
 	if err != nil {
 		return explainRefusal(err)
 	}
@@ -142,28 +150,34 @@ func (m *manager) remember(c *conversation.Conversation, name string) {
 	runtime.AddCleanup(c, func(own creation) { m.made.Delete(own) }, own)
 }
 
+func (m *manager) hasMade(c *conversation.Conversation, name string) bool {
+	_, made := m.made.Load(creation{weak.Make(c), name})
+	return made
+}
+
 // target checks that the conversation may edit the skill that e names, and returns the store's name for it.
-func (m *manager) target(ctx context.Context, c *conversation.Conversation, e Edit) (string, error) {
+// isNew means that its registry has no such skill.
+func (m *manager) target(ctx context.Context, c *conversation.Conversation, e Edit) (name string, isNew bool, err error) {
 	skill, err := c.Use(ctx, m.registryName(c, e))
 	switch {
 	case conversation.IsFault(err):
-		return "", err
+		return "", false, err
 	case errors.Is(err, skills.ErrNotFound) && m.isNew(c, e):
-		return e.Name, nil
+		return e.Name, true, nil
 	case errors.Is(err, skills.ErrNotFound):
-		return "", refuse(`%v. To add to a skill that is still a proposal, pass its latest ID as "proposal"`, strings.TrimSuffix(err.Error(), "."))
+		return "", false, refuse(`%v. To add to a skill that is still a proposal, pass its latest ID as "proposal"`, strings.TrimSuffix(err.Error(), "."))
 	case err != nil:
-		return "", refuse("%v", err)
+		return "", false, refuse("%v", err)
 	}
 	m.made.Delete(creation{weak.Make(c), e.Name})
 	if e.Action == Create {
-		return "", refuse("that name stands for the skill %s. Patch it, or choose another name", skill.ID)
+		return "", false, refuse("that name stands for the skill %s. Patch it, or choose another name", skill.ID)
 	}
 	name, inStore := m.store.placeOf(skill.Info)
 	if !inStore {
-		return "", refuse("the skill %s is not in the folder that you may change. Create a skill of another name", skill.ID)
+		return "", false, refuse("the skill %s is not in the folder that you may change. Create a skill of another name", skill.ID)
 	}
-	return name, nil
+	return name, false, nil
 }
 
 // registryName returns the name to look e's skill up by. A model may give a path such as
@@ -186,8 +200,7 @@ func (m *manager) registryName(c *conversation.Conversation, e Edit) string {
 // that the conversation has just made. Any other skill that its registry lacks is
 // refused in the same words, whether it is absent or only kept from it.
 func (m *manager) isNew(c *conversation.Conversation, e Edit) bool {
-	_, isOwn := m.made.Load(creation{weak.Make(c), e.Name})
-	if isOwn || e.Action == Create {
+	if m.hasMade(c, e.Name) || e.Action == Create {
 		return true
 	}
 	if e.Amends == "" {
@@ -195,4 +208,19 @@ func (m *manager) isNew(c *conversation.Conversation, e Edit) bool {
 	}
 	earlier, err := m.store.proposal(e.Amends)
 	return err == nil && earlier.Name == e.Name && earlier.Base == ""
+}
+
+// knowsPlace reports whether the conversation knows of a skill at, above or below the folder called name.
+func (m *manager) knowsPlace(c *conversation.Conversation, name string) bool {
+	for _, place := range append(above(name), name) {
+		if m.hasMade(c, place) {
+			return true
+		}
+	}
+	dir := resolve(filepath.Join(m.store.dir, name))
+	return slices.ContainsFunc(c.Registry().List(), func(info skills.Info) bool {
+		_, isBelow := within(dir, info.Dir)
+		_, isAbove := within(info.Dir, dir)
+		return isBelow || isAbove
+	})
 }

@@ -38,3 +38,56 @@ func TestRefusalsTellNothingThatIsKeptBack(t *testing.T) {
 		Equal(t, write("hidden", more), write("absent", more))
 	}
 }
+
+func TestCreatingTellsNothingOfAHiddenSkill(t *testing.T) {
+	for name, hidden := range map[string]Files{
+		"a skill":            {".agents/skills/tea/SKILL.md": Skill("tea")},
+		"another spelling":   {".agents/skills/Tea/SKILL.md": Skill("tea")},
+		"a category":         {".agents/skills/tea/green/SKILL.md": Skill("green")},
+		"a link":             {".agents/skills/tea": "-> ../../mine", "mine/SKILL.md": Skill("tea")},
+		"an entry, unfilled": {"skills-lock.json": `{"version": 1, "skills": {"tea": {"source": "a/b", "sourceType": "github"}}}`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			// talk creates the skill and adds to it, and returns the answers without their IDs.
+			talk := func(s *store.Store) (answers []string, last store.Proposal) {
+				view := Load(t, skills.Dir(s.Dir())).Filter(func(skills.Info) bool { return false })
+				manage := agent(t, s, view, store.ToolOptions{})
+				say := func(args string) {
+					answer := manage(args)
+					Contains(t, answer, "Proposed")
+					for _, last = range Must(s.Proposals(t.Context())) {
+						answer = strings.ReplaceAll(answer, last.ID, "ID")
+					}
+					answers = append(answers, answer)
+				}
+				say(createTea)
+				say(`"action": "write_file", "name": "tea", "path": "a.md", "content": "A", "proposal": "` + last.ID + `"`)
+				return answers, last
+			}
+			empty, _ := project(t, nil)
+			want, _ := talk(empty)
+			s, _ := project(t, hidden)
+			got, p := talk(s)
+			Equal(t, got, want)
+
+			Equal(t, p.Stale, true)
+			Contains(t, p.Caution, "its author cannot see")
+			Equal(t, second(s.Approve(t.Context(), p.ID, true)) != nil, true)
+			OK(t, s.Reject(t.Context(), p.ID))
+		})
+	}
+}
+
+func TestACreationNeverReplacesAHiddenSkill(t *testing.T) {
+	s, _ := project(t, nil)
+	approve(t, s, creation("tea"))
+	before := snapshot(s.Dir() + "/tea")
+	view := Load(t, skills.Dir(s.Dir())).Filter(func(skills.Info) bool { return false })
+	Contains(t, agent(t, s, view, store.ToolOptions{AutoApply: true})(createTea), "Proposed")
+	id := Must(s.Proposals(t.Context()))[0].ID
+	is(t, second(s.Approve(t.Context(), id, true)), store.ErrStale)
+	Equal(t, snapshot(s.Dir()+"/tea"), before)
+
+	OK(t, s.Remove(t.Context(), "tea", true))
+	Must(s.Approve(t.Context(), id, false))
+}
