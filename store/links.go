@@ -1,6 +1,7 @@
 package store
 
 import (
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -80,8 +81,26 @@ func isWithheld(fence, link, target string) bool {
 
 func isSkillOrPlugin(dir string) bool { return isSkill(dir) || roots.HasManifest(dir) }
 
-// skillFileSpellings are all letter cases of SKILL.md, that one first. They are tried one
-// by one, since listing a folder for each link and each skill below it would take quadratic time.
+// isSkill reports whether dir has a SKILL.md, in any letter case.
+//
+// It is asked for each skill and each link below a folder, so listing a large one would
+// take quadratic time. There it is cheaper to try each spelling.
+func isSkill(dir string) bool {
+	has := func(name string) bool {
+		_, err := os.Lstat(volume.Join(dir, name))
+		return err == nil
+	}
+	if has(walk.FileName) {
+		return true
+	}
+	entries, err := volume.Disk.ReadDir(filepath.ToSlash(dir), len(skillFileSpellings))
+	if err != nil && !volume.Missing(err) {
+		return slices.ContainsFunc(skillFileSpellings, has)
+	}
+	return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return walk.IsSkillFile(e.Name()) })
+}
+
+// skillFileSpellings are all letter cases of SKILL.md.
 var skillFileSpellings = func() []string {
 	spellings := []string{walk.FileName}
 	for i, letter := range walk.FileName {
@@ -100,11 +119,4 @@ func otherCase(letter rune) rune {
 		return unicode.ToLower(letter)
 	}
 	return unicode.ToUpper(letter)
-}
-
-func isSkill(dir string) bool {
-	return slices.ContainsFunc(skillFileSpellings, func(name string) bool {
-		_, err := os.Lstat(volume.Join(dir, name))
-		return err == nil
-	})
 }

@@ -1,6 +1,7 @@
 package store_test
 
 import (
+	"fmt"
 	"path/filepath"
 	"testing"
 
@@ -132,6 +133,15 @@ func TestAgentOnly(t *testing.T) {
 			Equal(t, provenance(t, s, c.skill).AgentOnly, c.want)
 		})
 	}
+}
+
+func TestALargeSkillIsNoCategory(t *testing.T) {
+	files := Files{".agents/skills/tea/Skill.md": Skill("tea")}
+	for i := range 200 {
+		files[fmt.Sprint(".agents/skills/tea/note", i)] = ""
+	}
+	s, _ := project(t, files)
+	is(t, second(s.Propose(t.Context(), creation("tea/inner"))), store.ErrRefused)
 }
 
 func TestASkillIsNoCategoryHoweverItsFileIsSpelt(t *testing.T) {
