@@ -207,11 +207,6 @@ func (s *selection) recognize(name string, namesakes []offered) (skill offered, 
 	return offered{}, false
 }
 
-func (o offered) isInternal() bool {
-	skill, err := o.registry.OpenAsUser(o.info.ID)
-	return err == nil && skill.Metadata["internal"] == "true"
-}
-
 // read returns a skill's files, or in the candidate why it cannot.
 func (s *selection) read(o offered) candidate {
 	c := candidate{name: o.name, dir: o.info.Dir}
@@ -220,7 +215,7 @@ func (s *selection) read(o offered) candidate {
 		c.err = fmt.Errorf("a link to the skill %s: %w", c.name, skills.ErrOutside)
 		return c
 	}
-	skill, err := o.registry.OpenAsUser(o.info.ID)
+	traits, err := o.traits()
 	if err != nil {
 		c.err = err
 		return c
@@ -231,7 +226,7 @@ func (s *selection) read(o offered) candidate {
 		return c
 	}
 	c.folder = read
-	c.needs = skill.Requires
+	c.needs = traits.needs
 	c.entry = s.entryFor(rel, read)
 	s.nameGaps(c)
 	return c

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/skills/skills"
 	"github.com/skills/skills/internal/core/catalog"
@@ -31,15 +32,34 @@ type offer struct {
 }
 
 type offered struct {
-	info     skills.Info
-	registry *skills.Registry // that has it
-	name     string           // of the folder that it gets
+	info   skills.Info
+	traits func() (traits, error) // opens the skill, once
+	name   string                 // of the folder that it gets
 	// aside says why it is taken only when it is asked for by name, or is "".
 	aside string
 	// borrowed means that the source has only installed it.
 	borrowed bool
 	// shadowed means that another has won its name, which the offer's problems say.
 	shadowed bool
+}
+
+// traits are what an install needs of a header, beyond its [skills.Info].
+type traits struct {
+	isInternal bool
+	needs      skills.Requirements
+}
+
+func readTraits(r *skills.Registry, id string) (traits, error) {
+	skill, err := r.OpenAsUser(id)
+	if err != nil {
+		return traits{}, err
+	}
+	return traits{isInternal: skill.Metadata["internal"] == "true", needs: skill.Requires}, nil
+}
+
+func (o offered) isInternal() bool {
+	t, _ := o.traits() // reading the skill reports a failure
+	return t.isInternal
 }
 
 // ownName returns a skill's name without its plugin's.
@@ -135,7 +155,12 @@ func (o *offer) add(tree *local.Tree, aside string) {
 			o.problems = append(o.problems, withheldSkill(info.Dir))
 			continue
 		}
-		o.skills = append(o.skills, offered{info: info, registry: tree.Registry, aside: aside, shadowed: i >= winners})
+		o.skills = append(o.skills, offered{
+			info:     info,
+			traits:   sync.OnceValues(func() (traits, error) { return readTraits(tree.Registry, info.ID) }),
+			aside:    aside,
+			shadowed: i >= winners,
+		})
 	}
 }
 
