@@ -109,8 +109,10 @@ func (c content) writeTo(dir string, durable bool) error {
 }
 
 func (f file) writeTo(root *os.Root, name string, durable bool) error {
-	if err := root.MkdirAll(path.Dir(name), 0o755); err != nil {
-		return err
+	if dir := path.Dir(name); dir != "." {
+		if err := root.MkdirAll(dir, 0o755); err != nil {
+			return err
+		}
 	}
 	if f.mode.IsDir() {
 		return root.MkdirAll(name, 0o755)

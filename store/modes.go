@@ -49,6 +49,9 @@ func (m modes) over(brought modes) modes {
 // applyTo sets the modes in dir, where files were just written. Whether a file
 // is executable is up to files.
 func (m modes) applyTo(dir string, files content) error {
+	if len(m) == 0 {
+		return nil
+	}
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return err

@@ -82,7 +82,13 @@ func refuseLink(path string) error {
 // trailText returns a skill's file, or "" if there is none.
 func (s *Store) trailText(name string) (string, error) {
 	path := s.trailPath(name)
-	if err := errors.Join(refuseLink(s.trailDir()), refuseLink(path)); err != nil {
+	if err := refuseLink(s.trailDir()); err != nil {
+		return "", err
+	}
+	if !exists(path) {
+		return "", nil
+	}
+	if err := refuseLink(path); err != nil {
 		return "", err
 	}
 	data, err := volume.Disk.ReadFile(filepath.ToSlash(path), maxTrail)

@@ -20,8 +20,7 @@ const tempPrefix = ".tmp-"
 // Write replaces the file at path, or at the end of its links, with what write
 // writes. An existing file keeps its permissions.
 func Write(path string, write func(io.Writer) error) error {
-	target, _ := filepath.EvalSymlinks(path) // "" for a new file
-	path = cmp.Or(target, path)
+	path = followLinks(path)
 	temp, err := createBeside(path, 0o666)
 	if err != nil {
 		return writeError(path, err)
@@ -31,6 +30,16 @@ func Write(path string, write func(io.Writer) error) error {
 		return writeError(path, err)
 	}
 	return nil
+}
+
+// followLinks returns the file that path leads to, or path itself if it is no link or leads nowhere.
+func followLinks(path string) string {
+	info, err := os.Lstat(path)
+	if err != nil || info.Mode().IsRegular() {
+		return path
+	}
+	target, _ := filepath.EvalSymlinks(path) // "" on failure
+	return cmp.Or(target, path)
 }
 
 // createBeside makes a temporary file in the folder of path.
