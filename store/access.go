@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/skills/skills/internal/core/volume"
 )
 
 // lockRetry is how often a lock that is taken is tried again.
@@ -67,14 +69,31 @@ func (s *Store) reading(ctx context.Context, do func() error) error {
 }
 
 // refuseLinks stops a stranger's repository from having records written elsewhere.
+// What lies deeper in .store is checked as it is written.
 func (s *Store) refuseLinks() error {
-	for _, name := range []string{"", "lock", ".gitignore", journalName, batchName, releasedFolder, carriedFolder, localFolder, "versions", "proposals"} {
-		if err := refuseLink(s.path(name)); err != nil {
-			return err
+	if err := refuseLink(s.path()); err != nil {
+		return err
+	}
+	entries, err := os.ReadDir(s.path())
+	if err != nil && !volume.Missing(err) {
+		return err
+	}
+	for _, e := range entries {
+		if volume.MayLink(e.Type()) {
+			return linkError(s.path(e.Name()))
 		}
 	}
 	return refuseLink(s.trailDir())
 }
+
+func refuseLink(path string) error {
+	if info, err := os.Lstat(path); err == nil && volume.MayLink(info.Mode()) {
+		return linkError(path)
+	}
+	return nil
+}
+
+func linkError(path string) error { return fmt.Errorf("%s is a link, and the store keeps none", path) }
 
 // exists reports whether something may be at path.
 func exists(path string) bool {

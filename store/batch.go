@@ -7,7 +7,6 @@ import (
 	"fmt"
 
 	"github.com/skills/skills/internal/core/text"
-	"github.com/skills/skills/internal/support/atomicfile"
 	"github.com/skills/skills/internal/support/download"
 )
 
@@ -79,7 +78,7 @@ func (s *Store) beginBatch(lock *lockFile, plans []*plan) (release func(), err e
 			return nil, err
 		}
 	}
-	if err := step(func() error { return atomicfile.WriteJSON(s.path(batchName), b) }); err != nil {
+	if err := step(func() error { return writeRecord(s.path(batchName), b) }); err != nil {
 		release()
 		return nil, err
 	}

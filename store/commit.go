@@ -131,7 +131,7 @@ func (s *Store) swap(now state, next folder, j journal) (swapped bool, err error
 			j.Version.Digest = digest
 			return err
 		},
-		func() error { return atomicfile.WriteJSON(s.path(journalName), j) },
+		func() error { return writeRecord(s.path(journalName), j) },
 		func() error {
 			if j.Version.Origin == OriginAgent {
 				outlastOrigins()

@@ -37,6 +37,9 @@ func (s *Store) keep(c content) error {
 
 // writeZip saves c as a zip, which unlike a folder is no skill to a loader that enters hidden folders.
 func (c content) writeZip(path string) error {
+	if err := refuseLink(path); err != nil {
+		return err
+	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil { // a skill may hold a .env
 		return err
 	}

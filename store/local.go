@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"maps"
-
-	"github.com/skills/skills/internal/support/atomicfile"
 )
 
 const localFolder = "local"
@@ -123,8 +121,5 @@ func (s *Store) writeLocal(name string, l localRecord) error {
 	if len(l.Notes)+len(l.Modes) == 0 {
 		return nil
 	}
-	if err := refuseLink(s.localPath(name)); err != nil {
-		return err
-	}
-	return atomicfile.WriteJSON(s.localPath(name), l)
+	return writeRecord(s.localPath(name), l)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/skills/skills/internal/support/atomicfile"
 	"github.com/skills/skills/internal/support/fetch"
 )
 
@@ -70,7 +69,7 @@ func (r *run) remember(ctx context.Context, src fetch.Source) {
 	_ = r.writing(ctx, func() error {
 		record := r.readSeen()
 		record.Names[seenKey(src)] = names
-		return atomicfile.WriteJSON(r.path(seenName), record)
+		return writeRecord(r.path(seenName), record)
 	})
 }
 

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/skills/skills"
-	"github.com/skills/skills/internal/support/atomicfile"
 )
 
 // A Proposal is an edit that waits for a person. No registry sees it.
@@ -139,7 +138,7 @@ func (s *Store) proposal(id string) (proposalRecord, error) {
 }
 
 func (s *Store) writeProposal(r proposalRecord) error {
-	return atomicfile.WriteJSON(s.proposalPath(r.ID), r)
+	return writeRecord(s.proposalPath(r.ID), r)
 }
 
 func (s *Store) dropProposal(id string) error {

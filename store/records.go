@@ -40,6 +40,14 @@ func decodeRecord(data []byte, v any) error {
 	return jsonfile.Decode(data, v)
 }
 
+// writeRecord replaces a record, and never what a link in its place leads to.
+func writeRecord(path string, v any) error {
+	if err := refuseLink(path); err != nil {
+		return err
+	}
+	return atomicfile.WriteJSON(path, v)
+}
+
 // removeRecord removes a file, unless it is gone already.
 func removeRecord(path string) error {
 	if err := atomicfile.Remove(path); !errors.Is(err, fs.ErrNotExist) {

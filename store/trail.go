@@ -72,13 +72,6 @@ func (s *Store) trailPath(name string) string {
 	return filepath.Join(s.trailDir(), stemOf(name)+trailEnding)
 }
 
-func refuseLink(path string) error {
-	if info, err := os.Lstat(path); err == nil && volume.MayLink(info.Mode()) {
-		return fmt.Errorf("%s is a link, and the store keeps none", path)
-	}
-	return nil
-}
-
 // trailText returns a skill's file, or "" if there is none.
 func (s *Store) trailText(name string) (string, error) {
 	path := s.trailPath(name)
