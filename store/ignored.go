@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/skills/skills/internal/core/walk"
-	"github.com/skills/skills/internal/support/fetch"
+	"github.com/skills/skills/internal/support/git"
 )
 
 // A file that git ignores has no hash in the trail, but a model can read it, and
@@ -40,7 +40,7 @@ func (s *Store) ignored(paths map[string][]string) map[string][]string {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), ignoreTimeout)
 	defer cancel()
-	isIgnored := fetch.Ignored(ctx, s.dir, asked)
+	isIgnored := git.Ignored(ctx, s.dir, asked)
 	ignored := map[string][]string{}
 	for name, within := range paths {
 		if !isIgnored[name+"/"+walk.FileName] {

@@ -106,3 +106,13 @@ func TestIgnoredFilesOverTime(t *testing.T) {
 		Equal(t, isChanged(c), false)
 	})
 }
+
+// An editor's git client may set these for the hooks that it runs.
+func TestIgnoredFilesStayPrivateWhateverTheEnvironment(t *testing.T) {
+	for _, name := range []string{"GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS"} {
+		t.Run(name, func(t *testing.T) {
+			t.Setenv(name, "1")
+			Contains(t, snapshot(withIgnoredFile(t).Dir())[".audit/tea.jsonl"], "rules.md", "!mine.log")
+		})
+	}
+}

@@ -162,8 +162,7 @@ func (r repository) git(ctx context.Context, args ...string) (string, error) {
 }
 
 func gitEnvironment() []string {
-	// Within a git hook, these would point at the user's own repository.
-	env := git.Environ("GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR")
+	env := git.Environ(git.HookVariables...)
 	// No protocol that runs a command, whatever a lock file names.
 	protocols := cmp.Or(os.Getenv("GIT_ALLOW_PROTOCOL"), "file:git:http:https:ssh")
 	return append(env, "GIT_TERMINAL_PROMPT=0", "GIT_ALLOW_PROTOCOL="+protocols)

@@ -51,6 +51,9 @@ func (c Command) Run(ctx context.Context, args ...string) (output, said string, 
 	return stdout.String(), "", nil
 }
 
+// HookVariables point at parts of the user's own repository, when this process runs within a hook.
+var HookVariables = []string{"GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR"}
+
 // Environ returns this process's environment without the named variables, nor
 // those that would stop git from finding a repository by its folder, as within a hook.
 func Environ(without ...string) []string {

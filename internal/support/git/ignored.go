@@ -1,11 +1,13 @@
-package fetch
+package git
 
 import (
 	"context"
+	"slices"
 	"strings"
-
-	"github.com/skills/skills/internal/support/git"
 )
+
+// pathspecVariables each make check-ignore fail.
+var pathspecVariables = []string{"GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS"}
 
 // Ignored returns those of the slash-separated paths below dir that git ignores and
 // does not track. They need not exist. Without git, or outside a repository, there are none.
@@ -14,7 +16,7 @@ func Ignored(ctx context.Context, dir string, paths []string) map[string]bool {
 	for _, p := range paths {
 		asked.WriteString("./" + p + "\x00") // so that no name is taken for pathspec magic
 	}
-	command := git.Command{Dir: dir, Env: gitEnvironment(), Stdin: strings.NewReader(asked.String())}
+	command := Command{Dir: dir, Env: Environ(slices.Concat(HookVariables, pathspecVariables)...), Stdin: strings.NewReader(asked.String())}
 	output, _, err := command.Run(ctx, "check-ignore", "--stdin", "-z")
 	if err != nil { // which is also how it says that there are none
 		return nil
