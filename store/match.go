@@ -47,7 +47,8 @@ func (c fileSet) hashes(v Version) hashes {
 
 func hashesOf(files content) hashes {
 	all := hashes{}
-	for name, f := range files {
+	for _, name := range files.paths() {
+		f := files[name]
 		if f.mode.IsDir() {
 			continue
 		}
@@ -56,7 +57,7 @@ func hashesOf(files content) hashes {
 			data = []byte(filepath.ToSlash(string(data)))
 		}
 		sum := sha256.Sum256(data)
-		all[portablePath(name)] = fmt.Sprintf("%x", sum[:16])
+		all[portablePath(name)] += fmt.Sprintf("%x", sum[:16]) // two files may have one portable path
 	}
 	return all
 }

@@ -57,3 +57,13 @@ func TestAHiddenFileCountsIfItIsServed(t *testing.T) {
 		})
 	}
 }
+
+func TestANameInAnotherNormalFormIsAnotherFile(t *testing.T) {
+	const composed, decomposed = "caf\u00e9.md", "cafe\u0301.md"
+	s, _ := project(t, Files{".agents/skills/tea/SKILL.md": Skill("tea")})
+	approve(t, s, addition("tea", composed))
+	Write(t, s.Dir()+"/tea", Files{decomposed: "Unreviewed"})
+	for range 20 { // the answer must not depend on a map's order
+		Equal(t, provenance(t, s, "tea").Changed, true)
+	}
+}
