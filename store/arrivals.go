@@ -63,11 +63,11 @@ func (r *run) admit(ctx context.Context, arrivals []*plan) error {
 		return err
 	}
 	if err := r.beginTrail(); err != nil {
-		return fmt.Errorf("nothing was changed: %w", err)
+		return r.notBegun(err)
 	}
 	release, err := r.beginBatch(lock, arrivals)
 	if err != nil {
-		return fmt.Errorf("nothing was changed: %w", err)
+		return r.notBegun(err)
 	}
 	files := map[string]content{}
 	for _, p := range arrivals {
@@ -76,7 +76,7 @@ func (r *run) admit(ctx context.Context, arrivals []*plan) error {
 	sets := r.fileSets(files)
 	ready := make([]bool, len(arrivals))
 	parallel.For(len(arrivals), writersAtOnce, func(i int) {
-		ready[i] = ctx.Err() == nil && r.prepare(lock, arrivals[i], sets[arrivals[i].name]) == nil
+		ready[i] = ctx.Err() == nil && r.prepareArrival(lock, arrivals[i], sets[arrivals[i].name]) == nil
 	})
 	for i, p := range arrivals {
 		if !ready[i] {
@@ -92,8 +92,8 @@ func (r *run) admit(ctx context.Context, arrivals []*plan) error {
 	return r.endBatch(arrivals)
 }
 
-// prepare puts an arrival's files, kept copy and history on the disk.
-func (r *run) prepare(lock *lockFile, p *plan, files fileSet) error {
+// prepareArrival puts an arrival's files, kept copy and history on the disk.
+func (r *run) prepareArrival(lock *lockFile, p *plan, files fileSet) error {
 	// Private, since the files are there before their modes.
 	if err := os.MkdirAll(r.path(arrivingName), 0o700); err != nil {
 		return err

@@ -18,7 +18,7 @@ func (r *run) carryOut(ctx context.Context, plans []*plan) error {
 	}
 	release, err := r.beginBatch(lock, plans)
 	if err != nil {
-		return fmt.Errorf("nothing was changed: %w", err)
+		return r.notBegun(err)
 	}
 	var stuck error // what keeps the rest from being tried
 	for _, p := range plans {
@@ -39,18 +39,32 @@ func (r *run) carryOut(ctx context.Context, plans []*plan) error {
 	return r.endBatch(plans)
 }
 
+// notBegun words the failure to begin a batch, which may be the run's second.
+func (r *run) notBegun(err error) error {
+	if live := appliedAmong(r.plans); live != nil {
+		return fmt.Errorf("nothing was changed but %s: %w", text.Some(live, 20), err)
+	}
+	return fmt.Errorf("nothing was changed: %w", err)
+}
+
+// appliedAmong returns the names of the skills whose changes are live.
+func appliedAmong(plans []*plan) []string {
+	var names []string
+	for _, p := range plans {
+		if p.change.Applied {
+			names = append(names, p.name)
+		}
+	}
+	return names
+}
+
 // endBatch writes the records of a batch. If it cannot, it names the changes that are live all the same.
 func (s *Store) endBatch(plans []*plan) error {
 	err := s.finish()
 	if err == nil {
 		return nil
 	}
-	var live []string
-	for _, p := range plans {
-		if p.change.Applied {
-			live = append(live, p.name)
-		}
-	}
+	live := appliedAmong(plans)
 	if live == nil {
 		return err
 	}

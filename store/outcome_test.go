@@ -276,3 +276,17 @@ func TestACommandKeepsTheUserOfAnSSHURL(t *testing.T) {
 	is(t, err, store.ErrRisky)
 	Contains(t, report.Changes[0].Command, "skillctl install '"+typed+"#v1' --skill bad ")
 }
+
+func TestAFailureDeniesNoChangeThatWasMade(t *testing.T) {
+	for n, reached := 1, true; reached; n++ {
+		s, dir := project(t, Files{"src/tea/SKILL.md": Skill("tea")})
+		Must(s.Install(t.Context(), dir+"/src", none))
+		Write(t, dir, Files{"src/tea/a.md": "A", "src/kite/SKILL.md": Skill("kite")})
+		stop := store.FailAt(n, false)
+		_, err := s.Install(t.Context(), dir+"/src", none)
+		reached = stop()
+		if _, arrived := snapshot(s.Dir())["kite/SKILL.md"]; arrived && err != nil {
+			Contains(t, err.Error(), "!nothing was changed:")
+		}
+	}
+}
