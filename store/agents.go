@@ -12,7 +12,6 @@ import (
 
 	"github.com/skills/skills"
 	"github.com/skills/skills/internal/core/roots"
-	"github.com/skills/skills/internal/core/volume"
 )
 
 // A Link shows a skill to an agent, from that agent's own skills folder.
@@ -128,7 +127,7 @@ func (s *Store) reaches(path, name string) bool { return resolve(path) == filepa
 func (s *Store) makeLink(dir, name string) error {
 	dir = resolve(dir) // a relative link starts from where it really is
 	// A stranger's repository must not have its skills shown to every other project.
-	if !s.isUsers() && !volume.Within(filepath.ToSlash(resolve(s.top())), filepath.ToSlash(dir)) {
+	if !s.isUsers() && !isWithin(resolve(s.top()), dir) {
 		return errors.New("its folder is a link that leads out of the project")
 	}
 	link := filepath.Join(dir, name)

@@ -154,7 +154,7 @@ func (s *selection) losesRelative(c candidate, from, ref string, dirs map[string
 	for _, base := range []string{path.Dir(from), "."} {
 		rel := path.Join(base, ref)
 		target := filepath.Join(c.dir, rel)
-		if _, inside := within(s.checkout.Dir, target); !inside || !exists(target) {
+		if !isWithin(s.checkout.Dir, target) || !exists(target) {
 			continue
 		}
 		if filepath.IsLocal(rel) || path.Base(rel) == ".." { // its own file, or no particular one
@@ -174,7 +174,7 @@ func (s *selection) losesRelative(c candidate, from, ref string, dirs map[string
 func (s *selection) topsOf(dir string) (tops []string) {
 	for dir != s.checkout.Dir {
 		dir = filepath.Dir(dir)
-		if _, inside := within(s.checkout.Dir, dir); !inside {
+		if !isWithin(s.checkout.Dir, dir) {
 			break
 		}
 		if dir == s.checkout.Dir || roots.HasManifest(filepath.ToSlash(dir)) {

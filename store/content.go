@@ -64,7 +64,7 @@ func skillFile(files content) string {
 	if _, found := files[walk.FileName]; found {
 		return walk.FileName
 	}
-	for name := range files {
+	for _, name := range files.paths() {
 		if walk.IsSkillFile(name) {
 			return name
 		}

@@ -169,9 +169,9 @@ func (lock *lockFile) differs(changes map[string]json.RawMessage) bool {
 
 // writeLock sets entries by folder, and removes those that are nil. It leaves a file alone that would say the same.
 func (s *Store) writeLock(changes map[string]json.RawMessage) error {
-	onlyRemoves := !new(lockFile).differs(changes)
-	if onlyRemoves && !exists(s.opts.LockFile) {
-		return nil
+	var empty lockFile
+	if !exists(s.opts.LockFile) && !empty.differs(changes) {
+		return nil // and no folder is made for it
 	}
 	dir := filepath.Dir(s.opts.LockFile)
 	if err := os.MkdirAll(dir, 0o755); err != nil {

@@ -51,8 +51,7 @@ func (r *run) offeredNames(ctx context.Context, src fetch.Source) []string {
 	}
 	var names []string
 	for _, skill := range o.skills {
-		_, inside := within(c.Dir, skill.info.Dir)
-		if inside && skill.aside == "" && !skill.isInternal() {
+		if isWithin(c.Dir, skill.info.Dir) && skill.aside == "" && !skill.isInternal() {
 			names = append(names, skill.name)
 		}
 	}

@@ -55,7 +55,7 @@ func (s *Store) propose(ctx context.Context, req request) (p Proposal, applied b
 		if err != nil {
 			return err
 		}
-		record, files, err := s.prepare(ctx, now, req, neighbours)
+		record, files, err := s.proposalFor(ctx, now, req, neighbours)
 		if err != nil {
 			return err
 		}
@@ -63,7 +63,7 @@ func (s *Store) propose(ctx context.Context, req request) (p Proposal, applied b
 		waitsAlready := req.Amends != "" || exists(s.proposalPath(p.ID))
 		applied = req.autoApply && !waitsAlready && p.Caution == ""
 		if !applied {
-			return s.file(record, files, req.Amends)
+			return s.fileProposal(record, files, req.Amends)
 		}
 		v := Version{Origin: OriginAgent, Author: p.Author, Reason: p.Reason}
 		_, err = s.commit(now, folder{files: files}, journal{Version: v})
@@ -89,8 +89,8 @@ func (s *Store) lookAsAuthor(req request) (state, error) {
 	return now, err
 }
 
-// prepare works out the proposal for a request, and the files that it leads to. It writes nothing.
-func (s *Store) prepare(ctx context.Context, now state, req request, neighbours *skills.Registry) (proposalRecord, content, error) {
+// proposalFor works out the proposal for a request, and the files that it leads to. It writes nothing.
+func (s *Store) proposalFor(ctx context.Context, now state, req request, neighbours *skills.Registry) (proposalRecord, content, error) {
 	if now.isInstalled() {
 		return proposalRecord{}, nil, refuse("it is installed from a source, and an agent may not change it. Create a skill of another name")
 	}
@@ -158,8 +158,8 @@ func (now state) isInstalled() bool {
 	return now.lock != nil || fromSource
 }
 
-// file keeps a proposal for review, in place of the one that it amends, if any.
-func (s *Store) file(record proposalRecord, files content, amends string) error {
+// fileProposal keeps a proposal for review, in place of the one that it amends, if any.
+func (s *Store) fileProposal(record proposalRecord, files content, amends string) error {
 	pending, err := s.proposalIDs()
 	if err != nil {
 		return err

@@ -49,10 +49,11 @@ func (s *Store) Provenance(ctx context.Context, info skills.Info) (Provenance, e
 		}
 		now := s.stateOf(name, h, live, nil)
 		p.Changed = !now.isRecorded()
-		p.Last = s.version(h, now.current)
+		last := now.current
 		if p.Changed {
-			p.Last = s.version(h, h.last())
+			last = h.last()
 		}
+		p.Last = s.version(h, last)
 		p.AgentOnly = p.Name != "" && now.byAgent()
 		return nil
 	})

@@ -108,7 +108,7 @@ func (r *reader) readDir(dir, prefix, via string) error {
 	if tooMany || strings.Count(prefix, "/") > maxDepth {
 		return fmt.Errorf("%w: a skill may have %d files, %d folders deep", skills.ErrTooLarge, bundle.MaxFiles, maxDepth)
 	}
-	forStore := slices.ContainsFunc(r.except, func(p string) bool { return volume.Within(dir, filepath.ToSlash(p)) })
+	forStore := slices.ContainsFunc(r.except, func(p string) bool { return isWithin(dir, p) })
 	if len(entries) == 0 && prefix != "" && !forStore {
 		r.files[strings.TrimSuffix(prefix, "/")] = file{mode: fs.ModeDir | 0o755}
 	}

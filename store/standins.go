@@ -10,7 +10,6 @@ import (
 
 	"github.com/skills/skills/internal/core/outline"
 	"github.com/skills/skills/internal/core/text"
-	"github.com/skills/skills/internal/core/volume"
 	"github.com/skills/skills/internal/core/walk"
 	"github.com/skills/skills/internal/core/withhold"
 	"github.com/skills/skills/internal/support/local"
@@ -100,8 +99,7 @@ func (o *outside) try(base, ref string) bool {
 	if exists, known := o.tried[target]; known {
 		return exists
 	}
-	isOwn := volume.Within(filepath.ToSlash(o.live), filepath.ToSlash(target))
-	if isOwn || belowRoot(target) == "" || withhold.Credential(ref) {
+	if isWithin(o.live, target) || belowRoot(target) == "" || withhold.Credential(ref) {
 		return false
 	}
 	f, exists := standIn(target)

@@ -134,6 +134,11 @@ func within(dir, path string) (rel string, inside bool) {
 	return volume.Rel(filepath.ToSlash(dir), filepath.ToSlash(path))
 }
 
+func isWithin(dir, path string) bool {
+	_, inside := within(dir, path)
+	return inside
+}
+
 // ProjectDir returns the .agents/skills of the project that dir is in: beside the
 // nearest skills-lock.json in its repository, or else at the repository's top.
 func ProjectDir(dir string) (string, error) {

@@ -219,8 +219,6 @@ func (m *manager) knowsPlace(c *conversation.Conversation, name string) bool {
 	}
 	dir := resolve(filepath.Join(m.store.dir, name))
 	return slices.ContainsFunc(c.Registry().List(), func(info skills.Info) bool {
-		_, isBelow := within(dir, info.Dir)
-		_, isAbove := within(info.Dir, dir)
-		return isBelow || isAbove
+		return isWithin(dir, info.Dir) || isWithin(info.Dir, dir)
 	})
 }

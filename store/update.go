@@ -135,16 +135,13 @@ func (r *run) addFrozen(ctx context.Context, name string) {
 	locked := entryOf(r.lock.skills[name])
 	c := r.refetch(ctx, name, asLocked, &r.report)
 	c.lock = r.lock.skills[name]
-	if c.err != nil {
+	if c.err != nil || locked.pins(c.folder) {
 		r.add(ctx, c)
 		return
 	}
-	if !locked.pins(c.folder) {
-		c.err = ErrMismatch
-		r.add(ctx, c).change.Command = r.command("update", quote(name))
-		return
-	}
-	r.add(ctx, c)
+	c.err = ErrMismatch
+	p := r.add(ctx, c)
+	p.change.Command = r.command("update", quote(name))
 }
 
 // unlocked returns the skills that the store installed, and that the lock file no longer has, in order.

@@ -70,7 +70,7 @@ func (o *offer) unquoteProblems() {
 		switch {
 		case o.withholds(d.Path, isSkill):
 			o.problems[i] = withheldSkill(filepath.Dir(d.Path))
-		case err == nil && !volume.Within(filepath.ToSlash(o.top), target):
+		case err == nil && !isWithin(o.top, target):
 			o.problems[i] = skills.Diagnostic{Path: d.Path, Message: "a link leads to it, outside the source"}
 		}
 	}
