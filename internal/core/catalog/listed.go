@@ -174,7 +174,7 @@ func (s *scan) usable(items []source.Item) []source.Item {
 	usable := items[:0]
 	for _, item := range items {
 		switch {
-		case !fs.ValidPath(item.Key) || strings.ContainsAny(item.Key, "\\\x00"):
+		case !source.ValidPath(item.Key):
 			s.Notes = append(s.Notes, diag.BadKey.In("/"+item.Key, "is not a relative path with slashes"))
 		case len(usable) > 0 && usable[len(usable)-1].Key == item.Key:
 			s.Notes = append(s.Notes, diag.BadKey.In("/"+item.Key, "another has too"))
