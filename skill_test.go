@@ -179,6 +179,10 @@ func TestAllowedTools(t *testing.T) {
 func TestDamagedToolRulesErrOnTheSafeSide(t *testing.T) {
 	for value, want := range map[string]string{
 		"\n- Write\n- Bash(git commit -m: x)": "[Write Bash(git commit -m: x)] [Write Bash(git commit -m: x)] ",
+		" Bash(rm *, Write, mcp__db__drop":    "[] [Bash Write mcp__db__drop] bad-list bad-list",
+		"\n- Bash(rm *\n- WebFetch(domain:a)": "[] [Bash WebFetch] bad-list bad-list",
+		" Edit(src/**":                        "[] [Edit Edit(//**)] bad-list bad-list",
+		" Bash(grep '(' *)":                   "[Bash(grep '(' *)] [Bash(grep '(' *)] ",
 		" Read Bash()":                        "[Read] [Read Bash] bad-list bad-list",
 		" Read, Bash (git add *":              "[Read] [Read Bash] bad-list bad-list",
 		"\n  Bash: false":                     "[] [] bad-list bad-list",

@@ -62,34 +62,3 @@ func splitList(s, seps string) []string {
 	}
 	return out
 }
-
-// A ToolRule is one item of allowed-tools.
-type ToolRule struct{ Tool, Pattern string }
-
-// Tools returns the rules under key, however they are separated. Where one is
-// malformed, a rule that approves must not come out wider than meant, so it is
-// dropped; nor one that denies narrower, so it covers the whole tool.
-func (h *Header) Tools(key string) []ToolRule {
-	approves := key == "allowed-tools"
-	var rules []ToolRule
-	for _, item := range h.List(key, ", \t") {
-		tool, pattern, opened := strings.Cut(item, "(")
-		pattern, closed := strings.CutSuffix(pattern, ")")
-		if tool == "" && len(rules) > 0 { // "Bash (git *)" is one rule, and must not approve all of Bash
-			tool = rules[len(rules)-1].Tool
-			rules = rules[:len(rules)-1]
-		}
-		isMalformed := opened && (!closed || pattern == "")
-		if isMalformed {
-			h.note(diag.BadList.At(h.Line(key), key))
-			if approves {
-				continue
-			}
-			pattern = ""
-		}
-		if tool != "" {
-			rules = append(rules, ToolRule{tool, pattern})
-		}
-	}
-	return rules
-}
