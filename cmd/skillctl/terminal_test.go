@@ -139,47 +139,61 @@ func checkFits(t *testing.T, shown string, columns int) {
 }
 
 func TestTerminalFits(t *testing.T) {
+	const (
+		install = "install --to s ./new"
+		remove  = "remove --to s boat"
+		approve = "review --to s --approve ID"
+		start   = "new pot"
+	)
+	// ID stands for the project's proposal.
+	cases := []struct {
+		after []string // the commands that it needs to have run
+		args  string
+		want  string
+	}{
+		{args: "--help", want: "forget-token-host"},
+		{args: "install --help", want: "--allow-risks"},
+		{args: "serve --help", want: "--manual-only"},
+		{args: "help no-such-command", want: "unknown command"},
+		{args: "--version", want: "skillctl version "},
+		{args: "show", want: "NAME is missing"},
+		{args: "list --no-such-flag", want: "skillctl list --help"},
+		{args: "list --root s", want: longName},
+		{args: "search --root s tea kites", want: longName},
+		{args: "stats --root s", want: longName},
+		{args: "stats --root home", want: "!total"},
+		{args: "doctor --root s", want: "[no-header]"},
+		{args: "lint s", want: "[invalid-header]"},
+		{args: "review --to s", want: "ID"},
+		{args: "review --to s ID", want: "» "},
+		{args: approve, want: "kite)"},
+		{args: install, want: "installed boat"},
+		{after: []string{install}, args: "status --to s", want: "up to date"},
+		{after: []string{install}, args: "update --to s typo", want: "!failed typo failed typo"},
+		{after: []string{install}, args: remove, want: "removed boat"},
+		{after: []string{install, remove}, args: "rollback --to s boat", want: "boat: rolled back"},
+		{after: []string{approve, install, remove, "rollback --to s boat"}, args: "log --to s", want: "kite"},
+		{after: []string{install, remove}, args: "prune --to s", want: "boat"},
+		{args: "note --to s --skill tea brew some", want: "used tea"},
+		{args: "learn --to s", want: "nothing to propose"},
+		{args: start, want: "the skill pot"},
+		{after: []string{start}, args: "pack pot -o a.zip", want: "the skill pot"},
+		{after: []string{start}, args: "eval pot", want: "pot"},
+		{args: "export --root s site", want: longName},
+		{args: "lint --fix s/bare", want: "bare is"},
+	}
 	for _, columns := range []int{40, 80, 120} {
-		p := newProject(t)
-		// They run in order, and each names something that must be seen.
-		steps := []struct{ args, want string }{
-			{"--help", "forget-token-host"},
-			{"install --help", "--allow-risks"},
-			{"serve --help", "--manual-only"},
-			{"help no-such-command", "unknown command"},
-			{"--version", "skillctl version "},
-			{"show", "NAME is missing"},
-			{"list --no-such-flag", "skillctl list --help"},
-			{"list --root s", longName},
-			{"search --root s tea kites", longName},
-			{"stats --root s", longName},
-			{"stats --root home", "!total"},
-			{"doctor --root s", "[no-header]"},
-			{"lint s", "[invalid-header]"},
-			{"review --to s", p.proposal},
-			{"review --to s " + p.proposal, "» "},
-			{"review --to s --approve " + p.proposal, "kite)"},
-			{"install --to s ./new", "installed boat"},
-			{"status --to s", "up to date"},
-			{"update --to s typo", "!failed typo failed typo"},
-			{"remove --to s boat", "removed boat"},
-			{"rollback --to s boat", "boat: rolled back"},
-			{"log --to s", "kite"},
-			{"remove --to s boat", "removed boat"},
-			{"prune --to s", "boat"},
-			{"note --to s --skill tea brew some", "used tea"},
-			{"learn --to s", "nothing to propose"},
-			{"new pot", "the skill pot"},
-			{"pack pot -o a.zip", "the skill pot"},
-			{"eval pot", "pot"},
-			{"export --root s site", longName},
-			{"lint --fix s/bare", "bare is"},
-		}
-		for _, step := range steps {
-			t.Run(fmt.Sprint(columns, " ", step.args), func(t *testing.T) {
-				shown := visible(inWindow(t, p.command(t, step.args), columns).wait())
+		for _, c := range cases {
+			t.Run(fmt.Sprint(columns, " ", c.args), func(t *testing.T) {
+				t.Parallel()
+				p := newProject(t)
+				withID := strings.NewReplacer("ID", p.proposal).Replace
+				for _, earlier := range c.after {
+					OK(t, p.command(t, withID(earlier)).Run())
+				}
+				shown := visible(inWindow(t, p.command(t, withID(c.args)), columns).wait())
 				checkFits(t, shown, columns)
-				Contains(t, strings.Join(strings.Fields(shown), " ")+" ", step.want)
+				Contains(t, strings.Join(strings.Fields(shown), " ")+" ", withID(c.want))
 			})
 		}
 	}
