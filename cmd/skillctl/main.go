@@ -27,16 +27,22 @@ func main() {
 		endProgress(cmd)
 		stop() // a second interrupt ends the process at once
 	})
-	err := cmd.ExecuteContext(ctx)
-	endProgress(cmd)
+	os.Exit(execute(ctx, cmd))
+}
+
+// execute runs the command line, says why if it fails, and returns the exit code.
+func execute(ctx context.Context, root *cobra.Command) int {
+	err := root.ExecuteContext(ctx)
+	endProgress(root)
+	if err == nil {
+		return 0
+	}
 	var code exitCode
 	if errors.As(err, &code) {
-		os.Exit(int(code))
+		return int(code)
 	}
-	if err != nil {
-		sayFailure(cmd, err)
-		os.Exit(1)
-	}
+	sayFailure(root, err)
+	return 1
 }
 
 // app holds the flags that all commands share.
