@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -27,6 +28,9 @@ func (a *app) validate() *cobra.Command {
 			for _, dir := range dirs {
 				showProgress(cmd, "validating %s", dir)
 				checked, findings, err := lint.ValidateTree(cmd.Context(), dir)
+				if isInterrupted(cmd) {
+					return context.Canceled
+				}
 				if err != nil {
 					findings = append(findings, notChecked(dir, err))
 				}
@@ -101,7 +105,11 @@ func (l *linter) run(cmd *cobra.Command, dirs []string) (verdict, error) {
 		if err != nil {
 			return verdict{}, err
 		}
-		if err := l.check(cmd, dir, config, &all); err != nil {
+		err = l.check(cmd, dir, config, &all)
+		if isInterrupted(cmd) {
+			return verdict{}, context.Canceled
+		}
+		if err != nil {
 			failures = append(failures, notChecked(dir, err))
 		}
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -22,7 +23,15 @@ func (a *app) list() *cobra.Command {
 		RunE: a.using(func(cmd *cobra.Command, r *skills.Registry, _ []string) error {
 			defer pointToDoctor(cmd, r)
 			showProgress(cmd, "reading the audit trail")
-			all := withRecords(cmd, r)
+			all := withRecords(cmd.Context(), r)
+			if isInterrupted(cmd) {
+				return context.Canceled
+			}
+			for _, l := range all {
+				if l.Problem != "" {
+					say(cmd, "%s", l.Problem)
+				}
+			}
 			return a.print(cmd, all, func(page *screen.Page) { writeList(page, all) })
 		}),
 	}
@@ -66,7 +75,7 @@ func (l listedSkill) writtenBy() string {
 }
 
 // withRecords returns the skills of r, with what their stores say of them.
-func withRecords(cmd *cobra.Command, r *skills.Registry) []listedSkill {
+func withRecords(ctx context.Context, r *skills.Registry) []listedSkill {
 	finder := storeFinder{isTop: map[string]bool{}, byDir: map[string]*store.Store{}}
 	for _, f := range r.Folders() {
 		finder.isTop[f.Path] = true
@@ -84,7 +93,7 @@ func withRecords(cmd *cobra.Command, r *skills.Registry) []listedSkill {
 		if stores[i] == nil {
 			return
 		}
-		p, err := stores[i].Provenance(cmd.Context(), all[i].Info)
+		p, err := stores[i].Provenance(ctx, all[i].Info)
 		all[i].Origin = p.Origin
 		all[i].Changed = p.Changed
 		if p.Last.Origin == p.Origin {
@@ -94,11 +103,6 @@ func withRecords(cmd *cobra.Command, r *skills.Registry) []listedSkill {
 			all[i].Problem = text.Line(err.Error())
 		}
 	})
-	for _, l := range all {
-		if l.Problem != "" {
-			say(cmd, "%s", l.Problem)
-		}
-	}
 	return all
 }
 

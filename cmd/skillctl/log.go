@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -78,6 +79,9 @@ func (a *app) log() *cobra.Command {
 			tell(cmd, screen.Plain("no records in "), screen.Whole(s.Dir()))
 		}
 		changed := changedAmong(cmd, s, events)
+		if isInterrupted(cmd) {
+			return context.Canceled
+		}
 		var result any = nonNil(events)
 		if name != "" {
 			result = versionsAmong(events)
@@ -110,7 +114,7 @@ func changedAmong(cmd *cobra.Command, s *store.Store, events []store.Event) []st
 	slices.Sort(names)
 	return slices.DeleteFunc(slices.Compact(names), func(name string) bool {
 		p, err := s.Provenance(cmd.Context(), skills.Info{Dir: filepath.Join(s.Dir(), name)})
-		if err != nil {
+		if err != nil && !isInterrupted(cmd) {
 			say(cmd, "%s cannot be compared with its last record", text.Line(name))
 		}
 		return !p.Changed

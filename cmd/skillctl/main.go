@@ -22,8 +22,11 @@ func main() {
 	cmd.SetErr(stderr)
 	slog.SetDefault(slog.New(sentences{out: stderr})) // for what logs without being given a logger, as net/http does
 
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, func() {
+	// The signal's own context has a cause, which net/http would return in place of context.Canceled.
+	ctx, cancel := context.WithCancel(context.Background())
+	signalled, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(signalled, func() {
+		cancel()
 		endProgress(cmd)
 		stop() // a second interrupt ends the process at once
 	})

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -19,14 +20,7 @@ import (
 // result. Why some were left is a message, and comes last, where it is seen.
 func (a *app) installed(cmd *cobra.Command, report store.Report, failure error) error {
 	saySkipped(cmd, report.Skipped, report.Gaps)
-	for _, c := range report.Changes {
-		for _, d := range c.Findings {
-			if lint.IsSecurity(d) || d.Code == "name-mismatch" { // it will load under another name
-				d.Path = c.Name + "/" + d.Path
-				_ = screen.Print(cmd.ErrOrStderr(), func(page *screen.Page) { writeFinding(page, "", d) }) // as say does
-			}
-		}
-	}
+	sayFindings(cmd, report.Changes)
 	if failure != nil && report.Changes == nil {
 		return failure
 	}
@@ -34,30 +28,66 @@ func (a *app) installed(cmd *cobra.Command, report store.Report, failure error) 
 	for i, c := range report.Changes {
 		report.Changes[i].Command = withSameFlags(cmd, c.Command)
 	}
-	if err := a.print(cmd, report, func(page *screen.Page) { writeReport(page, report) }); err != nil {
+
+	// An interrupt fails every skill that was yet to come. Only JSON lists those.
+	shown := report
+	if isInterrupted(cmd) {
+		shown.Changes = slices.DeleteFunc(slices.Clone(report.Changes), func(c store.Change) bool {
+			return c.Outcome == store.Failed && !c.Applied
+		})
+	}
+	if err := a.print(cmd, report, func(page *screen.Page) { writeReport(page, shown) }); err != nil {
 		return err
 	}
-	left := 0
-	for _, c := range report.Changes {
-		if c.Outcome == store.HeldBack || c.Outcome == store.Failed {
-			left++
+	sayReasons(cmd, shown.Changes)
+	if report.DryRun {
+		say(cmd, "this was a dry run, and nothing was written")
+	}
+
+	asked := len(report.Changes)
+	if undone := asked - len(shown.Changes); undone > 0 {
+		return fmt.Errorf("%w, with %d of %s not done", context.Canceled, undone, counted(asked, "skill"))
+	}
+	rest := unsaid(failure, report)
+	if left := countLeft(report.Changes); left > 0 {
+		rest = append(rest, fmt.Errorf("held back or failed: %d of %d", left, asked))
+	}
+	return errors.Join(rest...)
+}
+
+// sayFindings tells of what lint found that matters to one who installs a skill.
+func sayFindings(cmd *cobra.Command, changes []store.Change) {
+	for _, c := range changes {
+		for _, d := range c.Findings {
+			loadsUnderAnotherName := d.Code == "name-mismatch"
+			if lint.IsSecurity(d) || loadsUnderAnotherName {
+				d.Path = c.Name + "/" + d.Path
+				_ = screen.Print(cmd.ErrOrStderr(), func(page *screen.Page) { writeFinding(page, "", d) }) // as say does
+			}
 		}
+	}
+}
+
+// sayReasons tells why each skill was left as it is, and how to go ahead.
+func sayReasons(cmd *cobra.Command, changes []store.Change) {
+	for _, c := range changes {
 		if c.Err == nil {
 			continue
 		}
-		tell(cmd, outcomeSpan(c.Outcome), screen.Plain(" %s: %s", text.Line(c.Name), c.Reason))
+		tell(cmd, outcomeSpan(c.Outcome), screen.Plain(" %s: %s", text.Line(c.Name), reword(c.Reason, c.Err)))
 		if c.Command != "" {
 			tell(cmd, screen.Plain("  to go ahead: "), screen.Whole(c.Command))
 		}
 	}
-	if report.DryRun {
-		say(cmd, "this was a dry run, and nothing was written")
+}
+
+func countLeft(changes []store.Change) (n int) {
+	for _, c := range changes {
+		if c.Outcome == store.HeldBack || c.Outcome == store.Failed {
+			n++
+		}
 	}
-	rest := unsaid(failure, report)
-	if left > 0 {
-		rest = append(rest, fmt.Errorf("held back or failed: %d of %d", left, len(report.Changes)))
-	}
-	return errors.Join(rest...)
+	return n
 }
 
 // withSameFlags adds to a command from the store the flags that cmd was given, and that the store does not know of.

@@ -44,8 +44,7 @@ func writeMessage(w io.Writer, spans ...screen.Span) {
 
 // showProgress says on a terminal what cmd is doing, if that takes more than a moment.
 func showProgress(cmd *cobra.Command, format string, args ...any) {
-	interrupted := cmd.Context().Err() != nil
-	if !interrupted {
+	if !isInterrupted(cmd) {
 		screen.ShowProgress(cmd.ErrOrStderr(), fmt.Sprintf(format, args...))
 	}
 }

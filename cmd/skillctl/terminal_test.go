@@ -266,7 +266,7 @@ func TestTerminalProgressLeavesNothing(t *testing.T) {
 			w.press("\x03")
 			shown := visible(w.wait())
 			checkFits(t, shown, 40)
-			Contains(t, shown, "skillctl:", "interrupt", "!"+progress)
+			Contains(t, shown, "skillctl:", "interrupted", "!"+progress, "!skills: interrupted", `!Get "`)
 		})
 	}
 }
