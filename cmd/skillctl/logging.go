@@ -29,6 +29,18 @@ func (w dataWriter) Write(data []byte) (int, error) {
 	return len(data), screen.Print(w.next, func(page *screen.Page) { page.Data(string(data)) })
 }
 
+// withoutBudget drops a registry's warning that its index is too long, for a command that puts no index in a prompt.
+type withoutBudget struct{ slog.Handler }
+
+func (h withoutBudget) Handle(ctx context.Context, r slog.Record) error {
+	if diagnosticOf(r, attrsOf(r)).Code == skills.CodeIndexOverBudget {
+		return nil
+	}
+	return h.Handler.Handle(ctx, r)
+}
+
+func attrsOf(r slog.Record) []slog.Attr { return slices.Collect(r.Attrs) }
+
 // sentences is a log handler for people. It writes each record as one message:
 //
 //	warning: tea: a skill is not served: it is too large
@@ -49,11 +61,7 @@ func (h sentences) WithAttrs(attrs []slog.Attr) slog.Handler {
 }
 
 func (h sentences) Handle(_ context.Context, r slog.Record) error {
-	attrs := slices.Clone(h.attrs)
-	r.Attrs(func(attr slog.Attr) bool {
-		attrs = append(attrs, attr)
-		return true
-	})
+	attrs := slices.Concat(h.attrs, attrsOf(r))
 	d := diagnosticOf(r, attrs)
 	switch {
 	case d.Code == "":

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
@@ -34,9 +35,9 @@ func (a *app) published(cmd *cobra.Command, user bool) (*skills.Registry, error)
 	if user {
 		taken = append(taken, standard[1:]...)
 	}
-	r, err := load(cmd, skills.Options{Roots: taken, Logger: a.logger})
+	r, err := load(cmd, skills.Options{Roots: taken, Logger: slog.New(withoutBudget{a.logger.Handler()})})
 	if err != nil {
-		return nil, err
+		return nil, a.remotes.explain(err)
 	}
 	found := false
 	for _, folder := range r.Folders() {

@@ -56,6 +56,9 @@ func (r *remotes) open(cmd *cobra.Command) error {
 		}
 		return nil
 	}
+	if err := errors.Join(checkSchemes("site", r.sites), checkSchemes("mcp", r.servers)); err != nil {
+		return err
+	}
 	token, err := r.token(cmd)
 	if err != nil {
 		return err
@@ -83,6 +86,15 @@ func (r *remotes) open(cmd *cobra.Command) error {
 	return nil
 }
 
+func checkSchemes(flag string, addresses []string) error {
+	for _, address := range addresses {
+		if !strings.Contains(address, "://") {
+			return fmt.Errorf("--%s takes a URL that starts with https:// or http://", flag)
+		}
+	}
+	return nil
+}
+
 // add gives the root a scope that names its host, since list and doctor show that and it has no path.
 func (r *remotes) add(kind string, src remoteSource) {
 	root := skills.From(src).As(skills.Scope(kind+" "+src.Host()), src.Host())
@@ -97,6 +109,29 @@ func (r *remotes) close() {
 	for _, src := range r.sources {
 		_ = src.Close() // the command's work is done
 	}
+}
+
+// explain words the error of a load for a person, if one of the hosts caused it. The
+// registry's own words would name the host three times, and take a wrong URL for an outage.
+func (r *remotes) explain(err error) error {
+	var failed *skills.Error
+	if !errors.As(err, &failed) {
+		return err
+	}
+	host := failed.Path
+	if !slices.ContainsFunc(r.sources, func(src remoteSource) bool { return src.Host() == host }) {
+		return err
+	}
+	cause := failed.Err
+	for errors.Is(cause, skills.ErrUnavailable) && errors.Unwrap(cause) != nil {
+		cause = errors.Unwrap(cause)
+	}
+	err = fmt.Errorf("cannot load skills: %w", cause)
+	hadToken := strings.EqualFold(host, r.tokenHost)
+	if errors.Is(cause, fs.ErrPermission) && !hadToken {
+		return fmt.Errorf("%w\nTo send a token, pass --token-host %s", err, host)
+	}
+	return err
 }
 
 // token returns the token for --token-host, or "" without that flag.
@@ -134,11 +169,8 @@ type site struct {
 func (s *site) List(ctx context.Context, since string) (source.Listing, error) {
 	listing, err := s.Source.List(ctx, since)
 	first := !s.listed.Swap(true)
-	switch {
-	case first && errors.Is(err, fs.ErrNotExist):
+	if first && errors.Is(err, fs.ErrNotExist) {
 		return listing, errors.New(err.Error())
-	case first && errors.Is(err, fs.ErrPermission):
-		say(s.cmd, "to send a token, pass --token-host %s", s.Host())
 	}
 	return listing, err
 }
@@ -147,7 +179,7 @@ func (s *site) List(ctx context.Context, since string) (source.Listing, error) {
 func (s *site) Files(ctx context.Context, key, revision string) (fs.FS, error) {
 	files, err := s.Source.Files(ctx, key, revision)
 	if err != nil && ctx.Err() == nil {
-		say(s.cmd, "%v", err)
+		say(s.cmd, "%s", plainWords(err))
 	}
 	return files, err
 }

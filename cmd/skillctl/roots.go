@@ -41,7 +41,8 @@ func (a *app) registry(cmd *cobra.Command, opts skills.Options) (*skills.Registr
 	if opts.Roots == nil {
 		opts.Roots = skills.StandardRoots(".")
 	}
-	return load(cmd, opts)
+	r, err := load(cmd, opts)
+	return r, a.remotes.explain(err)
 }
 
 func load(cmd *cobra.Command, opts skills.Options) (*skills.Registry, error) {
@@ -64,23 +65,31 @@ func (a *app) using(run func(cmd *cobra.Command, r *skills.Registry, args []stri
 	}
 }
 
-// openFolder opens the one skill in dir. Other commands take a skill's name, so
-// for a name it says which folder is meant.
+// openFolder opens the one skill in dir.
 func (a *app) openFolder(cmd *cobra.Command, dir string) (*skills.Skill, error) {
 	skill, err := local.Open(cmd.Context(), dir)
 	if !errors.Is(err, fs.ErrNotExist) {
 		return skill, err
 	}
-	r, loadErr := a.registry(cmd, skills.Options{})
-	if loadErr != nil {
-		return nil, err
-	}
-	for _, info := range r.List() {
-		if info.Name == dir && info.Dir != "" {
-			return nil, fmt.Errorf("%s takes a folder, and the skill %s is in %s", cmd.Name(), dir, info.Dir)
-		}
+	if hint := a.pointToFolder(cmd, dir); hint != "" {
+		return nil, errors.New(hint)
 	}
 	return nil, err
+}
+
+// pointToFolder says which folder is meant, if a command that takes one was given
+// a skill's name, as other commands are. It returns "" if no skill has that name.
+func (a *app) pointToFolder(cmd *cobra.Command, name string) string {
+	r, err := a.registry(cmd, skills.Options{})
+	if err != nil {
+		return ""
+	}
+	for _, info := range r.List() {
+		if info.Name == name && info.Dir != "" {
+			return fmt.Sprintf("%s takes a folder, and the skill %s is in %s", cmd.Name(), name, info.Dir)
+		}
+	}
+	return ""
 }
 
 // completeName completes a command's first argument with the names of skills.
