@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -65,9 +66,6 @@ func model(line string) eval.Model {
 
 func (e *evaluation) checkFlags() error {
 	flags := e.cmd.Flags()
-	if err := refuseBlank(e.cmd, "agent", "grader", "queries"); err != nil {
-		return err
-	}
 	gradesAnswers := e.agent != "" && e.queries == ""
 	judges := flags.Changed("against") || flags.Changed("min-pass")
 	switch {
@@ -81,8 +79,6 @@ func (e *evaluation) checkFlags() error {
 		return errors.New("--against and --min-pass need --agent")
 	case judges && e.optimize:
 		return errors.New("--optimize tries other descriptions, so it takes neither --against nor --min-pass")
-	case flags.Changed("against") && e.against == "":
-		return errors.New("--against needs a git ref or a folder")
 	}
 	return e.checkNamed()
 }
@@ -149,6 +145,9 @@ func (e *evaluation) competitors() (*skills.Registry, error) {
 func (e *evaluation) readPrompts() (*eval.Suite, []eval.Query, error) {
 	file := cmp.Or(e.queries, filepath.Join(e.skill.Dir, "evals", "evals.json"))
 	data, err := os.ReadFile(file)
+	if e.queries == "" && errors.Is(err, fs.ErrNotExist) {
+		return nil, nil, fmt.Errorf("%s has no evals: write them in %s, or pass --queries", e.skill.Name, file)
+	}
 	if err != nil {
 		return nil, nil, err
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"fmt"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -25,15 +26,33 @@ func version() string {
 // checkHelpTopics makes help fail for a command that does not exist, where cobra's own succeeds.
 func checkHelpTopics(root *cobra.Command) {
 	root.InitDefaultHelpCmd()
-	for _, help := range root.Commands() {
-		if help.Name() != "help" {
-			continue
-		}
-		help.Args = func(_ *cobra.Command, topic []string) error {
-			_, _, err := root.Find(topic)
-			return err
-		}
+	help := rootless(commandCalled(root, "help"))
+	help.Args = func(_ *cobra.Command, topic []string) error {
+		_, _, err := root.Find(topic)
+		return err
 	}
+}
+
+// checkShells makes completion fail for a shell that it does not know. Cobra's
+// own would print its help, which the user's shell would then run.
+func checkShells(root *cobra.Command) {
+	root.InitDefaultCompletionCmd()
+	completion := rootless(commandCalled(root, "completion"))
+	for _, shell := range completion.Commands() {
+		rootless(shell)
+	}
+	completion.Args = cobra.ArbitraryArgs
+	completion.RunE = func(cmd *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return cmd.Help()
+		}
+		return fmt.Errorf("there is no script for %q: use bash, fish, powershell or zsh", args[0])
+	}
+}
+
+func commandCalled(root *cobra.Command, name string) *cobra.Command {
+	all := root.Commands()
+	return all[slices.IndexFunc(all, func(c *cobra.Command) bool { return c.Name() == name })]
 }
 
 // showHelp takes the place of cobra's template, which knows no width.

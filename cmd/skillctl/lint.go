@@ -4,9 +4,12 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -32,7 +35,7 @@ func (a *app) validate() *cobra.Command {
 					return context.Canceled
 				}
 				if err != nil {
-					findings = append(findings, notChecked(dir, err))
+					findings = append(findings, a.notChecked(cmd, dir, err))
 				}
 				all.checked += checked
 				all.findings = append(all.findings, findings...)
@@ -45,17 +48,22 @@ func (a *app) validate() *cobra.Command {
 }
 
 // notChecked is the finding for an argument that could not be checked at all.
-func notChecked(dir string, err error) skills.Diagnostic {
+func (a *app) notChecked(cmd *cobra.Command, dir string, err error) skills.Diagnostic {
 	// A finding starts with its path and severity, so the error's own labels would only pile up.
 	message := plainWords(err)
 	for _, label := range []string{"lint", skills.ErrNotFound.Error(), dir} {
 		message = strings.TrimPrefix(message, label+": ")
 	}
-	return skills.Diagnostic{Path: dir, Severity: skills.SeverityError, Code: "not-loaded", Message: message, Fix: "Check the path and the flags."}
+	fix := "Check the path."
+	if errors.Is(err, fs.ErrNotExist) {
+		fix = cmp.Or(a.pointToFolder(cmd, dir), fix)
+	}
+	return skills.Diagnostic{Path: dir, Severity: skills.SeverityError, Code: "not-loaded", Message: message, Fix: fix}
 }
 
 // A linter holds the flags that say what lint looks for.
 type linter struct {
+	*app
 	opts                    lint.Options
 	fix, noConfig           bool
 	config                  string
@@ -63,11 +71,11 @@ type linter struct {
 }
 
 func (a *app) lint() *cobra.Command {
-	var l linter
+	l := &linter{app: a}
 	var out findingsOutput
 	cmd := &cobra.Command{
 		Use: "lint DIR...", Short: "Check a skill, or a tree of them, against authoring practice", Args: takes(1, many),
-		PreRunE: func(*cobra.Command, []string) error { return out.checkFlags() },
+		PreRunE: func(*cobra.Command, []string) error { return errors.Join(out.checkFlags(), l.checkFlags()) },
 		RunE: func(cmd *cobra.Command, dirs []string) error {
 			all, err := l.run(cmd, dirs)
 			if err != nil {
@@ -96,6 +104,15 @@ func (a *app) lint() *cobra.Command {
 	return cmd
 }
 
+func (l *linter) checkFlags() error {
+	for _, code := range l.opts.Disable {
+		if !slices.ContainsFunc(lint.Rules(), func(r lint.Rule) bool { return r.Code == code }) {
+			return fmt.Errorf("there is no rule %q; skillctl lint --help lists them", code)
+		}
+	}
+	return l.opts.Target.Validate()
+}
+
 func (l *linter) run(cmd *cobra.Command, dirs []string) (verdict, error) {
 	var all verdict
 	var failures []skills.Diagnostic // kept apart, so that no setting hides a mistyped path
@@ -110,7 +127,7 @@ func (l *linter) run(cmd *cobra.Command, dirs []string) (verdict, error) {
 			return verdict{}, context.Canceled
 		}
 		if err != nil {
-			failures = append(failures, notChecked(dir, err))
+			failures = append(failures, l.notChecked(cmd, dir, err))
 		}
 	}
 	if l.writeBaseline != "" {

@@ -35,7 +35,7 @@ func main() {
 
 // execute runs the command line, says why if it fails, and returns the exit code.
 func execute(ctx context.Context, root *cobra.Command) int {
-	err := root.ExecuteContext(ctx)
+	cmd, err := root.ExecuteContextC(ctx)
 	endProgress(root)
 	if err == nil {
 		return 0
@@ -43,6 +43,9 @@ func execute(ctx context.Context, root *cobra.Command) int {
 	var code exitCode
 	if errors.As(err, &code) {
 		return int(code)
+	}
+	if isUnknownCommand := !cmd.Flags().Parsed(); isUnknownCommand {
+		err = withUsage(root, errors.New(plainWords(err)))
 	}
 	sayFailure(root, err)
 	return 1
@@ -90,12 +93,16 @@ func newCommand() *cobra.Command {
 	group("Learn", a.note(), a.learn(), a.propose(), a.review())
 	group("Share", a.serve(), a.export())
 	checkHelpTopics(cmd)
+	checkShells(cmd)
 	return cmd
 }
 
 // prepare acts on the shared flags, before any command runs.
 func (a *app) prepare(cmd *cobra.Command, _ []string) error {
 	if err := checkExclusive(cmd); err != nil {
+		return err
+	}
+	if err := refuseBlank(cmd, flagsThatNeedValues(cmd)...); err != nil {
 		return err
 	}
 	a.logger = a.newLogger(cmd)

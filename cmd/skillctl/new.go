@@ -38,7 +38,11 @@ func (a *app) newSkill() *cobra.Command {
 
 // startSkill makes dir, and writes the template of a skill of that name in it.
 func startSkill(dir, description string) error {
-	name := filepath.Base(dir)
+	absolute, err := filepath.Abs(dir) // which gives . a name
+	if err != nil {
+		return err
+	}
+	name := filepath.Base(absolute)
 	if problem := spec.NameProblem(name); problem != "" {
 		return fmt.Errorf("%s; try %s", problem, spec.Slug(name))
 	}
@@ -47,7 +51,7 @@ func startSkill(dir, description string) error {
 	}
 	head := header.Set("name", name).Source + header.Set("description", description).Source
 	files := treefs.New()
-	err := errors.Join(
+	err = errors.Join(
 		files.AddData("SKILL.md", []byte("---\n"+head+"---\n"+fmt.Sprintf(starter.Body, name)), false),
 		files.AddData("evals/evals.json", fmt.Appendf(nil, starter.Evals, name), false))
 	if err != nil {

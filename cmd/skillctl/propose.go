@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -22,11 +21,8 @@ approves it with skillctl review, so write DIR outside the skills folder.`,
 	cmd.Flags().StringVar(&draft.Reason, "reason", "", "the `TEXT` that tells the reviewer why")
 	cmd.Flags().StringVar(&draft.Author, "author", "agent", "the agent's `NAME`")
 	return a.managing(cmd, func(s *store.Store, args []string) error {
-		if strings.TrimSpace(draft.Reason) == "" {
+		if isBlank(draft.Reason) {
 			return errors.New("give a --reason, for the person who reviews it")
-		}
-		if err := refuseBlank(cmd, "author"); err != nil {
-			return err
 		}
 		draft.Dir = args[0]
 		p, leftOut, err := s.ProposeDraft(cmd.Context(), draft)

@@ -68,7 +68,7 @@ func (r *reviewing) checkFlags(args []string) error {
 	case allows && !r.decision.Approve:
 		return errors.New("--allow-risks and --allow-errors go with --approve")
 	}
-	return refuseBlank(r.cmd, "agent")
+	return nil
 }
 
 // A listedProposal is a row of the list, in JSON.

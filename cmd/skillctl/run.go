@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/skills/skills"
 	"github.com/skills/skills/cmd/skillctl/internal/screen"
@@ -66,6 +67,13 @@ func (a *app) run() *cobra.Command {
 		Use: "run NAME SCRIPT [-- ARGS...]", Short: "Run a skill's script in a sandbox", Args: takes(2, many), ValidArgsFunction: a.completeName,
 		RunE: a.using(s.run),
 	}
+	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		var unknown *pflag.NotExistError
+		if errors.As(err, &unknown) {
+			return withUsage(cmd, fmt.Errorf("%w; flags for the script go after --", err))
+		}
+		return explainFlag(cmd, err)
+	})
 	flags := cmd.Flags()
 	flags.StringVar(&s.opts.Work, "work", "", "the `DIR` that the script works in and may write to (default: a new one)")
 	flags.DurationVar(&s.opts.Timeout, "timeout", time.Minute, "end the script after this long")

@@ -48,13 +48,10 @@ With --queries it scores the search on lines like {"query": "...", "relevant": [
 }
 
 func (s *searching) checkArgs(cmd *cobra.Command, args []string) error {
-	if err := refuseBlank(cmd, "agent", "queries"); err != nil {
-		return err
-	}
 	if s.timeout <= 0 {
 		return errors.New("--timeout must be above 0")
 	}
-	if s.queries == "" {
+	if !cmd.Flags().Changed("queries") {
 		return takes(1, many)(cmd, args)
 	}
 	if len(args) > 0 {

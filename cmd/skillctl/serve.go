@@ -2,7 +2,9 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"os"
 	"strings"
@@ -39,11 +41,30 @@ func (a *app) serve() *cobra.Command {
 	return cmd
 }
 
-func (a *app) runServer(cmd *cobra.Command, opts serve.Options, share sharing, learning serverLearning) error {
+// checkListening finds a mistake in the flags that say where to listen, before any skill is loaded.
+func checkListening(opts serve.Options) error {
+	if opts.Address == "" {
+		if opts.Public || len(opts.Hosts) > 0 {
+			return errors.New("--public and --host go with --http")
+		}
+		return nil
+	}
+	port := opts.Address[strings.LastIndex(opts.Address, ":")+1:]
+	_, err := net.LookupPort("tcp", port)
+	if err != nil || strings.Contains(opts.Address, "/") {
+		return fmt.Errorf("--http takes a port or HOST:PORT, such as :8080, not %s", opts.Address)
+	}
 	for _, host := range opts.Hosts {
 		if strings.Contains(host, "/") {
 			return fmt.Errorf("--host takes a name such as example.com, not %s", host)
 		}
+	}
+	return nil
+}
+
+func (a *app) runServer(cmd *cobra.Command, opts serve.Options, share sharing, learning serverLearning) error {
+	if err := checkListening(opts); err != nil {
+		return err
 	}
 	opts.Token = os.Getenv(tokenVariable)
 	opts.Logger = a.logger

@@ -4,28 +4,37 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/skills/skills/internal/core/text"
 )
 
 // many is the most arguments of a command that has no limit.
 const many = math.MaxInt
 
-// takes checks the number of a command's arguments.
+// takes checks the number of a command's arguments, and that the first is not empty.
 func takes(least, most int) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		switch {
 		case len(args) < least:
-			names := strings.Fields(cmd.Use)[1:]
-			missing := strings.TrimSuffix(names[len(args)], "...")
-			return withUsage(cmd, fmt.Errorf("%s is missing", missing))
+			return withUsage(cmd, fmt.Errorf("%s is missing", argumentName(cmd, len(args))))
 		case len(args) > most:
 			return withUsage(cmd, fmt.Errorf("the argument %q is one too many", args[most]))
+		case len(args) > 0 && isBlank(args[0]):
+			return withUsage(cmd, fmt.Errorf("%s is empty", argumentName(cmd, 0)))
 		}
 		return nil
 	}
+}
+
+// argumentName returns what the usage line calls the argument at index i.
+func argumentName(cmd *cobra.Command, i int) string {
+	names := strings.Fields(cmd.Use)[1:]
+	return strings.Trim(names[i], "[.]")
 }
 
 // withUsage adds to a mistake on the command line how the command is called.
@@ -64,16 +73,34 @@ func checkExclusive(cmd *cobra.Command) (err error) {
 	return err
 }
 
-// refuseBlank fails if one of the named flags was given with no value. That is
-// usually an unset variable in a script, which must not choose another kind of run.
+func isBlank(s string) bool { return strings.TrimSpace(s) == "" }
+
+// refuseBlank fails if one of the named flags was given with no value. That is usually
+// an unset variable in a script, which must not choose another folder or kind of run.
 func refuseBlank(cmd *cobra.Command, names ...string) error {
 	for _, name := range names {
 		flag := cmd.Flags().Lookup(name)
-		if flag.Changed && strings.TrimSpace(flag.Value.String()) == "" {
+		values := []string{flag.Value.String()}
+		if list, ok := flag.Value.(pflag.SliceValue); ok {
+			values = list.GetSlice()
+		}
+		lacksValue := len(values) == 0 || slices.ContainsFunc(values, isBlank)
+		if flag.Changed && lacksValue {
 			return fmt.Errorf("--%s is empty", name)
 		}
 	}
 	return nil
+}
+
+// flagsThatNeedValues returns the flags given to cmd, but for those that take free text or may stand alone.
+func flagsThatNeedValues(cmd *cobra.Command) (names []string) {
+	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		takes, _ := pflag.UnquoteUsage(flag)
+		if takes != "TEXT" && flag.NoOptDefVal == "" {
+			names = append(names, flag.Name)
+		}
+	})
+	return names
 }
 
 // valueForms says what a flag takes, for the types whose own errors quote Go's parsers.
@@ -93,7 +120,26 @@ func explainFlag(cmd *cobra.Command, err error) error {
 			err = fmt.Errorf("--%s takes %s, not %q", flag.Name, form, invalid.GetValue())
 		}
 	}
+	var unknown *pflag.NotExistError
+	if errors.As(err, &unknown) {
+		if near := nearestFlag(cmd, unknown.GetSpecifiedName()); near != "" {
+			err = fmt.Errorf("%w; did you mean --%s?", err, near) //nolint:revive,staticcheck // it is a question
+		}
+	}
 	return withUsage(cmd, err)
+}
+
+// nearestFlag returns the flag of cmd that typed may be a slip for, or "".
+func nearestFlag(cmd *cobra.Command, typed string) (nearest string) {
+	best := 0.35 // just under the likeness of two letters swapped in four
+	likeness := text.LikenessTo(typed)
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+		if score := likeness.Of(flag.Name); score > best && isOffered(cmd, flag.Name) {
+			nearest = flag.Name
+			best = score
+		}
+	})
+	return nearest
 }
 
 // Every command inherits the flags that name roots, but not every one has a use for them.
