@@ -192,8 +192,8 @@ func (e *evaluation) suite(suite *eval.Suite) error {
 	}
 	comparison := eval.Compare(results)
 	printErr := e.print(e.cmd, results, func(page *screen.Page) {
-		printAnswers(page, results)
-		printComparison(page, comparison)
+		writeAnswers(page, results)
+		writeComparison(page, comparison)
 	})
 	if comparison.Skill.Runs == 0 { // there is no rate, and err says why
 		return errors.Join(err, printErr)
@@ -248,9 +248,9 @@ func (e *evaluation) triggers(queries []eval.Query) error {
 	err = errors.Join(err, e.report(eval.Report{Triggers: report, EarlierTriggers: file.Earlier, Err: err}))
 	writeErr := atomicfile.WriteJSON(filepath.Join(e.out, "triggers.json"), file)
 	printErr := e.print(e.cmd, file, func(page *screen.Page) {
-		printTriggers(page, report)
+		writeTriggers(page, report)
 		if file.Comparison != nil {
-			printComparison(page, *file.Comparison)
+			writeComparison(page, *file.Comparison)
 		}
 	})
 	return errors.Join(err, writeErr, printErr, e.minPass.check(report.Summary.PassRate))

@@ -8,10 +8,9 @@ import (
 	"path/filepath"
 	"regexp"
 
-	"github.com/skills/skills/internal/core/volume"
-
 	"github.com/skills/skills/cmd/skillctl/internal/screen"
 	"github.com/skills/skills/eval"
+	"github.com/skills/skills/internal/core/volume"
 	"github.com/skills/skills/internal/support/atomicfile"
 )
 

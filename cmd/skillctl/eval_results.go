@@ -38,7 +38,7 @@ func (r *rateFlag) check(rate float64) error {
 	return nil
 }
 
-func printAnswers(page *screen.Page, results []eval.Result) {
+func writeAnswers(page *screen.Page, results []eval.Result) {
 	labels := map[eval.Side]string{eval.Current: "with", eval.NoSkill: "without", eval.Earlier: "earlier"}
 	table := screen.Table{Titles: []string{"EVAL", "SKILL", "RUN", "PASSED", "PROMPT"}, Last: screen.Cut}
 	for _, r := range results {
@@ -48,8 +48,8 @@ func printAnswers(page *screen.Page, results []eval.Result) {
 	page.Table(&table)
 }
 
-// printTriggers puts the failed queries last, where the eye lands.
-func printTriggers(page *screen.Page, report eval.TriggerReport) {
+// writeTriggers puts the failed queries last, where the eye lands.
+func writeTriggers(page *screen.Page, report eval.TriggerReport) {
 	table := screen.Table{Titles: []string{"RESULT", "WANTED", "CHOSEN", "QUERY"}, Last: screen.Cut}
 	rows := func(label screen.Span, pass bool) {
 		for _, r := range report.Results {
@@ -66,8 +66,8 @@ func printTriggers(page *screen.Page, report eval.TriggerReport) {
 	page.Text("%d of %d passed (%.0f%%)", report.Summary.Passed, report.Summary.Total, 100*report.Summary.PassRate)
 }
 
-func printComparison(page *screen.Page, c eval.Comparison) {
-	printFlagged(page, c)
+func writeComparison(page *screen.Page, c eval.Comparison) {
+	writeFlagged(page, c)
 	table := screen.Table{Last: screen.Wrap}
 	for _, rate := range []eval.Rate{c.Skill, c.Baseline} {
 		if rate.Runs > 0 {
@@ -84,7 +84,7 @@ func printComparison(page *screen.Page, c eval.Comparison) {
 	page.Table(&table)
 }
 
-func printFlagged(page *screen.Page, c eval.Comparison) {
+func writeFlagged(page *screen.Page, c eval.Comparison) {
 	if len(c.Flagged) == 0 {
 		return
 	}

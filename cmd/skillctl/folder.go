@@ -4,11 +4,10 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/skills/skills/internal/support/download"
-
 	"github.com/spf13/cobra"
 
 	"github.com/skills/skills"
+	"github.com/skills/skills/internal/support/download"
 	"github.com/skills/skills/store"
 )
 

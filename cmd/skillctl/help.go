@@ -105,15 +105,13 @@ func writeAbout(page *screen.Page, about string) {
 func writeCommands(page *screen.Page, cmd *cobra.Command) {
 	for _, group := range slices.Concat(cmd.Groups(), []*cobra.Group{{Title: "More commands:"}}) {
 		table := screen.Table{Indent: 2, Last: screen.Wrap}
-		found := false
 		for _, c := range cmd.Commands() {
 			isListed := c.IsAvailableCommand() || c.Name() == "help"
 			if isListed && c.GroupID == group.ID {
 				table.Row(c.Name(), c.Short)
-				found = true
 			}
 		}
-		if found {
+		if !table.IsEmpty() {
 			writeHeading(page, group.Title)
 			page.Table(&table)
 		}

@@ -17,16 +17,9 @@ import (
 // newLogger returns a logger for standard error, which writes sentences, or JSON under --json.
 func (a *app) newLogger(cmd *cobra.Command) *slog.Logger {
 	if a.json {
-		return slog.New(slog.NewJSONHandler(dataWriter{cmd.ErrOrStderr()}, nil))
+		return slog.New(slog.NewJSONHandler(screen.NewStream(cmd.ErrOrStderr()), nil)) // JSON leaves some control characters as they are
 	}
 	return slog.New(sentences{out: cmd.ErrOrStderr()})
-}
-
-// A dataWriter spells out the control characters that JSON leaves as they are.
-type dataWriter struct{ next io.Writer }
-
-func (w dataWriter) Write(data []byte) (int, error) {
-	return len(data), screen.Print(w.next, func(page *screen.Page) { page.Data(string(data)) })
 }
 
 // withoutBudget drops a registry's warning that its index is too long, for a command that puts no index in a prompt.

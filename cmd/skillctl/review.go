@@ -165,12 +165,12 @@ func (r *reviewing) show(id string) error {
 		return err
 	}
 	return r.print(r.cmd, review, func(page *screen.Page) {
-		printProposal(page, review.Proposal)
-		printEvidence(page, review.Proposal.Evidence)
+		writeProposal(page, review.Proposal)
+		writeEvidence(page, review.Proposal.Evidence)
 		page.Blank()
 		page.Diff(review.Change.Diff)
-		printFindings(page, review)
-		printEvaluation(page, review)
+		writeFindings(page, review)
+		writeEvaluation(page, review)
 	})
 }
 
@@ -183,7 +183,7 @@ func (r *reviewing) evaluate(id string) error {
 	return err
 }
 
-func printProposal(page *screen.Page, p store.Proposal) {
+func writeProposal(page *screen.Page, p store.Proposal) {
 	title := fmt.Sprintf("%s: %s %s", p.ID, p.Action, text.Line(p.Name))
 	page.Line(screen.Bold.Of(title), screen.Plain(", by %s, %s ago", text.Line(p.Author), roughly(ageOf(p))))
 	page.Text("Reason: %s", text.Line(p.Reason))
@@ -195,7 +195,7 @@ func printProposal(page *screen.Page, p store.Proposal) {
 	}
 }
 
-func printEvidence(page *screen.Page, evidence []store.Evidence) {
+func writeEvidence(page *screen.Page, evidence []store.Evidence) {
 	if len(evidence) == 0 {
 		return
 	}
@@ -211,7 +211,7 @@ func printEvidence(page *screen.Page, evidence []store.Evidence) {
 	}
 }
 
-func printFindings(page *screen.Page, review store.Review) {
+func writeFindings(page *screen.Page, review store.Review) {
 	findings := review.Change.Findings
 	if len(findings) > 0 {
 		page.Blank()
@@ -236,12 +236,12 @@ func printFindings(page *screen.Page, review store.Review) {
 	}
 }
 
-func printEvaluation(page *screen.Page, review store.Review) {
+func writeEvaluation(page *screen.Page, review store.Review) {
 	switch {
 	case review.Evaluation != nil:
 		page.Blank()
-		printBeforeAndAfter(page, "Evals", review.Evaluation.Answers)
-		printBeforeAndAfter(page, "Triggers", review.Evaluation.Triggers)
+		writeBeforeAndAfter(page, "Evals", review.Evaluation.Answers)
+		writeBeforeAndAfter(page, "Triggers", review.Evaluation.Triggers)
 	case review.HasEvals:
 		command := "skillctl review " + review.Proposal.ID + " --agent CMD"
 		page.Blank()
@@ -249,7 +249,7 @@ func printEvaluation(page *screen.Page, review store.Review) {
 	}
 }
 
-func printBeforeAndAfter(page *screen.Page, title string, c *eval.Comparison) {
+func writeBeforeAndAfter(page *screen.Page, title string, c *eval.Comparison) {
 	if c == nil || c.Difference == nil {
 		return
 	}

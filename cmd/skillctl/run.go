@@ -3,54 +3,22 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"time"
-	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/skills/skills"
 	"github.com/skills/skills/cmd/skillctl/internal/screen"
-	"github.com/skills/skills/internal/core/text"
 	"github.com/skills/skills/script"
 )
 
+// isTerminal is true in doubt, since a script gets less of a terminal than of a pipe.
 func isTerminal(f *os.File) bool {
 	info, err := f.Stat()
 	return err != nil || info.Mode()&os.ModeCharDevice != 0
-}
-
-// A terminalWriter spells out control characters as they stream by.
-type terminalWriter struct {
-	w    io.Writer
-	held []byte // the start of a character, or of a CRLF, whose rest is yet to come
-}
-
-func (t *terminalWriter) Write(p []byte) (int, error) {
-	t.held = append(t.held, p...)
-	whole := len(t.held)
-	for i := max(0, whole-utf8.UTFMax); i < len(t.held); i++ {
-		if rest := t.held[i:]; !utf8.FullRune(rest) || string(rest) == "\r" {
-			whole = i
-			break
-		}
-	}
-	return len(p), t.pass(whole)
-}
-
-func (t *terminalWriter) flush() error { return t.pass(len(t.held)) }
-
-// pass writes the first n bytes that are held.
-func (t *terminalWriter) pass(n int) error {
-	if n == 0 {
-		return nil
-	}
-	_, err := io.WriteString(t.w, text.Terminal(string(t.held[:n])))
-	t.held = append(t.held[:0], t.held[n:]...)
-	return err
 }
 
 // running holds the flags of run.
@@ -95,8 +63,8 @@ func (s *running) run(cmd *cobra.Command, r *skills.Registry, args []string) err
 		return err
 	}
 	opts := s.options(r)
-	stdout := &terminalWriter{w: cmd.OutOrStdout()}
-	stderr := &terminalWriter{w: cmd.ErrOrStderr()}
+	stdout := screen.NewStream(cmd.OutOrStdout())
+	stderr := screen.NewStream(cmd.ErrOrStderr())
 	if !s.json {
 		opts.Stdout = stdout
 		opts.Stderr = stderr
@@ -105,7 +73,7 @@ func (s *running) run(cmd *cobra.Command, r *skills.Registry, args []string) err
 		}
 	}
 	result, err := script.Run(cmd.Context(), skill, args[1], args[2:], opts)
-	err = errors.Join(err, stdout.flush(), stderr.flush())
+	err = errors.Join(err, stdout.Flush(), stderr.Flush())
 	if errors.Is(err, script.ErrNoSandbox) {
 		return fmt.Errorf("%w\n--unsandboxed runs it with all your rights", err)
 	}

@@ -38,7 +38,7 @@ func (a *app) stats() *cobra.Command {
 		if byUse {
 			return a.printUsage(cmd, r, report, journal)
 		}
-		return a.print(cmd, report, func(page *screen.Page) { printCosts(page, report) })
+		return a.print(cmd, report, func(page *screen.Page) { writeCosts(page, report) })
 	})
 	return cmd
 }
@@ -96,7 +96,7 @@ func (r usageReport) write(page *screen.Page) {
 	page.Text("Days of recorded activity: %d. Skills that were never used take %d of the index's %d tokens.", r.ActiveDays, unusedTokens, r.Total.Index)
 }
 
-func printCosts(page *screen.Page, report eval.CostReport) {
+func writeCosts(page *screen.Page, report eval.CostReport) {
 	if len(report.Skills) == 0 && page.IsTerminal() {
 		return // a message says that there are none
 	}

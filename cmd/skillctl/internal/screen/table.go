@@ -55,9 +55,12 @@ func (t *Table) StyledRow(cells ...Span) {
 	t.rows = append(t.rows, cells)
 }
 
+// IsEmpty reports whether t has no rows.
+func (t *Table) IsEmpty() bool { return len(t.rows) == 0 }
+
 // Table adds t. A table without rows adds nothing.
 func (p *Page) Table(t *Table) {
-	if len(t.rows) == 0 {
+	if t.IsEmpty() {
 		return
 	}
 	rows := t.rows
