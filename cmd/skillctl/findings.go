@@ -129,11 +129,16 @@ func writeBySkill(page *screen.Page, findings []skills.Diagnostic) {
 	for _, heading := range headings {
 		page.Line(screen.Bold.Of("== " + text.Line(heading)))
 		for _, d := range groups[heading] {
-			d.Severity = skills.Severity(levelName(d.Severity))
-			writeFinding(page, "", d)
+			writeLintFinding(page, "", d)
 		}
 		page.Blank()
 	}
+}
+
+// writeLintFinding is writeFinding with lint's names for the levels.
+func writeLintFinding(page *screen.Page, indent string, d skills.Diagnostic) {
+	d.Severity = skills.Severity(levelName(d.Severity))
+	writeFinding(page, indent, d)
 }
 
 // writeFinding adds the line of [skills.Diagnostic.String]. On a terminal it has colour, and the fix starts a row.

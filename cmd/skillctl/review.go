@@ -221,7 +221,7 @@ func writeFindings(page *screen.Page, review store.Review) {
 		indent = "  "
 	}
 	for _, d := range findings {
-		writeFinding(page, indent, d)
+		writeLintFinding(page, indent, d)
 	}
 	hasErrors := slices.ContainsFunc(findings, func(d skills.Diagnostic) bool { return d.Severity == skills.SeverityError && !lint.IsSecurity(d) })
 	switch {

@@ -298,3 +298,8 @@ func TestTerminalServerSpeaksInSentences(t *testing.T) {
 	logs := Must(p.command(t, "export --json --root s site").CombinedOutput())
 	Contains(t, string(logs), `"level":"WARN"`, `"code":"no-header"`)
 }
+
+func TestReviewNamesLevelsAsLintDoes(t *testing.T) {
+	p := newProject(t) // the proposal's description does not say when to use the skill
+	Contains(t, string(Must(p.command(t, "review --to s "+p.proposal).Output())), ": note: ", "!: info: ")
+}
