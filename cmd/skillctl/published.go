@@ -59,21 +59,8 @@ func (a *app) ownOnly(r *skills.Registry, user, live bool) *skills.Registry {
 	if user || a.named() != nil {
 		return r
 	}
-	home, err := os.UserHomeDir()
-	if err != nil {
-		return r
-	}
-	home, err = filepath.EvalSymlinks(home)
-	if err != nil {
-		return r
-	}
-	here, err := filepath.Abs(".")
-	if err != nil {
-		return r
-	}
-	lineage := roots.Lineage(filepath.ToSlash(here))
-	project := filepath.FromSlash(lineage[len(lineage)-1])
-	if !isBelow(project, home) {
+	home := homeWithinProject()
+	if home == "" {
 		return r
 	}
 	atHome := func(info skills.Info) bool { return isBelow(home, info.Location) }
@@ -82,6 +69,28 @@ func (a *app) ownOnly(r *skills.Registry, user, live bool) *skills.Registry {
 	}
 	a.logger.Info("leaving out any skill that is linked from the home folder", "home", home)
 	return r.Filter(func(info skills.Info) bool { return !atHome(info) })
+}
+
+// homeWithinProject returns the home folder if it lies below the project's root, and otherwise "".
+func homeWithinProject() string {
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return ""
+	}
+	home, err = filepath.EvalSymlinks(home)
+	if err != nil {
+		return ""
+	}
+	here, err := filepath.Abs(".")
+	if err != nil {
+		return ""
+	}
+	lineage := roots.Lineage(filepath.ToSlash(here))
+	project := filepath.FromSlash(lineage[len(lineage)-1])
+	if !isBelow(project, home) {
+		return ""
+	}
+	return home
 }
 
 func isBelow(dir, path string) bool {
