@@ -55,6 +55,7 @@ func TestCredentialFilesAreWithheld(t *testing.T) {
 		"scripts/.netrc", "scripts/.npmrc", "scripts/.envrc", "scripts/.aws/credentials", "scripts/.ssh/id_ed25519", "prod.env",
 		"a/b/c/.PyPIrc", "deploy/id_rsa", "deploy/.docker/config.json", "tls/server.pem", "tls/server.key", "auth/client_secret_42.json",
 		"auth/token.json", "app/.env.local", "app/.env~", "app/.npmrc.bak", "infra/terraform.tfstate.backup", "x/.config/gh/hosts.yml",
+		"assets/.DS_Store",
 		// Copies and variants.
 		"credentials (1).json", "token 2.json", "credentials copy.json", "credentials - Copy.json", "Copy of credentials.json",
 		"credentials.bak.json", "app/.npmrc.2024-01-01", "server.key.1", "secrets.prod.yaml", "secrets-staging.yml", "token2.json",

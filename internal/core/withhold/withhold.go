@@ -14,7 +14,8 @@ import (
 // InSkill reports whether rel, a slash-separated path within a skill or plugin,
 // is withheld. That is a [Credential], or any hidden entry at the top, where
 // tools keep their settings. Deeper down, templates need hidden files such as
-// .gitignore and .github.
+// .gitignore and .github. Finder's .DS_Store is withheld at any depth: it has the
+// names of the files beside it, and changes without anyone's review.
 func InSkill(rel string) bool {
 	top, _, _ := strings.Cut(rel, "/")
 	hidden := strings.HasPrefix(top, ".") && top != "."
@@ -22,7 +23,7 @@ func InSkill(rel string) bool {
 	if hidden && !isForm {
 		return true
 	}
-	return Credential(rel)
+	return strings.EqualFold(path.Base(rel), ".DS_Store") || Credential(rel)
 }
 
 // Credential reports whether any element of a slash-separated path is a file or
