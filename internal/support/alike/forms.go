@@ -7,12 +7,20 @@ import (
 	"slices"
 )
 
-const minShared = 2 // specific words; one alone is chance
+const (
+	minShared = 2 // specific words; one alone is chance
+
+	// padding is how many rare words of its own a form is taken to have besides, when its substance is worked out.
+	padding = 2.5
+)
 
 // A form stands for the texts that differ only in names and numbers.
 type form struct {
 	texts []int
 	parts []part // the words that all those texts have, in the order of their terms
+
+	// substance is near 1 for a form with many rare words, and far less for one with a few or with common ones.
+	substance float32
 }
 
 // A part is a word with its weight. The squares of a form's weights add up to 1.
@@ -44,7 +52,7 @@ func formsOf(ctx context.Context, texts []string) ([]form, error) {
 		for n, w := range words {
 			parts[n].word = w
 		}
-		forms = append(forms, form{[]int{i}, parts})
+		forms = append(forms, form{texts: []int{i}, parts: parts})
 	}
 	weigh(forms)
 	return forms, nil
@@ -52,7 +60,7 @@ func formsOf(ctx context.Context, texts []string) ([]form, error) {
 
 // formKey spells out the words that make a form. Names are among them only if nothing else tells what was done.
 func formKey(words []word) string {
-	told := slices.ContainsFunc(words, func(w word) bool { return w.kind == telling })
+	told := slices.ContainsFunc(words, word.tellsTask)
 	var key []byte
 	for _, w := range words {
 		varies := w.kind == number || w.kind == name && told
@@ -81,7 +89,8 @@ func weigh(forms []form) {
 			having[p.term]++
 		}
 	}
-	for _, f := range forms {
+	rare := word{kind: telling}.weight(1, len(forms))
+	for n, f := range forms {
 		var squares float64
 		for i := range f.parts {
 			p := &f.parts[i]
@@ -93,12 +102,18 @@ func weigh(forms []form) {
 		for i := range f.parts {
 			f.parts[i].weight /= float32(math.Sqrt(squares))
 		}
+		forms[n].substance = float32(math.Sqrt(squares / (squares + padding*rare*rare)))
 	}
 }
 
-// likeness returns the cosine of two forms, or 0 if they share too few words, or only names.
+// likeness returns the cosine of two forms, less for those of little substance, which share half their words by chance.
 func likeness(f, g form) float32 {
-	if shared := agreementOf(f, g); shared.isTelling() {
+	return cosine(f, g) * f.substance * g.substance
+}
+
+// cosine returns that of two forms, or 0 if they share no specific word.
+func cosine(f, g form) float32 {
+	if shared := agreementOf(f, g); shared.specific > 0 {
 		return shared.cosine
 	}
 	return 0
@@ -111,6 +126,7 @@ type agreement struct {
 	told     bool // one of them is no name
 }
 
+// isTelling reports whether it is more than one word, and more than names.
 func (o agreement) isTelling() bool { return o.specific >= minShared && o.told }
 
 func agreementOf(f, g form) agreement {
@@ -126,7 +142,7 @@ func agreementOf(f, g form) agreement {
 			if a[0].isSpecific() {
 				o.specific++
 			}
-			o.told = o.told || a[0].kind == telling || b[0].kind == telling
+			o.told = o.told || a[0].tellsTask() || b[0].tellsTask()
 			a = a[1:]
 			b = b[1:]
 		}

@@ -3,29 +3,28 @@
 // A text is a set of the words that search uses, weighed by their kind and their rarity (words.go). Texts that
 // differ only in names and numbers are one form (forms.go), and each form is linked to a few that are like it
 // (links.go). Along the strongest links first, clusters merge if their members are alike on average, so that no
-// chain of likenesses joins unlike tasks. Tasks on one subject share many words too, so a cluster is a group only
-// if it stands apart: its members must be much more like each other than like the forms around them. Otherwise the
-// clusters that it was merged from are tried. A short journal also gets a looser look (short.go). Each step does a bounded amount of work for each text.
+// chain of likenesses joins unlike tasks (groups.go). A cluster is a group if its likeness outweighs the doubt
+// that it is chance, or only a shared subject (doubt.go). Each step does a bounded amount of work for each text.
 //
 // It knows words and not meanings: notes of one task that have almost no words in common are not found, and
 // notes of unlike tasks that are mostly one template are taken for one task.
+//
+// The weights and thresholds of grouping were chosen on what TestCorpus and TestEveryday call "tuned on", and on
+// the cases of groups_test.go. Purity came before reach, because a wrong group wastes a review.
 package alike
 
 import (
 	"context"
+	"iter"
 	"slices"
 )
 
-// minAlike, rivalShare and the weight of names were chosen on two of the four publishers in TestCorpus,
-// for purity before reach: a wrong group wastes a review, and a missed task is found as it goes on recurring.
 const (
-	minAlike = 0.28 // the mean likeness from which clusters merge
-	sampled  = 6    // forms that speak for a larger cluster
-
-	rivalShare    = 0.45 // of a cluster's own likeness, from which a form outside it is a rival
-	textsPerRival = 3    // a cluster with a rival for so many texts does not stand apart
-	habit         = 12   // so many texts are a group, whatever is around them
-	crowded       = 100  // forms, from which rarity tells a task's words from its subject's
+	minAlike    = 0.07 // the mean likeness from which clusters merge
+	closeCosine = 0.3  // the mean cosine from which two clusters are close
+	habit       = 12   // so many close texts are a group, whatever is around them
+	fewWordings = 3    // forms, from which what they share is more than the likeness of a pair
+	sampled     = 6    // forms that speak for a larger cluster
 )
 
 // A cluster is a set of forms that may be one task.
@@ -33,6 +32,18 @@ type cluster struct {
 	forms    []int32
 	texts    int
 	likeness float32 // between the two clusters that it was merged from
+	settled  bool    // it is or holds a group of at least fewWordings forms
+}
+
+// A grouping is one run of Groups.
+type grouping struct {
+	minSize int
+	forms   []form
+	near    [][]int32 // for each form, the few that are most like it
+
+	clusters []cluster
+	home     []int32   // each form's place in clusters
+	found    [][]int32 // the forms of each group, which comes after the groups that it grew from
 }
 
 // Groups returns the sets of at least minSize texts that describe the same task, as ascending indexes into
@@ -47,72 +58,7 @@ func Groups(ctx context.Context, texts []string, minSize int) ([][]int, error) {
 	if err != nil {
 		return nil, err
 	}
-	j := journal{forms, nearest(links, len(forms))}
-	clusters, err := j.merge(ctx, links)
-	if err != nil {
-		return nil, err
-	}
-
-	var groups [][]int
-	taken := make([]bool, len(forms))
-	for _, c := range slices.Backward(clusters) {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		if c.texts < minSize || taken[c.forms[0]] || !j.standsApart(c) {
-			continue
-		}
-		for _, f := range c.forms {
-			taken[f] = true
-		}
-		groups = append(groups, j.textsOf(c.forms))
-	}
-	if len(forms) < crowded {
-		for _, set := range j.bySharedWord(taken, minSize) {
-			groups = append(groups, j.textsOf(set))
-		}
-	}
-	slices.SortFunc(groups, func(a, b []int) int { return a[0] - b[0] })
-	return groups, nil
-}
-
-// A journal is the forms, and for each the few that are most like it.
-type journal struct {
-	forms []form
-	near  [][]int32
-}
-
-func (j journal) textsOf(forms []int32) []int {
-	var texts []int
-	for _, f := range forms {
-		texts = append(texts, j.forms[f].texts...)
-	}
-	slices.Sort(texts)
-	return texts
-}
-
-func nearest(links []link, forms int) [][]int32 {
-	near := make([][]int32, forms)
-	for _, l := range links {
-		if len(near[l.from]) < neighbours {
-			near[l.from] = append(near[l.from], l.to)
-		}
-		if len(near[l.to]) < neighbours {
-			near[l.to] = append(near[l.to], l.from)
-		}
-	}
-	return near
-}
-
-// merge returns a cluster for each form, followed by every cluster that merging made, each after its halves.
-func (j journal) merge(ctx context.Context, links []link) ([]cluster, error) {
-	current := make([]cluster, len(j.forms))
-	home := make([]int32, len(j.forms)) // each form's place in current
-	for i, f := range j.forms {
-		current[i] = cluster{[]int32{int32(i)}, len(f.texts), 1}
-		home[i] = int32(i)
-	}
-	all := slices.Clone(current)
+	g := newGrouping(forms, links, minSize)
 	for _, l := range links {
 		if err := ctx.Err(); err != nil {
 			return nil, err
@@ -120,35 +66,88 @@ func (j journal) merge(ctx context.Context, links []link) ([]cluster, error) {
 		if l.likeness < minAlike {
 			break
 		}
-		large, small := home[l.from], home[l.to]
-		if large == small {
-			continue
-		}
-		if len(current[large].forms) < len(current[small].forms) {
-			large, small = small, large
-		}
-		a, b := current[large], current[small]
-		mean := j.meanLikeness(a.forms, b.forms)
-		if mean < minAlike {
-			continue
-		}
-		for _, f := range b.forms {
-			home[f] = large
-		}
-		// Appending leaves the earlier clusters that share this array as they were.
-		current[large] = cluster{append(a.forms, b.forms...), a.texts + b.texts, mean}
-		all = append(all, current[large])
+		g.merge(l)
 	}
-	return all, nil
+	return g.largest(), nil
 }
 
-// meanLikeness returns the mean likeness between the forms of a and those of b, or 0 unless most pairs have some.
-func (j journal) meanLikeness(a, b []int32) float32 {
+// newGrouping starts with a cluster for each form. One that has enough texts is a group as it is.
+func newGrouping(forms []form, links []link, minSize int) *grouping {
+	g := &grouping{
+		minSize:  minSize,
+		forms:    forms,
+		near:     nearest(links, len(forms)),
+		clusters: make([]cluster, len(forms)),
+		home:     make([]int32, len(forms)),
+	}
+	for i, f := range forms {
+		c := cluster{forms: []int32{int32(i)}, texts: len(f.texts)}
+		if c.texts >= minSize {
+			g.found = append(g.found, c.forms)
+		}
+		g.clusters[i] = c
+		g.home[i] = int32(i)
+	}
+	return g
+}
+
+// merge joins the clusters at the ends of a link if they are alike, and notes whether the result is a group.
+func (g *grouping) merge(l link) {
+	large, small := g.home[l.from], g.home[l.to]
+	if large == small {
+		return
+	}
+	if len(g.clusters[large].forms) < len(g.clusters[small].forms) {
+		large, small = small, large
+	}
+	a, b := g.clusters[large], g.clusters[small]
+
+	// One word in common starts no cluster. It can join one, as the third note of a task often does.
+	isTelling := agreementOf(g.forms[l.from], g.forms[l.to]).isTelling()
+	if !isTelling && len(a.forms) == 1 {
+		return
+	}
+	mean := g.mean(likeness, a.forms, b.forms)
+	if mean < minAlike {
+		return
+	}
+
+	for _, f := range b.forms {
+		g.home[f] = large
+	}
+	c := cluster{
+		forms:    append(a.forms, b.forms...), // the groups that share this array stay as they were
+		texts:    a.texts + b.texts,
+		likeness: mean,
+		settled:  a.settled || b.settled,
+	}
+	isClose := isTelling && g.mean(cosine, a.forms, b.forms) >= closeCosine
+	if g.isGroup(c, isClose) {
+		g.found = append(g.found, c.forms)
+		c.settled = len(c.forms) >= fewWordings
+	}
+	g.clusters[large] = c
+}
+
+// isGroup reports whether a cluster is a group, given whether its two halves were close.
+func (g *grouping) isGroup(c cluster, isClose bool) bool {
+	if c.texts < g.minSize {
+		return false
+	}
+	if isClose {
+		return c.texts >= habit || g.isOneTask(c)
+	}
+	// A loose merge can bring a task to light. One that is found already would only gain strangers by it.
+	return !c.settled && len(c.forms) >= fewWordings && g.isOneTask(c)
+}
+
+// mean returns the mean of a measure between the forms of a and those of b, or 0 unless most pairs have some.
+func (g *grouping) mean(measure func(f, g form) float32, a, b []int32) float32 {
 	var sum float32
 	var pairs, unlike int
-	for x := 0; x < len(a); x += stride(a) {
-		for y := 0; y < len(b); y += stride(b) {
-			l := likeness(j.forms[a[x]], j.forms[b[y]])
+	for x := range sample(a) {
+		for y := range sample(b) {
+			l := measure(g.forms[x], g.forms[y])
 			sum += l
 			pairs++
 			if l == 0 {
@@ -162,28 +161,34 @@ func (j journal) meanLikeness(a, b []int32) float32 {
 	return sum / float32(pairs)
 }
 
-func stride(forms []int32) int { return (len(forms) + sampled - 1) / sampled }
-
-// standsApart reports whether few forms outside c come close to belonging to it.
-func (j journal) standsApart(c cluster) bool {
-	if len(c.forms) == 1 || c.texts >= habit {
-		return true
-	}
-	rivals := 0
-	seen := slices.Clone(c.forms)
-	for _, member := range c.forms {
-		for _, other := range j.near[member] {
-			if slices.Contains(seen, other) {
-				continue
-			}
-			seen = append(seen, other)
-			if j.meanLikeness(c.forms, []int32{other}) >= rivalShare*c.likeness {
-				rivals++
+// sample yields the forms that speak for a cluster, evenly spread.
+func sample(forms []int32) iter.Seq[int32] {
+	return func(yield func(int32) bool) {
+		size := min(len(forms), sampled)
+		for i := range size {
+			if !yield(forms[i*len(forms)/size]) {
+				return
 			}
 		}
 	}
-	if len(j.forms) < crowded {
-		rivals-- // or one note on the same subject would hide a task
+}
+
+// largest returns the texts of each group that is not part of a larger one.
+func (g *grouping) largest() [][]int {
+	var groups [][]int
+	taken := make([]bool, len(g.forms))
+	for _, forms := range slices.Backward(g.found) {
+		if taken[forms[0]] {
+			continue
+		}
+		var texts []int
+		for _, f := range forms {
+			taken[f] = true
+			texts = append(texts, g.forms[f].texts...)
+		}
+		slices.Sort(texts)
+		groups = append(groups, texts)
 	}
-	return rivals < max(c.texts/textsPerRival, 1)
+	slices.SortFunc(groups, func(a, b []int) int { return a[0] - b[0] })
+	return groups
 }

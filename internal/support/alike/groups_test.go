@@ -269,6 +269,7 @@ func TestLooselyWordedTasks(t *testing.T) {
 			"Reconcile the credit card statement with our ledger",
 		},
 	} {
-		t.Run(name, func(t *testing.T) { wantGroups(t, unlike, task) })
+		t.Run(name+"/once each", func(t *testing.T) { wantGroups(t, unlike, task) })
+		t.Run(name+"/many times", func(t *testing.T) { wantGroups(t, unlike, slices.Repeat(task, 17)) })
 	}
 }

@@ -87,3 +87,17 @@ func (f form) keys() []uint64 {
 	}
 	return keys
 }
+
+// nearest returns for each form the few that are most like it, given the links with the strongest first.
+func nearest(links []link, forms int) [][]int32 {
+	near := make([][]int32, forms)
+	for _, l := range links {
+		if len(near[l.from]) < neighbours {
+			near[l.from] = append(near[l.from], l.to)
+		}
+		if len(near[l.to]) < neighbours {
+			near[l.to] = append(near[l.to], l.from)
+		}
+	}
+	return near
+}

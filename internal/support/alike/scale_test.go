@@ -37,6 +37,7 @@ var shapes = []struct {
 	{"all alike", 1, func(r *rand.Rand, _, n int) string {
 		return "Export the weekly sales figures as a spreadsheet for " + drawn(r, 2, 0, n)
 	}},
+	{"many customers", 1, func(_ *rand.Rand, i, _ int) string { return "onboard customer " + madeUp(i/4) }},
 	{"all different", 0, func(r *rand.Rand, i, _ int) string { return drawn(r, 12, i*100, 100) }},
 	{"small vocabulary", -1, func(r *rand.Rand, _, _ int) string { return drawn(r, 12, 0, 200) }},
 	{"many groups", 100, func(r *rand.Rand, i, n int) string { return drawn(r, 12, i%(n/50)*12, 12) + drawn(r, 3, n, 2000) }},

@@ -21,12 +21,13 @@ type kind uint8
 
 const (
 	telling kind = iota
+	common       // says what was done, but many tasks have it
 	name         // of a product, a customer or a file: it may change each time that the task is done
 	number       // or a date, which is sure to change
 	generic      // the note of any task may have it
 )
 
-var kindWeights = [...]float64{telling: 1, name: 0.8, number: 0.25, generic: 0.25}
+var kindWeights = [...]float64{telling: 1, common: 0.25, name: 1, number: 0.25, generic: 0.25}
 
 // A short journal cannot show which of its words are common, so these lists say it.
 var (
@@ -42,6 +43,17 @@ var (
 		up out over through while because only each every very still both way thing something job work file code project
 		script function result confirm succeed success successful finish complete went well
 		修复 问题 错误 生成 创建 然后 修正 バグ 作成 問題 対応`)
+
+	commons = rank.Terms(`
+		able above across actually against already always another anything around away bad become begin behind below
+		best better between big call case clear come correct couple different down during early easy either enough
+		entire even ever everything exact example exist explain far few fine follow full good great guide happen hard
+		high idea important include inside instead keep kind know large later least leave less let little long lot low
+		main many matter mean might most move much must name never nothing number off often old once open own part
+		people per place point proper provide question rather read ready real really reason recommend require right
+		same say seem several short similar simple since single small specific start step such take talk team think
+		together too top turn under understand until usual walk whether whole without wrong yet
+		app application approach build data list return service support system test type value`)
 
 	dates = rank.Terms(`
 		january february march april may june july august september october november december
@@ -66,6 +78,8 @@ func wordsOf(text string) []word {
 			w.kind = generic
 		case has(names, term):
 			w.kind = name
+		case has(commons, term):
+			w.kind = common
 		}
 		words = append(words, w)
 	}
@@ -120,7 +134,10 @@ func endsField(r rune) bool {
 }
 
 // isSpecific reports whether having w in common is a sign that two texts are alike.
-func (w word) isSpecific() bool { return w.kind == telling || w.kind == name }
+func (w word) isSpecific() bool { return w.tellsTask() || w.kind == name }
+
+// tellsTask reports whether w says what was done, rather than to what or when.
+func (w word) tellsTask() bool { return w.kind == telling || w.kind == common }
 
 // weight returns what w counts for, if so many of all the texts have it.
 //
