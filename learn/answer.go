@@ -29,10 +29,6 @@ type answer struct {
 	New                                *string `json:"new_string"`
 }
 
-func refuse(format string, args ...any) error {
-	return fmt.Errorf("%w: %s", store.ErrRefused, fmt.Sprintf(format, args...))
-}
-
 var objectStart = regexp.MustCompile(`\{\s*"`)
 
 // readAnswer returns the last answer in a reply. Models think aloud, draft, and wrap
@@ -40,7 +36,7 @@ var objectStart = regexp.MustCompile(`\{\s*"`)
 func readAnswer(reply string) (answer, error) {
 	rest := text.Decode([]byte(reply))
 	if strings.Contains(rest, strings.TrimSpace(answerForms)) {
-		return answer{}, refuse("the answer repeats the prompt")
+		return answer{}, errors.New("the answer repeats the prompt")
 	}
 	var last answer
 	var flaw error // of the first object that does not parse, so that the model can mend it
@@ -60,24 +56,32 @@ func readAnswer(reply string) (answer, error) {
 		rest = rest[at[0]+int(decoder.InputOffset()):]
 	}
 	if last.Action == "" && flaw != nil {
-		return answer{}, refuse("the answer has no valid JSON object: %v", flaw)
+		return answer{}, fmt.Errorf("the answer has no valid JSON object: %w", flaw)
 	}
 	if last.Action == "" {
-		return answer{}, refuse(`the answer has no valid JSON object with an "action"`)
+		return answer{}, errors.New(`the answer has no valid JSON object with an "action"`)
 	}
 	last.Action = store.Action(strings.ToLower(string(last.Action)))
 	last.Reason = text.Clip(text.Line(last.Reason), maxReason)
 	return last, nil
 }
 
-// edit returns the edit that the answer asks for. The notes may have steered the
-// model, so all that it can do is to patch a skill that it was shown, or to add one.
-func (a answer) edit(r *skills.Registry, nearest []candidate) (store.Edit, error) {
+// readEdit returns the edit that a reply asks for, whose action may be noAction. An error is the model's mistake.
+// The notes may have steered the model, so all that it can do is to patch a skill that it was shown, or to add one.
+func readEdit(reply string, r *skills.Registry, nearest []candidate) (store.Edit, error) {
+	a, err := readAnswer(reply)
+	if err != nil {
+		return store.Edit{}, err
+	}
 	e := store.Edit{Action: a.Action, Author: author, Reason: cmp.Or(a.Reason, "This task keeps coming back.")}
 	switch a.Action {
+	case noAction:
+		e.Reason = a.Reason
+		return e, nil
+
 	case store.Create:
 		if _, err := r.Lookup(a.Name); !errors.Is(err, skills.ErrNotFound) {
-			return e, refuse("the name %.100q is taken. Choose another", a.Name)
+			return e, fmt.Errorf("the name %.100q is taken. Choose another", a.Name)
 		}
 		e.Name = a.Name
 		e.Description = a.Description
@@ -87,16 +91,16 @@ func (a answer) edit(r *skills.Registry, nearest []candidate) (store.Edit, error
 	case store.Patch:
 		e.Name = folderOf(a.Name, nearest)
 		if e.Name == "" {
-			return e, refuse("%.100q is not a skill that may be patched", a.Name)
+			return e, fmt.Errorf("%.100q is not a skill that may be patched", a.Name)
 		}
 		if a.New == nil { // taking it for "" would delete text
-			return e, refuse(`a patch needs "new_string"`)
+			return e, errors.New(`a patch needs "new_string"`)
 		}
 		e.Old = a.Old
 		e.New = *a.New
 		return e, nil
 	}
-	return e, refuse("the action must be patch, create or none")
+	return e, errors.New("the action must be patch, create or none")
 }
 
 func folderOf(name string, nearest []candidate) string {

@@ -51,6 +51,11 @@ func (o Outcome) because(status Status, reason string) Outcome {
 	return o
 }
 
+func (o Outcome) waitingFor(p store.Proposal) Outcome {
+	o.Skill = p.Name
+	return o.because(Deferred, fmt.Sprintf("the proposal %s is waiting for review", p.ID))
+}
+
 func (o Outcome) failed(err error) Outcome {
 	o.Err = err
 	return o.because(Failed, err.Error())

@@ -116,11 +116,6 @@ func (run *reflection) takeUp(ctx context.Context, task Recurring) Outcome {
 	return o
 }
 
-func (o Outcome) waitingFor(p store.Proposal) Outcome {
-	o.Skill = p.Name
-	return o.because(Deferred, fmt.Sprintf("the proposal %s is waiting for review", p.ID))
-}
-
 func evidenceIDs(p store.Proposal) []string {
 	var ids []string
 	for _, e := range p.Evidence {
@@ -143,14 +138,16 @@ func (run *reflection) ask(ctx context.Context, task Recurring, o Outcome) Outco
 		if err != nil {
 			return o.failed(fmt.Errorf("the model failed: %w", err))
 		}
-		outcome, err := run.file(ctx, reply, task, nearest, o)
-		if err == nil {
+		edit, err := readEdit(reply, run.registry, nearest)
+		if err != nil {
+			mistake = err
+			continue
+		}
+		outcome := run.file(ctx, edit, task, o)
+		if !errors.Is(outcome.Err, store.ErrRefused) {
 			return outcome
 		}
-		if !errors.Is(err, store.ErrRefused) {
-			return o.failed(err)
-		}
-		mistake = err
+		mistake = outcome.Err
 	}
 	return o.failed(fmt.Errorf("the model's answer could not be used: %w", mistake))
 }
@@ -161,27 +158,19 @@ func (run *reflection) complete(ctx context.Context, prompt string) (string, err
 	return run.model.Complete(ctx, prompt)
 }
 
-// file acts on a reply. A mistake of the model's is a [store.ErrRefused].
-func (run *reflection) file(ctx context.Context, reply string, task Recurring, nearest []candidate, o Outcome) (Outcome, error) {
-	a, err := readAnswer(reply)
-	if err != nil {
-		return o, err
-	}
-	if a.Action == noAction {
-		return o.because(Declined, a.Reason), nil
-	}
-	edit, err := a.edit(run.registry, nearest)
-	if err != nil {
-		return o, err
+// file proposes the model's edit, if it has one.
+func (run *reflection) file(ctx context.Context, edit store.Edit, task Recurring, o Outcome) Outcome {
+	if edit.Action == noAction {
+		return o.because(Declined, edit.Reason)
 	}
 	// Approving one of two proposals for a skill would make the other stale.
 	if p, found := run.pendingFor(edit.Name); found {
-		return o.waitingFor(p), nil
+		return o.waitingFor(p)
 	}
 	edit.Evidence = task.evidence()
 	p, err := run.journal.store.Propose(ctx, edit)
 	if err != nil {
-		return o, err
+		return o.failed(err)
 	}
-	return o.proposed(p), nil
+	return o.proposed(p)
 }

@@ -152,9 +152,7 @@ func (j *Journal) readUsage() (Usage, error) {
 		}
 		use := used[l.Skill]
 		use.Loads += l.Loads
-		if l.Time.After(use.Last) {
-			use.Last = l.Time
-		}
+		use.Last = later(use.Last, l.Time)
 		used[l.Skill] = use
 	}
 	return Usage{Skills: used, Days: slices.SortedFunc(maps.Keys(days), time.Time.Compare)}, nil
