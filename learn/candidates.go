@@ -43,8 +43,8 @@ func (run *reflection) candidates(ctx context.Context, task Recurring) ([]candid
 	var found []candidate
 	for _, name := range names {
 		skill, err := run.registry.OpenContext(ctx, name)
-		if ctx.Err() != nil || errors.Is(err, skills.ErrUnavailable) {
-			return nil, errors.Join(ctx.Err(), err)
+		if err := interruption(ctx, err); err != nil {
+			return nil, err
 		}
 		if err != nil { // it is gone, or is not for a model
 			continue
@@ -61,6 +61,14 @@ func (run *reflection) candidates(ctx context.Context, task Recurring) ([]candid
 		found = append(found, c)
 	}
 	return found, nil
+}
+
+// interruption returns the reason, if opening a skill ended in a way that tells nothing about the skill.
+func interruption(ctx context.Context, err error) error {
+	if errors.Is(err, skills.ErrUnavailable) {
+		return err
+	}
+	return ctx.Err()
 }
 
 func (task Recurring) mostLoaded() []string {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/skills/skills"
@@ -43,6 +44,7 @@ func (j *Journal) Retire(ctx context.Context, r *skills.Registry, opts RetireOpt
 
 	known, unread := readReviews(ctx, j.store)
 	run := &retirement{reviews: known, store: j.store, registry: r.Snapshot(), opts: opts, usage: usage}
+	run.required = sync.OnceValues(func() (map[string]bool, error) { return prerequisites(ctx, run.registry) })
 
 	var outcomes []Outcome
 	for _, info := range run.registry.List() {
@@ -64,7 +66,7 @@ type retirement struct {
 	opts     RetireOptions
 
 	usage    Usage
-	required map[string]bool // by ID; nil until it is needed
+	required func() (map[string]bool, error) // the prerequisites, which are read only if needed
 }
 
 // consider proposes to archive a skill, if it is due. It reports whether there is anything to tell.
@@ -87,7 +89,11 @@ func (run *retirement) consider(ctx context.Context, info skills.Info) (Outcome,
 	if _, found := run.pendingFor(provenance.Name); found {
 		return o, false
 	}
-	if run.isRequired(ctx, info) {
+	required, err := run.required()
+	if err != nil {
+		return o.failed(err), true
+	}
+	if required[info.ID] {
 		return o, false
 	}
 
@@ -107,26 +113,22 @@ func (run *retirement) lastUse(info skills.Info) time.Time {
 	return later(run.usage.Skills[info.ID].Last, run.usage.Skills[info.Name].Last)
 }
 
-func (run *retirement) isRequired(ctx context.Context, info skills.Info) bool {
-	if run.required == nil {
-		run.required = prerequisites(ctx, run.registry)
-	}
-	return run.required[info.ID]
-}
-
 // prerequisites returns the IDs of the skills that others require. Only opening a skill tells.
-func prerequisites(ctx context.Context, r *skills.Registry) map[string]bool {
+func prerequisites(ctx context.Context, r *skills.Registry) (map[string]bool, error) {
 	required := map[string]bool{}
 	for _, info := range r.List() {
 		skill, err := r.OpenAsUserContext(ctx, info.ID) // a manual-only skill has prerequisites too
-		if err != nil {                                 // a skill that cannot be loaded needs nothing
+		if err := interruption(ctx, err); err != nil {
+			return nil, fmt.Errorf("cannot tell whether another skill requires it: %w", err)
+		}
+		if err != nil { // a skill that cannot be loaded needs nothing
 			continue
 		}
 		for _, id := range skill.Requires.Skills {
 			required[id] = true
 		}
 	}
-	return required
+	return required, nil
 }
 
 func later(a, b time.Time) time.Time {

@@ -2,6 +2,7 @@ package learn_test
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -9,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/skills/skills"
 	. "github.com/skills/skills/internal/testkit"
 	"github.com/skills/skills/learn"
 	"github.com/skills/skills/store"
@@ -88,6 +90,20 @@ func TestRetire(t *testing.T) {
 			Equal(t, Names(p.registry().List()), []string{"kite"})
 		})
 	}
+}
+
+func TestAnOutageHidesNoPrerequisite(t *testing.T) {
+	p := newProject(t, nil)
+	p.agentWrites("kite")
+	p.workDays(1, 30)
+	remote := NewFlaky(Files{"fly/SKILL.md": Skill("fly", "requires: [kite]")})
+	r := Load(t, skills.Dir(p.store.Dir()), skills.From(remote))
+	remote.Refuse("")
+
+	outcomes, err := p.Retire(t.Context(), r, learn.RetireOptions{})
+	Equal(t, statuses(outcomes), failed)
+	Equal(t, errors.Is(err, skills.ErrUnavailable), true)
+	Equal(t, len(p.pending()), 0)
 }
 
 // The store dates its records now, so a skill with a past comes from a released store's history.
