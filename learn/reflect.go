@@ -47,6 +47,7 @@ func (j *Journal) Reflect(ctx context.Context, r *skills.Registry, m eval.Model,
 	if m == nil {
 		return nil, errors.New("reflection needs a model")
 	}
+	// Taking the lock would make the folder.
 	if names, err := j.folder.list(); err != nil || len(names) == 0 {
 		return nil, err
 	}
@@ -57,11 +58,11 @@ func (j *Journal) Reflect(ctx context.Context, r *skills.Registry, m eval.Model,
 	defer unlock()
 
 	tasks, err := j.Recurring(ctx, opts.Times)
-	if err != nil {
+	if err != nil || len(tasks) == 0 {
 		return nil, err
 	}
-	known, unread := readReviews(ctx, j.store)
-	run := &reflection{reviews: known, journal: j, registry: r.Snapshot(), model: m, opts: opts}
+	run := &reflection{journal: j, registry: r.Snapshot(), model: m, opts: opts}
+	unread := run.reviews.read(ctx, j.store, "reflecting on recurring tasks")
 
 	var outcomes []Outcome
 	for i, task := range tasks {

@@ -36,22 +36,26 @@ func (j *Journal) Retire(ctx context.Context, r *skills.Registry, opts RetireOpt
 	if err != nil || len(usage.Days) < opts.IdleDays {
 		return nil, err
 	}
+	run := &retirement{store: j.store, registry: r.Snapshot(), opts: opts, usage: usage}
+	run.required = sync.OnceValues(func() (map[string]bool, error) { return prerequisites(ctx, run.registry) })
+	unused := run.unused()
+	if len(unused) == 0 {
+		return nil, nil
+	}
+
 	unlock, err := j.folder.lock(ctx, learnLock)
 	if err != nil {
 		return nil, err
 	}
 	defer unlock()
-
-	known, unread := readReviews(ctx, j.store)
-	run := &retirement{reviews: known, store: j.store, registry: r.Snapshot(), opts: opts, usage: usage}
-	run.required = sync.OnceValues(func() (map[string]bool, error) { return prerequisites(ctx, run.registry) })
+	unread := run.reviews.read(ctx, j.store, "retiring unused skills")
 
 	var outcomes []Outcome
-	for _, info := range run.registry.List() {
+	for _, info := range unused {
 		if ctx.Err() != nil {
 			return outcomes, ctx.Err()
 		}
-		if o, isIdle := run.consider(ctx, info); isIdle {
+		if o, isDue := run.consider(ctx, info); isDue {
 			outcomes = append(outcomes, o)
 		}
 	}
@@ -69,19 +73,26 @@ type retirement struct {
 	required func() (map[string]bool, error) // the prerequisites, which are read only if needed
 }
 
+// unused returns the agent's skills whose last use is long enough ago. It reads no file.
+func (run *retirement) unused() []skills.Info {
+	var unused []skills.Info
+	for _, info := range run.registry.List() {
+		isIdle := run.usage.daysAfter(run.lastUse(info)) >= run.opts.IdleDays
+		if isIdle && run.store.Origin(info) == store.OriginAgent {
+			unused = append(unused, info)
+		}
+	}
+	return unused
+}
+
 // consider proposes to archive a skill, if it is due. It reports whether there is anything to tell.
 func (run *retirement) consider(ctx context.Context, info skills.Info) (Outcome, bool) {
 	o := Outcome{Skill: info.ID}
-	lastUse := run.lastUse(info)
-	// These two tests read no file, and most skills fail one of them.
-	if run.usage.daysAfter(lastUse) < run.opts.IdleDays || run.store.Origin(info) != store.OriginAgent {
-		return o, false
-	}
 	provenance, err := run.store.Provenance(ctx, info)
 	if err != nil {
 		return o.failed(err), true
 	}
-	since := later(lastUse, later(provenance.Last.Time, run.lastRefusal(provenance.Name)))
+	since := later(run.lastUse(info), later(provenance.Last.Time, run.lastRefusal(provenance.Name)))
 	idleDays := run.usage.daysAfter(since)
 	if !provenance.AgentOnly || idleDays < run.opts.IdleDays {
 		return o, false

@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -76,14 +75,14 @@ func (l *learning) run(s *store.Store) error {
 
 	l.reflect.Progress = countProgress(l.cmd, "learning from the journal", "task")
 	outcomes, reflectErr := l.takeUpTasks(journal, r)
+	if len(outcomes) == 0 && reflectErr != nil { // the journal itself cannot be read
+		return reflectErr
+	}
 	l.retire.DryRun = l.dryRun
 	retired, retireErr := journal.Retire(ctx, r, l.retire)
 	outcomes = append(outcomes, retired...)
 
 	failure := errors.Join(reflectErr, retireErr)
-	if fmt.Sprint(reflectErr) == fmt.Sprint(retireErr) { // both read the same files
-		failure = reflectErr
-	}
 	if len(outcomes) == 0 && failure == nil {
 		tell(l.cmd, screen.Plain("nothing to propose: in "), screen.Whole(journal.Dir()),
 			screen.Plain(" no task has recurred %d times anew, and no agent's skill has gone unused for %d days", l.reflect.Times, l.retire.IdleDays))
