@@ -34,7 +34,7 @@ type Record struct {
 	Skills []string `json:"skills,omitempty"`
 }
 
-var errNoTask = errors.New("a record needs a task")
+var errNoTask = errors.New("a note needs a task")
 
 // Record adds a record, and returns it as it was written: with an ID, and without
 // whatever looks like a secret. Once it has returned, no crash loses the record.
@@ -74,12 +74,12 @@ func newID() string { return strings.ToLower(rand.Text()[:12]) }
 func (r Record) checkSize() error {
 	for _, s := range []string{r.Task, r.Worked, r.Failed} {
 		if utf8.RuneCountInString(s) > maxText {
-			return fmt.Errorf("%w: each text of a record may have %d characters", skills.ErrTooLarge, maxText)
+			return fmt.Errorf("%w: each text of a note may have %d characters", skills.ErrTooLarge, maxText)
 		}
 	}
 	isLong := func(name string) bool { return len(name) > toolargs.MaxName }
 	if len(r.Skills) > maxSkills || slices.ContainsFunc(r.Skills, isLong) {
-		return fmt.Errorf("%w: a record may name %d skills, each in %d bytes", skills.ErrTooLarge, maxSkills, toolargs.MaxName)
+		return fmt.Errorf("%w: a note may name %d skills, each in %d bytes", skills.ErrTooLarge, maxSkills, toolargs.MaxName)
 	}
 	return nil
 }

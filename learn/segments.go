@@ -90,7 +90,7 @@ func (j *Journal) dropOldest(segments []string, room int64) error {
 		}
 		// If this fails, the next new segment tries again.
 		if err := atomicfile.Remove(path); err != nil {
-			j.logger.Warn("could not drop the oldest records of the journal", "cause", err)
+			j.logger.Warn("could not drop the oldest notes of the journal", "cause", err)
 		}
 	}
 	return nil

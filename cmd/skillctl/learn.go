@@ -120,7 +120,7 @@ func printLearnt(page *screen.Page, outcomes []learn.Outcome) {
 			page.Text("%s: a recurring task", o.Status)
 		}
 		if o.Task != "" {
-			page.Text("  %d records, such as: %s", o.Records, text.Line(o.Task))
+			page.Text("  %s, such as: %s", counted(o.Records, "note"), text.Line(o.Task))
 		}
 		if o.Status != learn.Failed { // the command's error says that
 			page.Text("  %s", text.Line(o.Reason))

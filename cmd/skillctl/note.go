@@ -15,7 +15,7 @@ func (a *app) note() *cobra.Command {
 	var r learn.Record
 	cmd := &cobra.Command{
 		Use: "note TASK...", Short: "Record a task in the journal, for learn", Args: takes(1, many),
-		Long: "Record a task in the journal, for learn. Whatever looks like a secret is taken out. It prints the record's ID.",
+		Long: "Record a task in the journal, for learn. Whatever looks like a secret is taken out. It prints the note's ID.",
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&r.Worked, "worked", "", "the `TEXT` of what worked")
