@@ -3,7 +3,9 @@ package lint
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io/fs"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -43,7 +45,11 @@ type baselineFile struct {
 }
 
 // WriteBaseline records the errors and warnings among findings in a file, in a stable order.
+// It replaces an earlier baseline, and fails for a file that holds anything else.
 func WriteBaseline(name string, findings []skills.Diagnostic) error {
+	if err := checkReplaceable(name); err != nil {
+		return fmt.Errorf("lint: %w", err)
+	}
 	b := Baseline{dir: realPath(filepath.Dir(name))}
 	out := baselineFile{Version: baselineVersion, Findings: []baselineEntry{}}
 	for id, count := range b.count(findings) {
@@ -58,6 +64,24 @@ func WriteBaseline(name string, findings []skills.Diagnostic) error {
 	}
 	return atomicfile.WriteBytes(name, append(data, '\n'))
 }
+
+// checkReplaceable fails if writing a baseline to name would destroy something else.
+// It does not parse the file, since writing it again is how a merge conflict is settled.
+func checkReplaceable(name string) error {
+	old, err := readSettings(name, maxBaseline)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	if strings.TrimSpace(old) == "" || baselineStart.MatchString(old) {
+		return nil
+	}
+	return fmt.Errorf("%s exists and is not a baseline: name another file, or remove it", name)
+}
+
+var baselineStart = regexp.MustCompile(`^\s*\{\s*("version":\s*\d+,\s*)?"findings"`)
 
 // ReadBaseline reads what [WriteBaseline] wrote. It fails for another version of the format.
 func ReadBaseline(name string) (Baseline, error) {

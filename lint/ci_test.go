@@ -2,6 +2,7 @@ package lint_test
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -72,5 +73,32 @@ func TestCommentDoesNotOpenApproval(t *testing.T) {
 	}))
 	if _, err := s.Approve(t.Context(), proposal.ID, false); !errors.Is(err, store.ErrRisky) {
 		t.Fatalf("Approve returned %v, want ErrRisky", err)
+	}
+}
+
+func TestWriteBaselineReplacesOnlyABaseline(t *testing.T) {
+	const empty = "{\n  \"version\": 1,\n  \"findings\": []\n}\n"
+	for name, c := range map[string]struct {
+		old      string
+		replaced bool
+	}{
+		"a baseline":       {string(Must(os.ReadFile("testdata/baseline-1.json"))), true},
+		"a merge conflict": {"{\n  \"version\": 1,\n  \"findings\": [\n<<<<<<< ours\n", true},
+		"an empty file":    {"", true},
+		"a skill":          {good("a", ""), false},
+		"other JSON":       {`{"version": 1, "skills": {}}`, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			path := Tree(t, Files{"f": c.old}) + "/f"
+			err := lint.WriteBaseline(path, nil)
+			now := string(Must(os.ReadFile(path)))
+			if c.replaced {
+				OK(t, err)
+				Equal(t, now, empty)
+				return
+			}
+			Contains(t, fmt.Sprint(err), "is not a baseline")
+			Equal(t, now, c.old)
+		})
 	}
 }
