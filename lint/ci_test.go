@@ -102,3 +102,24 @@ func TestWriteBaselineReplacesOnlyABaseline(t *testing.T) {
 		})
 	}
 }
+
+func TestConfigMayEndInYml(t *testing.T) {
+	dir := Tree(t, Files{".skills-lint.yml": "exclude: [a]"})
+	config := Must(lint.FindConfig(dir))
+	Equal(t, filepath.Base(config.Path()), ".skills-lint.yml")
+}
+
+func TestPatternThatCannotMatchIsRefused(t *testing.T) {
+	for pattern, want := range map[string]string{
+		"!skills/ours":    "list only what to exclude",
+		`skills\vendored`: "write / between folders",
+		"./":              "not a valid pattern",
+		"skills/[":        "not a valid pattern",
+		`skills/\[old\]`:  "<nil>",
+	} {
+		t.Run(pattern, func(t *testing.T) {
+			_, err := lint.FindConfig(Tree(t, Files{lint.ConfigName: "exclude: ['" + pattern + "']"}))
+			Contains(t, fmt.Sprint(err), want)
+		})
+	}
+}

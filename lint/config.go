@@ -8,6 +8,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -21,6 +22,9 @@ import (
 
 // ConfigName is the file that [FindConfig] looks for.
 const ConfigName = ".skills-lint.yaml"
+
+// configNames has the other usual ending too, or a file so named would be ignored without a word.
+var configNames = []string{ConfigName, ".skills-lint.yml"}
 
 const maxConfig = 1 << 20
 
@@ -40,16 +44,18 @@ type Config struct {
 }
 
 // FindConfig reads the nearest [ConfigName] in dir or above it, as far as the top
-// of a Git repository. Without one it returns the zero Config.
+// of a Git repository. The name may also end in .yml. Without one it returns the zero Config.
 func FindConfig(dir string) (Config, error) {
 	dir = realPath(dir)
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		dir = filepath.Dir(dir)
 	}
 	for {
-		candidate := filepath.Join(dir, ConfigName)
-		if _, err := os.Lstat(candidate); err == nil {
-			return ReadConfig(candidate)
+		for _, name := range configNames {
+			candidate := filepath.Join(dir, name)
+			if _, err := os.Lstat(candidate); err == nil {
+				return ReadConfig(candidate)
+			}
 		}
 		_, err := os.Lstat(filepath.Join(dir, ".git"))
 		if err == nil || filepath.Dir(dir) == dir {
@@ -100,12 +106,27 @@ func (c *Config) parse(source string) error {
 		c.severity[code] = severity
 	}
 	for _, pattern := range written.Exclude {
-		if pattern == "" || !doublestar.ValidatePattern(pattern) {
-			problems = append(problems, fmt.Errorf("%q is not a valid pattern", pattern))
-		}
-		c.exclude = append(c.exclude, path.Clean(strings.TrimPrefix(pattern, "/")))
+		problems = append(problems, c.addExclusion(pattern))
 	}
 	return errors.Join(problems...)
+}
+
+// windowsSeparator matches a backslash that escapes none of a pattern's marks.
+var windowsSeparator = regexp.MustCompile(`\\[\pL\d._]`)
+
+// addExclusion fails for a pattern that is malformed, or that would not mean what its writer meant.
+func (c *Config) addExclusion(pattern string) error {
+	clean := path.Clean(strings.TrimPrefix(pattern, "/"))
+	switch {
+	case strings.HasPrefix(pattern, "!"):
+		return fmt.Errorf("the pattern %s starts with !, but nothing can be included again: list only what to exclude", pattern)
+	case windowsSeparator.MatchString(pattern):
+		return fmt.Errorf("the pattern %s has a backslash: write / between folders, on every system", pattern)
+	case clean == "." || !doublestar.ValidatePattern(pattern):
+		return fmt.Errorf("%q is not a valid pattern", pattern)
+	}
+	c.exclude = append(c.exclude, clean)
+	return nil
 }
 
 // Path returns the file that c was read from, or "".
