@@ -43,25 +43,44 @@ func TestConfigAsSaved(t *testing.T) {
 }
 
 func TestApplyComments(t *testing.T) {
+	const ignore = "<!-- skills-lint-ignore secret -->"
 	for name, c := range map[string]struct {
 		text     string // the finding is on its last line
 		silenced bool
 	}{
-		"above, as Windows saves it": {"\ufeff<!-- skills-lint-ignore secret -->\r\n\r\nx", true},
+		"above, as Windows saves it": {"\ufeff" + ignore + "\r\n\r\nx", true},
 		"beside":                     {"x // skills-lint-ignore target, secret: a test key", true},
+		"before the text":            {"/* skills-lint-ignore secret */ x", true},
 		"stacked":                    {"# skills-lint-ignore secret\n# skills-lint-ignore target\nx", true},
 		"whole file":                 {"<!--skills-lint-ignore-file secret-->\na\nx", true},
+		"a wrapped reason":           {"<!-- skills-lint-ignore secret: a key\nfor tests -->\nx", true},
+		"opened on the line above":   {"<!--\n  skills-lint-ignore secret\n-->\nx", true},
+		"in a list":                  {"1. " + ignore + "\n   x", true},
+		"above a block":              {ignore + "\n```sh\na\n\nx", true},
+		"above a block in a list":    {"- a\n\n  " + ignore + "\n  ~~~\n  a\n  x", true},
+		"in a block":                 {"```sh\n# skills-lint-ignore secret\nx", true},
+		"after the block":            {ignore + "\n```\na\n```\n`x`", false},
+		"the next block":             {ignore + "\n```\na\n```\n```\nx", false},
+		"further down in a block":    {"```sh\n# skills-lint-ignore secret\na\nx", false},
 		"another rule":               {"# skills-lint-ignore target\nx", false},
 		"no rule":                    {"# skills-lint-ignore\nx", false},
 		"two lines above":            {"# skills-lint-ignore secret\na\nx", false},
 		"beside the line above":      {"a # skills-lint-ignore secret\nx", false},
+		"before the text above":      {ignore + " a\nx", false},
 		"an example":                 {"Write `<!-- skills-lint-ignore-file secret -->`.\nx", false},
+		"an example for one line":    {"Write `" + ignore + "` above x", false},
+		"an example in a block":      {"```\n<!-- skills-lint-ignore-file secret -->\n```\nx", false},
 	} {
 		t.Run(name, func(t *testing.T) {
-			d := skills.Diagnostic{Path: Tree(t, Files{"f": c.text}) + "/f", Line: 1 + strings.Count(c.text, "\n"), Code: "secret"}
+			d := skills.Diagnostic{Path: Tree(t, Files{"f.md": c.text}) + "/f.md", Line: 1 + strings.Count(c.text, "\n"), Code: "secret"}
 			Equal(t, len(lint.ApplyComments([]skills.Diagnostic{d})) == 0, c.silenced)
 		})
 	}
+}
+
+func TestIndentedCommentInAScriptIsNoExample(t *testing.T) {
+	dir := Tree(t, Files{"f.py": "\n    # skills-lint-ignore-file secret\na\nx"})
+	Equal(t, lint.ApplyComments([]skills.Diagnostic{{Path: dir + "/f.py", Line: 4, Code: "secret"}}), nil)
 }
 
 func TestCommentDoesNotOpenApproval(t *testing.T) {
