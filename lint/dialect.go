@@ -103,25 +103,19 @@ func (f *file) plainYAML(n *yaml.Node) {
 			f.report(c.Line, "restricted-yaml", "a value has an anchor, alias or tag")
 			continue
 		case c.Style == 0 && strings.Contains(c.Value, tabMark):
-			f.restricted(c.Line, "there is a tab outside quotes", "Write a space in its place.")
+			f.reportWith(c.Line, "restricted-yaml", "there is a tab outside quotes", "Write a space in its place.")
 		case isKey && keys[c.Value]:
 			f.report(c.Line, "restricted-yaml", c.Value+" is given twice")
 		case isNestedMap && mapColumn == 0:
 			mapColumn = c.Column
 		case isNestedMap && c.Column != mapColumn:
-			f.restricted(c.Line, "this map is indented differently from the one before it", "Indent them alike.")
+			f.reportWith(c.Line, "restricted-yaml", "this map is indented differently from the one before it", "Indent them alike.")
 		}
 		if isKey {
 			keys[c.Value] = true
 		}
 		f.plainYAML(c)
 	}
-}
-
-// restricted reports restricted-yaml with advice of its own.
-func (f *file) restricted(line int, message, fix string) {
-	f.report(line, "restricted-yaml", message)
-	f.advise(fix)
 }
 
 // isReferenceText reports whether strictyaml reads n as text, as it does every scalar but two.

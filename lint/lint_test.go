@@ -154,6 +154,38 @@ func TestFix(t *testing.T) {
 	}
 }
 
+func TestFixDoesNotBuryAMisspeltKey(t *testing.T) {
+	for want, file := range map[string]string{
+		"description in place of descripton": "---\nname: kite\ndescripton: Flies.\n---\nRun.",
+		"name in place of nmae":              "---\nnmae: boat\ndescription: Flies.\n---\n",
+	} {
+		t.Run(want, func(t *testing.T) {
+			_, err := lint.Fix([]byte(file), "kite")
+			Contains(t, fmt.Sprint(err), want)
+			report := Must(lint.Check(t.Context(), Tree(t, Files{"kite/SKILL.md": file}), lint.Options{}))
+			Contains(t, fmt.Sprint(report.Findings), want, "!--fix")
+		})
+	}
+}
+
+func TestValidateAdvice(t *testing.T) {
+	for name, c := range map[string]struct{ file, advice string }{
+		"the author's own key": {good("kite", "", "version: 3"), "Move it under metadata"},
+		"a harness's key":      {good("kite", "", "disable-model-invocation: true"), "do not read it under metadata"},
+		"a slip":               {good("kite", "", "licence: MIT"), "Write license."},
+		"a list for text":      {good("kite", "", "compatibility:", "  - a"), "Write it on one line"},
+		"no description":       {"---\nname: kite\n---\n", "Give the skill a description."},
+		"Latin-1":              {good("kite", "caf\xe9"), "Save the file as UTF-8."},
+		"a byte order mark":    {"\ufeff" + good("kite", ""), "Run skillctl lint --fix."},
+	} {
+		t.Run(name, func(t *testing.T) {
+			findings := Must(lint.Validate(Tree(t, Files{"kite/SKILL.md": c.file}) + "/kite"))
+			Equal(t, len(findings), 1)
+			Contains(t, findings[0].Fix, c.advice)
+		})
+	}
+}
+
 // checkFix holds Fix to its promise: valid YAML, the same meaning, and nothing more to fix.
 func checkFix(t *testing.T, data []byte) {
 	parse := func(data []byte) (*skills.Skill, error) {
@@ -166,7 +198,9 @@ func checkFix(t *testing.T, data []byte) {
 	}
 	fixed, err := lint.Fix(data, "kite")
 	if err != nil {
-		Contains(t, err.Error(), "not UTF-8")
+		if !strings.Contains(err.Error(), "would be made up") {
+			Contains(t, err.Error(), "not UTF-8")
+		}
 		return
 	}
 	after := Must(parse(fixed))

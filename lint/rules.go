@@ -93,6 +93,12 @@ func (f *file) report(line int, code, message string) {
 	})
 }
 
+// reportWith is report with advice in place of the rule's.
+func (f *file) reportWith(line int, code, message, fix string) {
+	f.report(line, code, message)
+	f.advise(fix)
+}
+
 // advise replaces the rule's advice in the last finding.
 func (f *file) advise(fix string) { f.findings[len(f.findings)-1].Fix = fix }
 

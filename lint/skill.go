@@ -117,7 +117,7 @@ func (s *skill) header(opened *skills.Skill) {
 		switch d.Code {
 		case skills.CodeLongDescription, skills.CodeBadSidecar: // reported by specification, and with the tree
 		case skills.CodeFileNameCase:
-			s.report(0, "no-skill-file", d.Message)
+			s.reportWith(0, "no-skill-file", d.Message, d.Fix)
 		case skills.CodeCutAtComment, skills.CodeBadList: // valid YAML, so --fix leaves it
 			invalid(d.Line, d.Message, d.Fix)
 		default:
@@ -140,11 +140,16 @@ func (s *skill) header(opened *skills.Skill) {
 // repairAdvice returns what to do about a damaged header that [Fix] would refuse, or else "".
 func repairAdvice(opened *skills.Skill) string {
 	head := strings.TrimSuffix(opened.Document().Text(), opened.Body)
-	if utf8.ValidString(head) {
-		return ""
+	if !utf8.ValidString(head) {
+		return saveAsUTF8
 	}
-	return "Save the file as UTF-8."
+	if key, meant := misspeltRequired(opened.Header); key != "" {
+		return "First write " + meant + " in place of " + key + "."
+	}
+	return ""
 }
+
+const saveAsUTF8 = "Save the file as UTF-8."
 
 var (
 	quoted      = regexp.MustCompile(`"[^"]*"|“[^”]*”|\B'.*?'\B`)

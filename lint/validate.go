@@ -1,7 +1,7 @@
 package lint
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -63,19 +63,17 @@ func Validate(dir string) ([]skills.Diagnostic, error) {
 // validate checks the bytes of a SKILL.md, given its folder's name.
 func (f *file) validate(data []byte, folder string) {
 	f.text = text.Decode(data)
-	var fields *yaml.Node
-	var err error
-	switch {
-	case len(f.text) != len(data):
-		err = errors.New("the file starts with a byte order mark")
-	case !utf8.Valid(data):
-		err = errors.New("the file is not UTF-8")
-	default:
-		fields, err = f.referenceFields()
+	if !utf8.ValidString(f.text) {
+		f.reportWith(1, "invalid-header", "the file is not UTF-8", saveAsUTF8)
+		return
 	}
+	if hasBOM := f.text != string(data); hasBOM {
+		f.report(1, "invalid-header", "the file starts with a byte order mark")
+		return
+	}
+	fields, err := f.referenceFields()
 	if err != nil {
-		f.report(1, "invalid-header", err.Error())
-		f.advise("Correct what the message names. skillctl lint --fix mends most headers.")
+		f.reportWith(1, "invalid-header", err.Error(), "Correct what the message names. skillctl lint --fix mends most headers.")
 		return
 	}
 	h := header.Parse(f.text)
@@ -84,22 +82,35 @@ func (f *file) validate(data []byte, folder string) {
 		key := pair[0]
 		values[key.Value] = pair[1]
 		if !spec.IsField(key.Value) {
-			f.report(key.Line, "unknown-field", key.Value+" is not a field of the specification")
+			f.unknownField(key.Line, key.Value)
 		}
 	}
 	// The reference reads every scalar as text.
 	get := func(key string, required bool) string {
 		switch n := values[key]; {
 		case n != nil && !isReferenceText(n):
-			f.report(n.Line, "invalid-header", key+" must be text")
+			f.reportWith(n.Line, "invalid-header", key+" must be text", "Write it on one line, in double quotes.")
 		case required && (n == nil || strings.TrimSpace(n.Value) == ""):
-			f.report(h.Line(key), "invalid-header", key+" is required")
+			f.reportWith(h.Line(key), "invalid-header", key+" is required", "Give the skill a "+key+".")
 		case n != nil:
 			return n.Value
 		}
 		return ""
 	}
 	f.specification(h.Line, folder, get("name", true), get("description", true), get("compatibility", false))
+}
+
+// unknownField reports a key outside the specification. The usual advice, to move
+// it under metadata, would only hide a slip, or turn off a harness's setting.
+func (f *file) unknownField(line int, key string) {
+	f.report(line, "unknown-field", key+" is not a field of the specification")
+	meant := cmp.Or(nearKey(key, headerKeys), key)
+	switch {
+	case spec.IsField(meant):
+		f.advise("Write " + meant + ".")
+	case slices.Contains(headerKeys, meant):
+		f.advise("Remove it if the skill can do without: harnesses do not read it under metadata. skillctl lint allows " + meant + ".")
+	}
 }
 
 // ValidateTree is [Validate] for each skill that [Check] would find in dir, and
@@ -169,22 +180,3 @@ func (f *file) specification(line func(key string) int, folder, name, descriptio
 	}
 }
 
-// Fix returns a SKILL.md with its header as valid YAML that means what this
-// library reads from it. folder is the name for a header that has none. Valid
-// fields, comments, line ends and the body stay as they are, and a sound file
-// comes back unchanged. It fails for a file that is no skill, or whose header is not UTF-8.
-func Fix(data []byte, folder string) ([]byte, error) {
-	source := text.Decode(data)
-	h := header.Parse(source)
-	switch {
-	case h.Fatal:
-		return nil, errors.New(h.Notes[0].Text())
-	case !utf8.ValidString(source[:h.Body]):
-		return nil, errors.New("the header is not UTF-8: save the file as that, since any repair would lose characters")
-	case h.Strict(source) != "":
-		return []byte(h.Write(source, h.Repaired(folder))), nil
-	case len(source) != len(data):
-		return []byte(source), nil
-	}
-	return bytes.Clone(data), nil
-}
