@@ -89,6 +89,8 @@ func (f *file) member(rel string, data []byte, d *folder) *member {
 		f.evals(d, data)
 	case strings.EqualFold(rel, source.SidecarFile):
 		f.sidecar()
+	case nearSidecar.MatchString(rel):
+		f.misnamedSidecar(d)
 	case strings.HasPrefix(rel, "scripts/") && !m.markdown && !forOthers(rel):
 		f.hostPaths(d.target)
 	}

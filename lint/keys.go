@@ -1,11 +1,10 @@
 package lint
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
-
-	"go.yaml.in/yaml/v3"
 
 	"github.com/skills/skills"
 	"github.com/skills/skills/internal/core/header"
@@ -14,18 +13,8 @@ import (
 // The keys that keep a skill from the model.
 const manualKey, implicitKey = "disable-model-invocation", "allow_implicit_invocation"
 
-const staysOpen = ", so the model can invoke this skill"
-
 var headerKeys = strings.Fields(manualKey + ` name description license compatibility metadata allowed-tools disallowed-tools
 	user-invocable when_to_use argument-hint arguments paths model effort context agent background hooks shell`)
-
-// sidecarKeys has the keys of agents/openai.yaml, by the key that they are under.
-var sidecarKeys = map[string][]string{
-	"":             {"interface", "policy", "dependencies"},
-	"interface":    {"display_name", "short_description", "icon_small", "icon_large", "brand_color", "default_prompt"},
-	"policy":       {implicitKey, "products"},
-	"dependencies": {"tools"},
-}
 
 // keys reports the header's keys that are nearly known ones. Harnesses ignore those without a word.
 func (s *skill) keys(opened *skills.Skill) {
@@ -33,65 +22,61 @@ func (s *skill) keys(opened *skills.Skill) {
 	reported := map[string]bool{}
 	for _, key := range slices.Sorted(maps.Keys(opened.Header)) {
 		meant := nearKey(key, headerKeys)
-		if _, hasBoth := opened.Header[meant]; meant == "" || hasBoth || reported[meant] {
-			continue
-		}
-		reported[meant] = true
-		restricts, _ := header.Bool(doc.Value(key))
-		s.misspelt(doc.Line(key), key, meant, meant == manualKey && restricts)
-	}
-}
-
-// sidecar reports the keys of agents/openai.yaml that Codex would ignore.
-func (f *file) sidecar() {
-	var doc yaml.Node
-	if yaml.Unmarshal([]byte(f.text), &doc) == nil && len(doc.Content) > 0 { // the loader reports what it cannot read
-		f.sidecarMap(doc.Content[0], "")
-	}
-}
-
-func (f *file) sidecarMap(n *yaml.Node, under string) {
-	if n.Kind != yaml.MappingNode {
-		return
-	}
-	for pair := range slices.Chunk(n.Content, 2) {
-		key, value := pair[0], pair[1]
-		name := key.Value
-		if name == implicitKey && under != "policy" {
-			f.misspelt(key.Line, name, "policy."+name, forbids(key, value))
-			f.advise("Move it under policy.")
-		} else if meant := nearKey(name, sidecarKeys[under]); meant != "" {
-			f.misspelt(key.Line, name, meant, forbids(key, value))
-			name = meant
-		}
-		if under == "" && name != "" {
-			f.sidecarMap(value, name)
+		_, hasBoth := opened.Header[meant]
+		triesToForbid := key != "description" && forbids(key, opened.Header[key])
+		switch {
+		case meant != "" && !hasBoth && !reported[meant]:
+			reported[meant] = true
+			s.misspelt(doc.Line(key), key, meant, triesToForbid)
+		case triesToForbid && !opened.ManualOnly:
+			s.leftOpen(doc.Line(key), "harnesses do not take "+key+" to make a skill manual-only", "Write "+manualKey+": true in its place, unindented.")
 		}
 	}
 }
 
-// forbids reports whether a key of the sidecar, or one below it, was meant to keep the skill from the model.
-func forbids(key, value *yaml.Node) bool {
-	if value.Kind == yaml.MappingNode {
-		for pair := range slices.Chunk(value.Content, 2) {
-			if forbids(pair[0], pair[1]) {
+// forbids reports whether a key, or anything in its value, was meant to keep the skill from the model.
+// It takes either harness's key, however spelt and wherever put.
+func forbids(key string, value any) bool {
+	switch value := value.(type) {
+	case map[string]any:
+		for key, value := range value {
+			if forbids(key, value) {
 				return true
 			}
 		}
+		return false
+	case []any:
+		return slices.ContainsFunc(value, func(item any) bool { return forbids("", item) })
+	case string:
+		// Without a space after its colon, YAML reads a key and its value as one text.
+		if inner, flag, ok := strings.Cut(value, ":"); ok {
+			return isRestriction(inner, strings.TrimSpace(flag))
+		}
 	}
-	allows, _ := header.Bool(value.Value)
-	return !allows && isNear(bareKey(key.Value), bareKey(implicitKey))
+	return isRestriction(key, fmt.Sprint(value))
+}
+
+func isRestriction(key, value string) bool {
+	if isOn, _ := header.Bool(value); isOn {
+		return isNear(bareKey(key), bareKey(manualKey))
+	}
+	return isNear(bareKey(key), bareKey(implicitKey))
+}
+
+// leftOpen reports a setting that was meant to keep the skill from the model, and does not.
+func (f *file) leftOpen(line int, message, fix string) {
+	f.reportWith(line, "misspelt-key", message+", so the model can invoke this skill", fix)
+	f.grade(failure)
 }
 
 func (f *file) misspelt(line int, key, meant string, leavesOpen bool) {
 	message := "harnesses read " + meant + " and may ignore " + key
+	fix := "Write " + meant + "."
 	if leavesOpen {
-		f.report(line, "misspelt-key", message+staysOpen)
-		f.grade(failure)
-	} else {
-		f.report(line, "misspelt-key", message)
+		f.leftOpen(line, message, fix)
+		return
 	}
-	f.advise("Write " + meant + ".")
+	f.reportWith(line, "misspelt-key", message, fix)
 }
 
 // nearKey returns the known key that key is a misspelling of, or "".
@@ -107,6 +92,8 @@ func nearKey(key string, known []string) string {
 	}
 	return ""
 }
+
+var dashes = strings.NewReplacer("-", "", "_", "")
 
 func bareKey(key string) string { return dashes.Replace(strings.ToLower(key)) }
 

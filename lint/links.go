@@ -81,7 +81,6 @@ var (
 	// viewerAnchor matches the fragments that need no heading: the top, and a range of lines.
 	viewerAnchor = regexp.MustCompile(`^(top|L\d+(-L?\d+)?)?$`)
 	ownAnchor    = regexp.MustCompile(`(?:\b(?:id|name)=["']?|\{#)([^"'\s>}]+)`)
-	dashes       = strings.NewReplacer("-", "", "_", "")
 )
 
 // anchor reports a link to a section that the Markdown file name does not have.

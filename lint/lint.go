@@ -97,18 +97,30 @@ func checkSkills(ctx context.Context, tree *local.Tree, infos []skills.Info, tar
 // does not load here may load elsewhere, so its folder is scanned all the same.
 func problem(ctx context.Context, d skills.Diagnostic) []skills.Diagnostic {
 	f := &file{skill: d.Skill, path: d.Path}
-	if d.Code == skills.CodeShadowed {
+	switch d.Code {
+	case skills.CodeBadSidecar: // reported with its skill, since the tree of a single skill lacks it
+		return nil
+	case skills.CodeShadowed:
 		f.report(d.Line, "duplicate-name", d.Message)
 		return f.findings
-	}
-	f.report(d.Line, "not-loaded", d.Message)
-	f.advise(d.Fix)
-	f.grade(d.Severity)
-	if !isUnloadedSkill(d) {
+	case skills.CodeFileNameEnding:
+		f.reportWith(d.Line, "no-skill-file", d.Message, d.Fix)
 		return f.findings
 	}
-	all := sweep{skill: d.Skill, dir: filepath.Dir(d.Path)}
-	return append(f.findings, all.run(ctx)...)
+	findings := []skills.Diagnostic{notLoaded(d)}
+	if isUnloadedSkill(d) {
+		all := sweep{skill: d.Skill, dir: filepath.Dir(d.Path)}
+		findings = append(findings, all.run(ctx)...)
+	}
+	return findings
+}
+
+// notLoaded returns a diagnostic of the loader as a finding, with its own advice and severity.
+func notLoaded(d skills.Diagnostic) skills.Diagnostic {
+	f := &file{skill: d.Skill, path: d.Path}
+	f.reportWith(d.Line, "not-loaded", d.Message, d.Fix)
+	f.grade(d.Severity)
+	return f.findings[0]
 }
 
 // isUnloadedSkill reports whether a problem of discovery is a SKILL.md that did not load.

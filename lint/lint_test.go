@@ -74,6 +74,23 @@ func TestRules(t *testing.T) {
 	}
 }
 
+func TestSkillFileWithAnEditorsEndingIsAnError(t *testing.T) {
+	dir := Tree(t, Files{"a/SKILL.md": good("a", ""), "b/SKILL.md.txt": good("b", "")})
+	_, invalid, err := lint.ValidateTree(t.Context(), dir)
+	OK(t, err)
+	for _, findings := range [][]skills.Diagnostic{Must(lint.Check(t.Context(), dir, lint.Options{})).Findings, invalid} {
+		Equal(t, brief(dir, findings), "b/SKILL.md.txt:1 no-skill-file")
+		Contains(t, fmt.Sprint(findings), "error", "Rename it")
+	}
+}
+
+func TestDamagedSidecarIsReportedOnce(t *testing.T) {
+	dir := Tree(t, Files{"a/SKILL.md": good("a", ""), "a/agents/openai.yaml": "policy: [implicit"})
+	for _, linted := range []string{dir, dir + "/a"} {
+		Equal(t, brief(dir, Must(lint.Check(t.Context(), linted, lint.Options{})).Findings), "a/agents/openai.yaml:1 not-loaded")
+	}
+}
+
 func TestOneSkill(t *testing.T) {
 	dir := Tree(t, Files{"a/SKILL.md": good("a", "", "requires: [b]"), "b/SKILL.md": good("b", "[x](gone.md)")})
 	report := Must(lint.Check(t.Context(), dir+"/a", lint.Options{}))

@@ -115,7 +115,9 @@ func (s *skill) header(opened *skills.Skill) {
 	}
 	for _, d := range opened.Diagnostics() {
 		switch d.Code {
-		case skills.CodeLongDescription, skills.CodeBadSidecar: // reported by specification, and with the tree
+		case skills.CodeLongDescription: // reported by specification
+		case skills.CodeBadSidecar:
+			s.findings = append(s.findings, notLoaded(d))
 		case skills.CodeFileNameCase:
 			s.reportWith(0, "no-skill-file", d.Message, d.Fix)
 		case skills.CodeCutAtComment, skills.CodeBadList: // valid YAML, so --fix leaves it

@@ -152,7 +152,7 @@ func skillFolders(ctx context.Context, dir string) (folders []string, findings [
 		switch {
 		case walk.IsSkillFile(filepath.Base(d.Path)):
 			folders = append(folders, filepath.Dir(d.Path))
-		case d.Severity == skills.SeverityError && d.Code != skills.CodeBadSidecar:
+		case d.Severity == skills.SeverityError, d.Code == skills.CodeFileNameEnding:
 			findings = append(findings, problem(ctx, d)...)
 		}
 	}
