@@ -28,6 +28,8 @@ func sidecarOf(yaml string) Files { return Files{"agents/openai.yaml": yaml} }
 
 var faults = []fault{
 	{name: "link", body: "See [it](references/gone.md).", want: "error broken-link"},
+	{name: "link with a percent sign", body: "See [it](references/100%.md).", want: "error broken-link"},
+	{name: "link with a backslash", body: `See [it](references\a.md).`, files: Files{"references/a.md": ""}, want: "error broken-link", says: "backslash"},
 	{name: "span", body: "Run `scripts/gone.py` first.", want: "warning missing-file", says: "scripts/gone.py"},
 	{name: "reference", body: "Read `references/gone.md`.", want: "warning missing-file"},
 	{name: "command", body: "```sh\npython3 ./scripts/gone.py in.pdf\n```", want: "warning missing-file"},
@@ -103,6 +105,7 @@ func TestLookalikesAreNoFaults(t *testing.T) {
 		{name: "neighbour", body: "See the b skill's `references/b.md`."},
 		{name: "anchors", body: "# Q & A\n<a id=\"x\"></a>\n\n[1](#q--a) [2](#x) [3](#) [4](#L3)"},
 		{name: "paths", body: "Get https://example.com/home/ann/a into /Users/you/a or /home/$USER/a."},
+		{name: "percent sign", body: "See [it](100%.md).", files: Files{"100%.md": ""}},
 		{name: "quoted blank", body: "Write `[TODO: x]` there."},
 		{name: "rules", key: "argument-hint: FILE\nallowed-tools: Bash(awk '{print $1}' *) Read(${CLAUDE_SKILL_DIR}/**) Bash(echo $HOME)"},
 		{name: "keys", key: "mode: a\ncontent: b\nagents: c\nversion: 1"},
@@ -150,6 +153,7 @@ func TestAdviceWorks(t *testing.T) {
 		"colon":          {skill: good("a", "", "note: a: b"), advice: "lint --fix"},
 		"BOM":            {skill: "\ufeff" + good("a", ""), advice: "lint --fix"},
 		"GBK":            {skill: good("a", "", "note: \xb7\xe7\xf3\xdd"), advice: "UTF-8"},
+		"bare address":   {skill: good("a", "[b](example.com/docs)"), advice: "https://"},
 		"other key":      {skill: good("a", "", "version: 1"), target: bundle.ClaudeAI, advice: "pack --target claude.ai"},
 		"not ASCII":      {skill: good("café", ""), target: bundle.OpenAIAPI, advice: "pack --target openai-api"},
 		"manual":         {skill: good("a", "", "disable-model-invocation: true"), target: bundle.Codex, advice: "pack --target codex"},

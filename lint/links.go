@@ -15,7 +15,7 @@ import (
 )
 
 // skillDirs are the ways to write the skill's own folder at the start of a path.
-var skillDirs = []string{"{baseDir}/", "${CLAUDE_SKILL_DIR}/", "$CLAUDE_SKILL_DIR/"}
+var skillDirs = []string{"{baseDir}/", "${CLAUDE_SKILL_DIR}/", "$CLAUDE_SKILL_DIR/", "${HERMES_SKILL_DIR}/"}
 
 // projectDirs are folders that a project is more likely to have than a skill.
 var projectDirs = strings.Fields("src app apps lib packages test tests docs config public dist build out output .github .claude")
@@ -28,6 +28,9 @@ func (f *file) links(d *folder) {
 			to = strings.TrimPrefix(to, base)
 		}
 		u, err := url.Parse(to)
+		if err != nil { // a % that starts no escape stands for itself
+			u, err = url.Parse(strings.ReplaceAll(to, "%", "%25"))
+		}
 		if err != nil || u.Scheme != "" || u.Host != "" {
 			continue
 		}
@@ -51,13 +54,10 @@ func isRelativePath(p string) bool {
 // link checks one link to a relative path.
 func (f *file) link(d *folder, link outline.Link, u *url.URL) {
 	line := f.lineAt(link.Offset)
-	found, exact := d.find(u.Path, filepath.Dir(f.path), d.dir)
+	slashed := strings.ReplaceAll(u.Path, `\`, "/") // so that Windows gives the same finding
+	found, exact := d.find(slashed, filepath.Dir(f.path), d.dir)
 	if found == "" {
-		first, _, _ := strings.Cut(strings.TrimPrefix(u.Path, "./"), "/")
-		inProject := slices.Contains(projectDirs, first) && !d.has(first)
-		if !inProject {
-			f.report(line, "broken-link", "the link to "+link.To+" leads nowhere")
-		}
+		f.brokenLink(d, link, slashed)
 		return
 	}
 	rel := d.rel(found)
@@ -65,15 +65,32 @@ func (f *file) link(d *folder, link outline.Link, u *url.URL) {
 	isUploaded := inSkill && !strings.HasPrefix(rel, "evals/")
 	switch {
 	case inSkill && withhold.InSkill(rel):
-		f.report(line, "broken-link", "the link to "+link.To+" leads to a hidden file, which is never served")
-		f.advise("Give the file a name that is not withheld, or remove the link.")
+		f.reportWith(line, "broken-link", "the link to "+link.To+" leads to a hidden file, which is never served",
+			"Give the file a name that is not withheld, or remove the link.")
+	case slashed != u.Path:
+		f.reportWith(line, "broken-link", "the link to "+link.To+" has a backslash, which only Windows takes between folders", "Write "+slashed+".")
 	case !exact:
 		f.report(line, "wrong-case", d.wrongCase(u.Path, found))
 	case d.target.Uploaded() && !isUploaded:
-		f.report(line, "target", string(d.target)+": "+link.To+" is outside the skill's upload")
-		f.advise("Copy the file into the skill's references/ and link to it there, or remove the link.")
+		f.reportWith(line, "target", string(d.target)+": "+link.To+" is outside the skill's upload",
+			"Copy the file into the skill's references/ and link to it there, or remove the link.")
 	default:
 		f.anchor(d, link, found, u.Fragment)
+	}
+}
+
+// bareAddress matches a site or a mailbox that is written without its scheme.
+var bareAddress = regexp.MustCompile(`^(www\.|[\w.+-]+@[\w-]+\.\w|[\w.-]+\.(com|org|net|io|dev|ai)(/|$))`)
+
+// brokenLink reports a link whose path leads to no file, unless that seems to be in the user's project.
+func (f *file) brokenLink(d *folder, link outline.Link, path string) {
+	first, _, _ := strings.Cut(strings.TrimPrefix(path, "./"), "/")
+	if slices.Contains(projectDirs, first) && !d.has(first) {
+		return
+	}
+	f.report(f.lineAt(link.Offset), "broken-link", "the link to "+link.To+" leads nowhere")
+	if bareAddress.MatchString(path) {
+		f.advise("Start an address with https:// or mailto:, or it is read as a file's path.")
 	}
 }
 
