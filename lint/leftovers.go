@@ -22,24 +22,32 @@ func offsets(s, part string) iter.Seq[int] {
 	}
 }
 
+const maxHostPaths = 20 // of one file
+
 var (
 	hostRoots   = []string{"/mnt/", "/Users/", "/home/", `:\`}
 	hostPath    = regexp.MustCompile(`^(?:/mnt/(?:skills|user-data)/|(?:/Users/|/home/|:\\+[Uu]sers\\+)(\pL[\pL\d._-]*)[/\\])`)
 	discouraged = regexp.MustCompile(`(?i)hard.?cod|absolute path|[✗❌]`)
 	// anyUser matches a name that stands for the reader's, or an account that is the same on every machine.
-	anyUser = regexp.MustCompile(`(?i)^(you|your.*|my.*|me|user.?(name|\d)?|example|foo|x+|(john|jane).?(doe)?|shared|public|default|runner|node|app(user)?|vscode|linuxbrew|site)$`)
+	anyUser = regexp.MustCompile(`(?i)^(you|your.*|my.*|me|user.?(name|\d)?|example|foo|x+|(john|jane).?(doe)?|shared|public|default|runner|node|app(user)?|vscode|linuxbrew|site|ubuntu|ec2-user|vagrant|jovyan|pi)$`)
 )
 
-// hostPaths reports the first path under each root that only one machine or product has.
+// hostPaths reports folders that only one machine or product has, each at its first mention.
 func (f *file) hostPaths(target bundle.Target) {
+	reported := map[string]bool{}
 	for _, root := range hostRoots {
 		if root == "/mnt/" && target == bundle.ClaudeAI { // these are its own folders
 			continue
 		}
 		for at := range offsets(f.text, root) {
-			if found := f.hostPathAt(at); found != "" {
-				f.report(f.lineAt(at), "host-path", "the path "+found+" exists on one host only")
-				break
+			found := f.hostPathAt(at)
+			if found == "" || reported[found] {
+				continue
+			}
+			reported[found] = true
+			f.report(f.lineAt(at), "host-path", "the path "+found+" exists on one host only")
+			if len(reported) == maxHostPaths {
+				return
 			}
 		}
 	}

@@ -91,6 +91,11 @@ func TestDamagedSidecarIsReportedOnce(t *testing.T) {
 	}
 }
 
+func TestEachHostPathIsReported(t *testing.T) {
+	dir := Tree(t, Files{"a/SKILL.md": good("a", "/home/ann/a\n/home/ann/b\n/home/bob/a\n/home/ubuntu/a")})
+	Equal(t, brief(dir, Must(lint.Check(t.Context(), dir, lint.Options{})).Findings), "a/SKILL.md:5 host-path; a/SKILL.md:7 host-path")
+}
+
 func TestOneSkill(t *testing.T) {
 	dir := Tree(t, Files{"a/SKILL.md": good("a", "", "requires: [b]"), "b/SKILL.md": good("b", "[x](gone.md)")})
 	report := Must(lint.Check(t.Context(), dir+"/a", lint.Options{}))
