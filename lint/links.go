@@ -15,7 +15,7 @@ import (
 )
 
 // skillDirs are the ways to write the skill's own folder at the start of a path.
-var skillDirs = []string{"{baseDir}/", "${CLAUDE_SKILL_DIR}/", "$CLAUDE_SKILL_DIR/", "${HERMES_SKILL_DIR}/"}
+var skillDirs = []string{"{baseDir}/", "${CLAUDE_SKILL_DIR}/", "$CLAUDE_SKILL_DIR/", `${CLAUDE_SKILL_DIR}"/`, "${HERMES_SKILL_DIR}/"}
 
 // projectDirs are folders that a project is more likely to have than a skill.
 var projectDirs = strings.Fields("src app apps lib packages test tests docs config public dist build out output .github .claude")

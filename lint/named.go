@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/skills/skills/internal/core/outline"
 	"github.com/skills/skills/internal/core/walk"
@@ -33,11 +35,21 @@ func isPathByte(c byte) bool {
 	return isLetter(c) || '0' <= c && c <= '9' || strings.IndexByte("._-/", c) >= 0
 }
 
+// isPathRune also takes the letters of other scripts. They are not taken after
+// a word's dot, since Chinese and Japanese put no space after a file's name.
+func isPathRune(r rune) bool {
+	if r < utf8.RuneSelf {
+		return isPathByte(byte(r))
+	}
+	return unicode.IsLetter(r) || unicode.IsMark(r)
+}
+
 func isLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }
 
 // namedPaths returns the words of s that end in an extension, and are no part of a link, URL or pattern.
 func namedPaths(s string) []namedPath {
 	var found []namedPath
+	passed := 0 // the end of the last word
 	for end := 0; ; {
 		dot := strings.IndexByte(s[end:], '.')
 		if dot < 0 {
@@ -48,12 +60,11 @@ func namedPaths(s string) []namedPath {
 		if end == len(s) || !isLetter(s[end]) {
 			continue
 		}
-		for start > 0 && isPathByte(s[start-1]) {
-			start--
-		}
+		start = passed + len(strings.TrimRightFunc(s[passed:start], isPathRune))
 		for end < len(s) && isPathByte(s[end]) {
 			end++
 		}
+		passed = end
 		if p, ok := readPath(s, start, end); ok {
 			found = append(found, p)
 		}
@@ -64,7 +75,7 @@ func namedPaths(s string) []namedPath {
 func readPath(s string, start, end int) (namedPath, bool) {
 	p := namedPath{rel: strings.TrimRight(s[start:end], "."), start: start, end: end}
 	for _, base := range skillDirs {
-		lead := strings.LastIndexAny(base, "$}") + 1 // the part that is not in the word
+		lead := strings.LastIndexAny(base, `$}"`) + 1 // the part that is not in the word
 		if strings.HasSuffix(s[:start], base[:lead]) && strings.HasPrefix(p.rel, base[lead:]) {
 			p.rel = p.rel[len(base)-lead:]
 			p.start -= lead
@@ -76,7 +87,7 @@ func readPath(s string, start, end int) (namedPath, bool) {
 	before, after := s[:p.start], s[end:]
 	startsWord := before == "" || strings.IndexByte(" \t\n`\"'(", before[len(before)-1]) >= 0
 	isPattern := after != "" && strings.IndexByte("{<[$", after[0]) >= 0
-	isLink := strings.HasSuffix(before, "](") || strings.HasPrefix(after, "`](")
+	isLink := strings.HasSuffix(before, "](") || strings.HasPrefix(strings.TrimPrefix(after, "`"), "](")
 	if !startsWord || isPattern || isLink {
 		return p, false
 	}
@@ -194,10 +205,11 @@ func (f *file) isExcused(p namedPath) bool {
 	return !p.anchored && (exampleCue.in(before) || projectCue.in(before+" "+after))
 }
 
-// isInstruction reports whether a mention is a code span of its own, or what a command runs.
+// isInstruction reports whether a mention is a code span of its own, what a command runs, or a reference in prose.
 func (f *file) isInstruction(p namedPath) bool {
 	if !f.inCode(p.start) {
-		return p.anchored
+		isReference := strings.HasPrefix(p.rel, "references/") && walk.IsMarkdown(p.rel)
+		return p.anchored || isReference
 	}
 	before, _ := f.around(p.start, p.end)
 	startsSpan := strings.HasSuffix(before, "`")
