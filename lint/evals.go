@@ -2,6 +2,7 @@ package lint
 
 import (
 	"encoding/json"
+	"errors"
 	"strings"
 
 	"github.com/skills/skills/internal/core/jsonfile"
@@ -13,7 +14,11 @@ import (
 func (f *file) evals(d *folder, data []byte) {
 	suite, err := evalfile.Parse(data)
 	if err != nil {
-		f.report(0, "bad-evals", "the evals cannot be read: "+err.Error())
+		line := 0
+		if fault := new(jsonfile.Error); errors.As(err, &fault) {
+			line = fault.Line
+		}
+		f.report(line, "bad-evals", "the evals cannot be read: "+err.Error())
 		if jsonfile.Decode(data, new(json.RawMessage)) == nil { // it may be written for another tool
 			f.grade(warning)
 		}

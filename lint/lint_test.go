@@ -96,6 +96,11 @@ func TestEachHostPathIsReported(t *testing.T) {
 	Equal(t, brief(dir, Must(lint.Check(t.Context(), dir, lint.Options{})).Findings), "a/SKILL.md:5 host-path; a/SKILL.md:7 host-path")
 }
 
+func TestBadEvalsAreReportedAtTheirLine(t *testing.T) {
+	dir := Tree(t, Files{"a/SKILL.md": good("a", ""), "a/evals/evals.json": "{\n\"evals\": [\n{\"id\": 1,}]}"})
+	Equal(t, brief(dir, Must(lint.Check(t.Context(), dir, lint.Options{})).Findings), "a/evals/evals.json:3 bad-evals")
+}
+
 func TestOneSkill(t *testing.T) {
 	dir := Tree(t, Files{"a/SKILL.md": good("a", "", "requires: [b]"), "b/SKILL.md": good("b", "[x](gone.md)")})
 	report := Must(lint.Check(t.Context(), dir+"/a", lint.Options{}))
