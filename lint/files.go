@@ -15,6 +15,7 @@ import (
 	"github.com/skills/skills/internal/core/outline"
 	"github.com/skills/skills/internal/core/text"
 	"github.com/skills/skills/internal/core/walk"
+	"github.com/skills/skills/internal/core/withhold"
 	"github.com/skills/skills/source"
 )
 
@@ -44,9 +45,30 @@ func (s *skill) files(ctx context.Context, served fs.FS, target bundle.Target) {
 	found := all.run(ctx, s.path)
 	s.linked = all.linked
 	s.findings = append(s.findings, found...)
+	for _, rel := range all.unserved {
+		s.unservedLink(rel)
+	}
 	if slices.ContainsFunc(members[1:], isReference) {
 		s.references(members)
 	}
+}
+
+// unservedLink reports a symbolic link that a model cannot follow. It
+// is only a warning, since the link may work where its plugin or its neighbours are loaded too.
+func (s *skill) unservedLink(rel string) {
+	if withhold.InSkill(rel) || isDependency(rel) {
+		return
+	}
+	f := &file{skill: s.skill, path: filepath.Join(s.info.Dir, rel)}
+	f.reportWith(0, "broken-link", "this symbolic link leads to nothing that the skill may serve, so it is neither read nor packed",
+		"Put a copy in its place, or remove it.")
+	f.grade(warning)
+	s.findings = append(s.findings, f.findings...)
+}
+
+// isDependency reports whether a path is a folder such as node_modules, or below one.
+func isDependency(rel string) bool {
+	return slices.ContainsFunc(strings.Split(rel, "/"), walk.IsDependency)
 }
 
 // references reports those that a model would not find, or not find its way in. The first member is SKILL.md.
@@ -78,8 +100,7 @@ func (s *skill) references(members []*member) {
 // member checks one file against authoring practice, and returns it if it is text of the author's own.
 func (f *file) member(rel string, data []byte, d *folder) *member {
 	kind, binary := media.Type(rel, data)
-	inDependency := slices.ContainsFunc(strings.Split(path.Dir(rel), "/"), walk.IsDependency)
-	if binary || inDependency || len(data) > maxSkillFile {
+	if binary || isDependency(path.Dir(rel)) || len(data) > maxSkillFile {
 		return nil
 	}
 	f.text = text.Borrow(data)

@@ -101,6 +101,15 @@ func TestBadEvalsAreReportedAtTheirLine(t *testing.T) {
 	Equal(t, brief(dir, Must(lint.Check(t.Context(), dir, lint.Options{})).Findings), "a/evals/evals.json:3 bad-evals")
 }
 
+func TestSymbolicLinkThatIsNotServed(t *testing.T) {
+	dir := Tree(t, Files{
+		"a/SKILL.md": good("a", "[1](shared.md) [2](own.md)"), "a/notes.txt": "", "shared.md": "",
+		"a/shared.md": "-> ../shared.md", "a/gone.md": "-> nothing", "a/own.md": "-> notes.txt",
+		"a/.env": "-> ../shared.md", "a/node_modules/x": "-> ../../shared.md",
+	})
+	Equal(t, brief(dir, Must(lint.Check(t.Context(), dir, lint.Options{})).Findings), "a/gone.md:1 broken-link; a/shared.md:1 broken-link")
+}
+
 func TestOneSkill(t *testing.T) {
 	dir := Tree(t, Files{"a/SKILL.md": good("a", "", "requires: [b]"), "b/SKILL.md": good("b", "[x](gone.md)")})
 	report := Must(lint.Check(t.Context(), dir+"/a", lint.Options{}))

@@ -38,6 +38,7 @@ type sweep struct {
 	seen     map[string]bool // paths without links
 	links    []string        // those still to follow
 	linked   []string        // the files that links led to
+	unserved []string        // the links that lead to nothing which the skill serves
 	findings []skills.Diagnostic
 }
 
@@ -89,8 +90,10 @@ func (w *sweep) follow(ctx context.Context, rel string) {
 	info, err := fs.Stat(w.served, rel)
 	if errors.Is(err, fs.ErrPermission) {
 		w.notScanned(rel, err)
+		return
 	}
 	if err != nil {
+		w.unserved = append(w.unserved, rel)
 		return
 	}
 	target, err := volume.Disk.Resolve(filepath.ToSlash(filepath.Join(w.dir, rel)), nil)
