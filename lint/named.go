@@ -10,7 +10,6 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/skills/skills/internal/core/outline"
 	"github.com/skills/skills/internal/core/walk"
 	"github.com/skills/skills/internal/core/withhold"
 )
@@ -154,44 +153,7 @@ func (f *file) unfound(d *folder, mentions []namedPath, respelt string) {
 	}
 }
 
-// around returns the text of a line on each side of text[start:end], as far as a reader would relate it.
-func (f *file) around(start, end int) (before, after string) {
-	const reach = 160
-	before = f.text[max(0, start-reach):start]
-	before = before[strings.LastIndexByte(before, '\n')+1:]
-	after = f.text[end:min(len(f.text), end+reach)]
-	after, _, _ = strings.Cut(after, "\n")
-	return before, after
-}
-
-// A cue is wording, in any case, that changes what a path means. Its pattern is
-// slow, so it is tried only on a text with one of the words that every match has.
-type cue struct {
-	words   []string
-	pattern *regexp.Regexp
-}
-
-func newCue(words, pattern string) cue {
-	return cue{words: strings.Fields(words), pattern: regexp.MustCompile(pattern)}
-}
-
-func (c cue) in(s string) bool {
-	s = strings.ToLower(s)
-	return containsAny(s, c.words...) && c.pattern.MatchString(s)
-}
-
-func containsAny(s string, parts ...string) bool {
-	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(s, part) })
-}
-
 var (
-	// The cues reach to the end of their sentence.
-	exampleCue = newCue("e.g. example instance such like good bad avoid never instead ✓ ✗ ✅ ❌",
-		`(\be\.g\.|\b(for example|for instance|examples?\W*:|such as|like|good\W*:|bad\W*:|avoid|never|instead of)|[✓✗✅❌])([^.]|\.\S)*$`)
-	writingCue = newCue("creat writ sav generat produc scaffold output add emit > -o tee touch cp mv",
-		"\\b(creat|writ|sav|generat|produc|scaffold)(e|es|ed|ing|ten)\\b[^.,`]*`?$|\\b(output|add|emit)s?\\b[^.,`]{0,20}`?$|(>|\\s-o|--out\\S*|\\btee|\\btouch|\\b(cp|mv) \\S+) +$")
-	projectCue = newCue("project repo your user's their target sdk exists present created generated written",
-		`\b(your|user's|their|target) (own )?(project|repo|app|codebase)|\b(project|repo|repository|sdk)('s| root)|\bin (the|this) (project|repo)|\bif (it exists|present)|\b(is|are|be) (created|generated|written)`)
 	blankName = regexp.MustCompile(`(?i)^((foo|bar|x+|y|name|file|filename)\.|(my|your)[-_]|YYYY|XXX|NNN)`)
 	runner    = regexp.MustCompile(`(^\s*(\$ )?|\b(python[\d.]*|node|bash|sh|zsh|pwsh|ruby|perl|deno|bun|tsx|run|source|cat|Rscript|-File) +["']?)$`)
 )
@@ -214,14 +176,6 @@ func (f *file) isInstruction(p namedPath) bool {
 	before, _ := f.around(p.start, p.end)
 	startsSpan := strings.HasSuffix(before, "`")
 	return p.anchored || startsSpan || runner.MatchString(before)
-}
-
-// inCode reports whether an offset is in a code span or block.
-func (f *file) inCode(offset int) bool {
-	if f.code == nil {
-		f.code = outline.Code(f.text)
-	}
-	return f.code(offset)
 }
 
 // isSample reports whether the file's name says that it shows what something else looks like.

@@ -1,22 +1,16 @@
 package lint
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
-	"regexp"
-	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/skills/skills"
 	"github.com/skills/skills/bundle"
-	"github.com/skills/skills/internal/core/rank"
 	"github.com/skills/skills/internal/core/text"
 	"github.com/skills/skills/internal/core/volume"
 	"github.com/skills/skills/internal/support/local"
-	"github.com/skills/skills/internal/support/spec"
 )
 
 const (
@@ -97,107 +91,4 @@ func readFile(path string, limit int64) ([]byte, error) {
 	}
 	defer f.Close()
 	return volume.ReadAll(f, st.Size, limit)
-}
-
-// header reports what other loaders would refuse or misread. The loader's own
-// diagnostics say it best, so the general reasons are given only where it has none.
-func (s *skill) header(opened *skills.Skill) {
-	doc := opened.Document()
-	refusal := doc.CheckStrict()
-	explained := false
-	repair := repairAdvice(opened)
-	invalid := func(line int, message, fix string) {
-		s.report(line, "invalid-header", message)
-		if fix = cmp.Or(fix, repair); fix != "" {
-			s.advise(fix)
-		}
-		explained = true
-	}
-	for _, d := range opened.Diagnostics() {
-		switch d.Code {
-		case skills.CodeLongDescription: // reported by specification
-		case skills.CodeBadSidecar:
-			s.findings = append(s.findings, notLoaded(d))
-		case skills.CodeFileNameCase:
-			s.reportWith(0, "no-skill-file", d.Message, d.Fix)
-		case skills.CodeCutAtComment, skills.CodeBadList: // valid YAML, so --fix leaves it
-			invalid(d.Line, d.Message, d.Fix)
-		default:
-			if refusal != nil {
-				invalid(d.Line, d.Message, "")
-			}
-		}
-	}
-	if doc.HasBOM() {
-		invalid(1, "the file starts with a byte order mark, which hides the header from other loaders", "")
-	}
-	if refusal != nil && !explained {
-		invalid(1, refusal.Error(), "")
-	}
-	if _, isText := opened.Header["metadata"].(string); isText && !explained {
-		invalid(doc.Line("metadata"), "metadata is text, and other loaders need a map", "Write each of its keys on an indented line.")
-	}
-}
-
-// repairAdvice returns what to do about a damaged header that [Fix] would refuse, or else "".
-func repairAdvice(opened *skills.Skill) string {
-	head := strings.TrimSuffix(opened.Document().Text(), opened.Body)
-	if !utf8.ValidString(head) {
-		return saveAsUTF8
-	}
-	if key, meant := misspeltRequired(opened.Header); key != "" {
-		return "First write " + meant + " in place of " + key + "."
-	}
-	return ""
-}
-
-const saveAsUTF8 = "Save the file as UTF-8."
-
-var (
-	quoted      = regexp.MustCompile(`"[^"]*"|“[^”]*”|\B'.*?'\B`)
-	firstPerson = regexp.MustCompile(`(?:^|[.!] )((?:I|We|You)(?:'ll|'m| \w+))|\b((?:[Hh]elps?|[Ll]ets?|[Aa]llows) you)\b`)
-)
-
-func (s *skill) description(opened *skills.Skill) {
-	s.descriptionLine = opened.Document().Line("description")
-	d := text.Line(opened.Description)
-	if mayBePersonal(d) {
-		// Each unclosed quotation mark is searched to the end, so the search is kept short.
-		start := text.Clip(d, 2*spec.MaxDescription)
-		if m := firstPerson.FindStringSubmatch(quoted.ReplaceAllString(start, "")); m != nil {
-			s.report(s.descriptionLine, "not-third-person", fmt.Sprintf("the description says %q", m[1]+m[2]))
-		}
-	}
-	if opened.ManualOnly { // no model chooses it
-		return
-	}
-	if opened.WhenToUse == "" && text.WhenToUse(d) < 0 && isEnglish(d) {
-		s.report(s.descriptionLine, "no-when-to-use", "the description never says when to use the skill")
-	}
-	if terms := rank.Terms(d); len(terms) >= fewestTerms {
-		s.terms = terms
-	}
-}
-
-// mayBePersonal rules out most descriptions far faster than firstPerson does.
-func mayBePersonal(d string) bool {
-	for _, pronoun := range []string{"I ", "I'", "We ", "We'", "You ", "You'"} {
-		if strings.HasPrefix(d, pronoun) || containsAny(d, ". "+pronoun, "! "+pronoun) {
-			return true
-		}
-	}
-	return containsAny(d, "elp you", "elps you", "et you", "ets you", "llows you")
-}
-
-var foreignWords = strings.Fields("de la le les el los para und der die für et pour con um uma di")
-
-// isEnglish guesses, since the rule knows only English words for "when".
-func isEnglish(s string) bool {
-	foreign := 0
-	for word := range strings.FieldsSeq(s) {
-		if slices.Contains(foreignWords, word) {
-			foreign++
-		}
-	}
-	return foreign < 2 && len(s)-utf8.RuneCountInString(s) < len(s)/10+1
 }

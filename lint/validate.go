@@ -179,4 +179,3 @@ func (f *file) specification(line func(key string) int, folder, name, descriptio
 		f.report(line("compatibility"), "long-field", fmt.Sprintf("compatibility has %d characters, and the limit is 500", n))
 	}
 }
-
