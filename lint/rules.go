@@ -32,7 +32,7 @@ var rules = []Rule{
 	{"unknown-field", failure, false, "Move it under metadata, as text."},
 	{"restricted-yaml", failure, false, "Write each key once, and lists and maps as indented blocks."},
 	{"broken-link", failure, false, "Correct the path, or add the file."},
-	{"missing-file", failure, false, "Correct the path, or add the file. If it is the user's, say that it is in their project."},
+	{"missing-file", failure, false, `Correct the path, or add the file. If it is the user's, write "in their project" on the same line.`},
 	{"wrong-case", failure, false, "Spell the path as the file is spelt."},
 	{"bad-evals", failure, false, "Correct what the message names."},
 	{"missing-prerequisite", failure, false, "Add that skill. If it is a program, write requires: {bins: [NAME]}."},
@@ -47,15 +47,15 @@ var rules = []Rule{
 	{"host-path", warning, false, "Write the path from the skill's folder, or from the user's project or home."},
 	{"unfilled-template", warning, false, "Replace it with your own text."},
 	{"unfilled-rule", warning, false, "Write out what the rule should match, or put * in the argument's place."},
+	{"duplicate-name", warning, false, "Rename one of them."},
+	{"nested-skill", warning, false, "Move it beside its parent, or rename the file: most loaders stop at the outer skill."},
 	{"long-body", note, false, "Move detail into files under references/, and link to them."},
 	{"deep-reference", note, false, "Link to it from SKILL.md: a model may only skim what is further away."},
 	{"unmentioned-file", note, false, "Say in SKILL.md when to read it, or remove it."},
-	{"no-contents", note, false, "Start it with a list of its sections."},
+	{"no-contents", note, false, `Start it with a heading "Contents" and a list of its sections.`},
 	{"not-third-person", note, false, `Say what the skill does: "Converts…", not "I can…" or "You can…".`},
 	{"no-when-to-use", note, false, `Add a sentence such as "Use when the user…".`},
 	{"competing-descriptions", note, false, "Say in each what sets it apart, or merge them."},
-	{"duplicate-name", warning, false, "Rename one of them."},
-	{"nested-skill", warning, false, "Move it beside its parent, or rename the file: most loaders stop at the outer skill."},
 }
 
 // Rules returns every rule. Only [Validate] applies unknown-field and restricted-yaml.
