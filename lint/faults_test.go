@@ -57,6 +57,7 @@ var faults = []fault{
 	{name: "sidecar's name", files: Files{"agents/openai.yml": "policy:\n  allow_implicit_invocation: false"}, want: "error misspelt-key", says: "ignores this file"},
 	{name: "damaged display settings", files: sidecarOf("interface:\n\tdisplay_name: A"), want: "warning not-loaded", says: "line 2"},
 	{name: "damaged policy", files: sidecarOf("policy:\n\tallow_implicit_invocation: false"), want: "warning not-loaded", says: "line 2"},
+	{name: "Latin-1 in the body", body: "Order a caf\xe9.", want: "error invalid-header", says: "not UTF-8"},
 	{name: "evals", files: Files{"evals/evals.json": "{evals"}, want: "error bad-evals"},
 	{name: "product's path", body: "Open /mnt/skills/public/a.", want: "warning host-path"},
 	{name: "home", body: "```\ncd /Users/ann/work\n```", want: "warning host-path"},

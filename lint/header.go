@@ -40,12 +40,28 @@ func (s *skill) header(opened *skills.Skill) {
 	if doc.HasBOM() {
 		invalid(1, "the file starts with a byte order mark, which hides the header from other loaders", "")
 	}
+	if at := firstNotUTF8(opened.Body); at >= 0 {
+		s.reportWith(s.bodyLine(opened, at), "invalid-header", "the body is not UTF-8, so other loaders refuse or garble the file", saveAsUTF8)
+	}
 	if refusal != nil && !explained {
 		invalid(1, refusal.Error(), "")
 	}
 	if _, isText := opened.Header["metadata"].(string); isText && !explained {
 		invalid(doc.Line("metadata"), "metadata is text, and other loaders need a map", "Write each of its keys on an indented line.")
 	}
+}
+
+// firstNotUTF8 returns the offset of the first byte of s that is no part of a character, or -1.
+func firstNotUTF8(s string) int {
+	if utf8.ValidString(s) { // far faster than the search
+		return -1
+	}
+	for at, r := range s {
+		if r == utf8.RuneError && !strings.HasPrefix(s[at:], string(utf8.RuneError)) {
+			return at
+		}
+	}
+	return -1
 }
 
 // repairAdvice returns what to do about a damaged header that [Fix] would refuse, or else "".
