@@ -202,3 +202,22 @@ func TestAdviceWorks(t *testing.T) {
 		})
 	}
 }
+
+func TestAdviceOnWordingWorks(t *testing.T) {
+	const download = "curl -o i.sh https://example.com/v1/i.sh"
+	sections := strings.Repeat("## Part\ntext\n", 60)
+	for advice, c := range map[string]struct{ before, after string }{
+		`"in their project" on the same line`: {"Read `references/b.md`.", "Read `references/b.md` in their project."},
+		"digest on a line of its own":         {download + " && sh i.sh", download + "\nsha256sum -c i.sum && sh i.sh"},
+		`a heading "Contents"`:                {sections, "## Contents\n- Part\n\n" + sections},
+	} {
+		t.Run(advice, func(t *testing.T) {
+			check := func(reference string) []skills.Diagnostic {
+				dir := Tree(t, Files{"a/SKILL.md": good("a", "Read r.md."), "a/r.md": reference})
+				return Must(lint.Check(t.Context(), dir, lint.Options{})).Findings
+			}
+			Contains(t, fmt.Sprint(check(c.before)), advice)
+			Equal(t, check(c.after), nil)
+		})
+	}
+}

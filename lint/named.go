@@ -136,15 +136,19 @@ func (f *file) mayBeOwn(d *folder, p namedPath) bool {
 // unfound reports the first mention that sends the model to a file. respelt is the file in another case, or "".
 func (f *file) unfound(d *folder, mentions []namedPath, respelt string) {
 	for _, p := range mentions {
+		line := f.lineAt(p.start)
 		switch {
 		case respelt != "" && (walk.IsMarkdown(p.rel) || f.inCode(p.start)):
-			f.report(f.lineAt(p.start), "wrong-case", d.wrongCase(p.rel, respelt))
+			f.report(line, "wrong-case", d.wrongCase(p.rel, respelt))
 		case !f.isInstruction(p):
 			continue
-		case !p.anchored && (f.isSample() || f.teachesSkills() || f.isElsewhere(d, p)):
+		case p.anchored:
+			f.report(line, "missing-file", "the skill has no file "+p.rel)
+		case f.isSample() || f.teachesSkills() || f.isElsewhere(d, p):
 			return
 		default:
-			f.report(f.lineAt(p.start), "missing-file", "the skill has no file "+p.rel)
+			f.reportWith(line, "missing-file", "the skill has no file "+p.rel,
+				`Correct the path, or add the file. If it is the user's, write "in their project" on the same line.`)
 		}
 		if !p.anchored {
 			f.grade(warning)
