@@ -192,8 +192,8 @@ func TestFix(t *testing.T) {
 
 func TestFixDoesNotBuryAMisspeltKey(t *testing.T) {
 	for want, file := range map[string]string{
-		"description in place of descripton": "---\nname: kite\ndescripton: Flies.\n---\nRun.",
-		"name in place of nmae":              "---\nnmae: boat\ndescription: Flies.\n---\n",
+		"description in place of descriptlon": "---\nname: kite\ndescriptlon: Flies.\n---\nRun.",
+		"name in place of anme":               "---\nanme: boat\ndescription: Flies.\n---\n",
 	} {
 		t.Run(want, func(t *testing.T) {
 			_, err := lint.Fix([]byte(file), "kite")
