@@ -29,40 +29,98 @@ type answer struct {
 	New                                *string `json:"new_string"`
 }
 
-var objectStart = regexp.MustCompile(`\{\s*"`)
+func (a answer) isKnown() bool {
+	return a.Action == store.Patch || a.Action == store.Create || a.Action == noAction
+}
 
-// readAnswer returns the last answer in a reply. Models think aloud, draft, and wrap
-// their JSON in prose and fences, so whatever stands around it is passed over.
+// Models think aloud, draft, and wrap their JSON in prose and fences, so whatever stands around an
+// answer is passed over. But an answer uses up its task's notes. So where it is in doubt which object
+// the model meant, none is taken, and the model is asked again.
+
+var (
+	objectStart   = regexp.MustCompile(`\{\s*"`)
+	answerStart   = regexp.MustCompile(`^\{\s*"action"`)
+	thinkingStart = regexp.MustCompile(`^\s*<(think|thinking)>`)
+)
+
+// readAnswer returns the answer in a reply.
 func readAnswer(reply string) (answer, error) {
-	rest := text.Decode([]byte(reply))
-	if strings.Contains(rest, strings.TrimSpace(answerForms)) {
+	reply, err := withoutThinking(text.Decode([]byte(reply)))
+	if err != nil {
+		return answer{}, err
+	}
+	if strings.TrimSpace(reply) == "" {
+		return answer{}, errors.New("the answer is empty")
+	}
+	if strings.Contains(reply, strings.TrimSpace(answerForms)) {
 		return answer{}, errors.New("the answer repeats the prompt")
 	}
-	var last answer
-	var flaw error // of the first object that does not parse, so that the model can mend it
+	found, flaw := answersIn(reply)
+	if flaw != nil {
+		return answer{}, fmt.Errorf("the answer is not valid JSON: %w", flaw)
+	}
+	if len(found) == 0 {
+		return answer{}, fmt.Errorf(`the answer has no valid JSON object with an "action". It begins %.80q`, text.Line(reply))
+	}
+	return choose(found)
+}
+
+func withoutThinking(reply string) (string, error) {
+	opening := thinkingStart.FindStringSubmatch(reply)
+	if opening == nil {
+		return reply, nil
+	}
+	_, rest, closed := strings.Cut(reply, "</"+opening[1]+">")
+	if !closed {
+		return "", errors.New("the answer ends within its thinking")
+	}
+	return rest, nil
+}
+
+// answersIn returns the objects of a reply that have an action. flaw is that of an answer
+// which does not parse, unless a good one follows it.
+func answersIn(rest string) (found []answer, flaw error) {
 	for range maxObjects {
 		at := objectStart.FindStringIndex(rest)
 		if at == nil {
 			break
 		}
+		object := rest[at[0]:]
 		var a answer
-		decoder := json.NewDecoder(strings.NewReader(rest[at[0]:]))
+		decoder := json.NewDecoder(strings.NewReader(object))
 		if err := decoder.Decode(&a); err != nil || a.Action == "" {
-			flaw = cmp.Or(flaw, err)
+			if len(found) == 0 || answerStart.MatchString(object) {
+				flaw = cmp.Or(flaw, err)
+			}
 			rest = rest[at[1]:]
 			continue
 		}
+		a.Action = store.Action(strings.ToLower(string(a.Action)))
+		a.Reason = text.Clip(text.Line(a.Reason), maxReason)
+		found = append(found, a)
+		if a.isKnown() {
+			flaw = nil
+		}
+		rest = object[decoder.InputOffset():]
+	}
+	return found, flaw
+}
+
+// choose returns the last draft of an answer. An object with any other action is taken for an example.
+func choose(found []answer) (answer, error) {
+	var last answer
+	for _, a := range found {
+		if !a.isKnown() {
+			continue
+		}
+		if last.isKnown() && a.Action != last.Action {
+			return answer{}, fmt.Errorf("the answer says both %s and %s. Give only one object", last.Action, a.Action)
+		}
 		last = a
-		rest = rest[at[0]+int(decoder.InputOffset()):]
 	}
-	if last.Action == "" && flaw != nil {
-		return answer{}, fmt.Errorf("the answer has no valid JSON object: %w", flaw)
+	if !last.isKnown() {
+		return answer{}, errors.New("the action must be patch, create or none")
 	}
-	if last.Action == "" {
-		return answer{}, errors.New(`the answer has no valid JSON object with an "action"`)
-	}
-	last.Action = store.Action(strings.ToLower(string(last.Action)))
-	last.Reason = text.Clip(text.Line(last.Reason), maxReason)
 	return last, nil
 }
 
@@ -77,7 +135,6 @@ func readEdit(reply string, r *skills.Registry, nearest []candidate) (store.Edit
 	switch a.Action {
 	case noAction:
 		e.Reason = a.Reason
-		return e, nil
 
 	case store.Create:
 		if _, err := r.Lookup(a.Name); !errors.Is(err, skills.ErrNotFound) {
@@ -86,7 +143,6 @@ func readEdit(reply string, r *skills.Registry, nearest []candidate) (store.Edit
 		e.Name = a.Name
 		e.Description = a.Description
 		e.Content = a.Content
-		return e, nil
 
 	case store.Patch:
 		e.Name = folderOf(a.Name, nearest)
@@ -98,9 +154,8 @@ func readEdit(reply string, r *skills.Registry, nearest []candidate) (store.Edit
 		}
 		e.Old = a.Old
 		e.New = *a.New
-		return e, nil
 	}
-	return e, errors.New("the action must be patch, create or none")
+	return e, nil
 }
 
 func folderOf(name string, nearest []candidate) string {

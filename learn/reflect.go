@@ -154,9 +154,14 @@ func (run *reflection) ask(ctx context.Context, task Recurring, o Outcome) Outco
 }
 
 func (run *reflection) complete(ctx context.Context, prompt string) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, cmp.Or(run.opts.Timeout, defaultTimeout))
+	timeout := cmp.Or(run.opts.Timeout, defaultTimeout)
+	call, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	return run.model.Complete(ctx, prompt)
+	reply, err := run.model.Complete(call, prompt)
+	if timedOut := call.Err() != nil && ctx.Err() == nil; err != nil && timedOut {
+		return "", fmt.Errorf("it gave no answer within the timeout of %v: %w", timeout, call.Err())
+	}
+	return reply, err
 }
 
 // file proposes the model's edit, if it has one.

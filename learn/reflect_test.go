@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/skills/skills"
 	"github.com/skills/skills/eval"
@@ -87,6 +88,8 @@ func TestReflectReadsUntidyAnswers(t *testing.T) {
 	for name, reply := range map[string]string{
 		"a fence and prose": "Sure {of course}:\n```json\n" + createInvoices + "\n```\nAnything else?",
 		"after a draft":     `<think>Perhaps {"action": "none"}? No.</think>` + createInvoices,
+		"two drafts of one": strings.Replace(createInvoices, "send-invoice", "../x", 1) + " Better: " + createInvoices,
+		"before an example": createInvoices + ` Use it like {"action": "send"}, or {"to": …}.`,
 		"within an object":  `{"answer": ` + createInvoices + `}`,
 		"a BOM and case":    "\ufeff" + strings.Replace(createInvoices, "create", "Create", 1),
 	} {
@@ -101,18 +104,22 @@ func TestReflectReadsUntidyAnswers(t *testing.T) {
 // The notes may have steered the model, so these are also what a note could ask for.
 func TestReflectRefusesAnswers(t *testing.T) {
 	for name, c := range map[string]struct{ reply, want string }{
-		"no JSON":                {"I would write a skill.", "no valid JSON"},
-		"a raw line break":       {"{\"action\": \"create\", \"content\": \"a\nb\"}", `invalid character '\n' in string`},
-		"an answer cut short":    {`{"action": "create", "content": "a`, "unexpected EOF"},
-		"an archive":             {`{"action": "archive", "name": "billing"}`, "must be patch, create or none"},
-		"a script":               {`{"action": "write_file", "name": "billing", "path": "run.sh"}`, "must be patch, create or none"},
-		"a skill not shown":      {strings.ReplaceAll(patchBilling, "billing", "tea"), "not a skill that may be patched"},
-		"another root's skill":   {strings.ReplaceAll(patchBilling, "billing", "invoicer"), "not a skill that may be patched"},
-		"another root's name":    {strings.Replace(createInvoices, "send-invoice", "invoicer", 1), "is taken"},
-		"a manual skill's name":  {strings.Replace(createInvoices, "send-invoice", "ship", 1), "is taken"},
-		"a path for a name":      {strings.Replace(createInvoices, "send-invoice", "../x", 1), "refused"},
-		"text that is not there": {strings.Replace(patchBilling, "Body of", "Soul of", 1), "exactly once"},
-		"no new text":            {`{"action": "patch", "name": "billing", "old_string": "Body"}`, "new_string"},
+		"no JSON":                       {"I would write a skill.", `no valid JSON object with an "action". It begins "I would write`},
+		"a raw line break":              {"{\"action\": \"create\", \"content\": \"a\nb\"}", `invalid character '\n' in string`},
+		"an answer cut short":           {`{"action": "create", "content": "a`, "unexpected EOF"},
+		"nothing":                       {" \n", "is empty"},
+		"a draft, then a broken answer": {`Not {"action": "none"} but {"action": "create", "content": "a`, "unexpected EOF"},
+		"a thought cut short":           {`<think>Perhaps {"action": "none"}, or`, "ends within its thinking"},
+		"two that disagree":             {createInvoices + ` Or else {"action": "none"}.`, "both create and none"},
+		"an archive":                    {`{"action": "archive", "name": "billing"}`, "must be patch, create or none"},
+		"a script":                      {`{"action": "write_file", "name": "billing", "path": "run.sh"}`, "must be patch, create or none"},
+		"a skill not shown":             {strings.ReplaceAll(patchBilling, "billing", "tea"), "not a skill that may be patched"},
+		"another root's skill":          {strings.ReplaceAll(patchBilling, "billing", "invoicer"), "not a skill that may be patched"},
+		"another root's name":           {strings.Replace(createInvoices, "send-invoice", "invoicer", 1), "is taken"},
+		"a manual skill's name":         {strings.Replace(createInvoices, "send-invoice", "ship", 1), "is taken"},
+		"a path for a name":             {strings.Replace(createInvoices, "send-invoice", "../x", 1), "refused"},
+		"text that is not there":        {strings.Replace(patchBilling, "Body of", "Soul of", 1), "exactly once"},
+		"no new text":                   {`{"action": "patch", "name": "billing", "old_string": "Body"}`, "new_string"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := newProject(t, Files{"billing/SKILL.md": Skill("billing", "when_to_use: To send an invoice."), "tea/SKILL.md": Skill("tea")})
@@ -241,4 +248,16 @@ func TestADamagedTrailStopsNoOtherSkill(t *testing.T) {
 	outcomes, err := p.Reflect(t.Context(), p.registry(), replying(createInvoices), learn.ReflectOptions{})
 	Equal(t, statuses(outcomes), proposed)
 	Contains(t, fmt.Sprint(err), "billing.jsonl:1")
+}
+
+func TestAModelThatHangsIsGivenUpOn(t *testing.T) {
+	p := newProject(t, nil)
+	p.note(invoices...)
+	hangs := eval.ModelFunc(func(ctx context.Context, _ string) (string, error) {
+		<-ctx.Done()
+		return "", ctx.Err()
+	})
+	outcomes, err := p.Reflect(t.Context(), p.registry(), hangs, learn.ReflectOptions{Timeout: time.Millisecond})
+	Equal(t, statuses(outcomes), failed)
+	Contains(t, fmt.Sprint(err), "no answer within the timeout of 1ms")
 }
