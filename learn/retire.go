@@ -28,7 +28,8 @@ type RetireOptions struct {
 //
 // Only days on which something was recorded count, so a holiday retires nothing.
 // They are counted from the skill's last use, its last version, or the last time
-// that a person refused to archive it. A skill that another requires stays.
+// that a person refused to archive it. A skill that another requires stays, and one
+// with a proposal that waits for review is [Deferred].
 // One skill's failure stops no other, and the error joins them all.
 func (j *Journal) Retire(ctx context.Context, r *skills.Registry, opts RetireOptions) ([]Outcome, error) {
 	opts.IdleDays = cmp.Or(max(opts.IdleDays, 0), defaultIdleDays)
@@ -97,8 +98,8 @@ func (run *retirement) consider(ctx context.Context, info skills.Info) (Outcome,
 	if !provenance.AgentOnly || idleDays < run.opts.IdleDays {
 		return o, false
 	}
-	if _, found := run.pendingFor(provenance.Name); found {
-		return o, false
+	if p, found := run.pendingFor(provenance.Name); found {
+		return o.waitingFor(p), true
 	}
 	required, err := run.required()
 	if err != nil {
@@ -109,6 +110,9 @@ func (run *retirement) consider(ctx context.Context, info skills.Info) (Outcome,
 	}
 
 	reason := fmt.Sprintf("It has gone unused for %d days of recorded activity, since %s.", idleDays, since.Format(time.DateOnly))
+	if !run.usage.hasLoads() {
+		reason += " No load of any skill has been counted, so this goes by the notes alone."
+	}
 	if run.opts.DryRun {
 		return o.because(Deferred, reason), true
 	}

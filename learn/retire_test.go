@@ -84,12 +84,25 @@ func TestRetire(t *testing.T) {
 			}
 			Equal(t, retire(learn.RetireOptions{DryRun: true}), deferred)
 			Equal(t, retire(learn.RetireOptions{}), proposed)
-			Equal(t, retire(learn.RetireOptions{}), nil)
+			Equal(t, retire(learn.RetireOptions{}), deferred)
+			Equal(t, len(p.pending()), 1)
 			Equal(t, p.pending()[0].Action, store.Archive)
 			Contains(t, p.pending()[0].Reason, "unused for 30 days")
 			Equal(t, Names(p.registry().List()), []string{"kite"})
 		})
 	}
+}
+
+func TestRetireSaysIfNothingCountsLoads(t *testing.T) {
+	p := newProject(t, nil)
+	p.agentWrites("kite")
+	p.workDays(1, 30)
+	reason := func() string {
+		return Must(p.Retire(t.Context(), p.registry(), learn.RetireOptions{DryRun: true}))[0].Reason
+	}
+	Contains(t, reason(), "No load of any skill has been counted")
+	p.Loaded("tea")
+	Contains(t, reason(), "!No load")
 }
 
 func TestAnOutageHidesNoPrerequisite(t *testing.T) {

@@ -57,6 +57,16 @@ func (u Usage) daysAfter(t time.Time) int {
 	return len(u.Days) - first
 }
 
+// hasLoads reports whether any load was counted. If none was, it is likely that nothing counts them.
+func (u Usage) hasLoads() bool {
+	for _, use := range u.Skills {
+		if use.Loads > 0 {
+			return true
+		}
+	}
+	return false
+}
+
 // OnEvent counts the loads of a conversation: pass it as [conversation.Options.OnEvent].
 // Of an event it keeps only the time and the skill. A failure goes to [Options.Logger].
 func (j *Journal) OnEvent(e conversation.Event) {
