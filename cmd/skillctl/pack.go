@@ -42,9 +42,6 @@ func (a *app) pack() *cobra.Command {
 }
 
 func (p *packing) run(cmd *cobra.Command, dir string) error {
-	if err := refuseBlank(cmd, "output"); err != nil {
-		return err
-	}
 	if err := p.chooseFormat(); err != nil {
 		return err
 	}
