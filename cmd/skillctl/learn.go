@@ -17,6 +17,16 @@ func (a *app) journal(s *store.Store) *learn.Journal {
 	return learn.Open(s, learn.Options{Logger: a.logger})
 }
 
+// skillsAround loads the skills that a journal may speak of.
+// The store's folder comes first, since it may be none of the usual ones.
+func (a *app) skillsAround(cmd *cobra.Command, s *store.Store) (*skills.Registry, error) {
+	roots := a.named()
+	if roots == nil {
+		roots = skills.StandardRoots(".")
+	}
+	return load(cmd, skills.Options{Roots: append([]skills.Root{skills.Dir(s.Dir())}, roots...)})
+}
+
 // learning is one run of the learn command.
 type learning struct {
 	*app
@@ -48,9 +58,6 @@ It is shown notes that nobody has reviewed, so give it no tools. Without one, re
 }
 
 func (l *learning) checkFlags() error {
-	if err := refuseBlank(l.cmd, "agent"); err != nil {
-		return err
-	}
 	if min(l.reflect.Times, l.reflect.MaxTasks, l.retire.IdleDays) < 1 {
 		return errors.New("--times, --max-tasks and --idle-days must be at least 1")
 	}
@@ -62,12 +69,7 @@ func (l *learning) run(s *store.Store) error {
 		return err
 	}
 	ctx := l.cmd.Context()
-	// The store's folder comes first, since it may be none of the usual ones.
-	roots := l.named()
-	if roots == nil {
-		roots = skills.StandardRoots(".")
-	}
-	r, err := load(l.cmd, skills.Options{Roots: append([]skills.Root{skills.Dir(s.Dir())}, roots...)})
+	r, err := l.skillsAround(l.cmd, s)
 	if err != nil {
 		return err
 	}

@@ -1,10 +1,13 @@
 package main
 
 import (
+	"errors"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/skills/skills"
 	"github.com/skills/skills/cmd/skillctl/internal/screen"
 	"github.com/skills/skills/internal/core/text"
 	"github.com/skills/skills/learn"
@@ -23,6 +26,9 @@ func (a *app) note() *cobra.Command {
 	flags.StringArrayVar(&r.Skills, "skill", nil, "the `NAME` of a skill that was loaded; repeatable")
 	return a.managing(cmd, func(s *store.Store, args []string) error {
 		r.Task = strings.Join(args, " ")
+		if err := a.identify(cmd, s, r.Skills); err != nil {
+			return err
+		}
 		journal := a.journal(s)
 		written, err := journal.Record(cmd.Context(), r)
 		if err != nil {
@@ -35,4 +41,39 @@ func (a *app) note() *cobra.Command {
 		tell(cmd, screen.Plain("recorded %s in ", about), screen.Whole(journal.Dir()))
 		return a.print(cmd, written, func(page *screen.Page) { page.Data(written.ID + "\n") })
 	})
+}
+
+// identify replaces each name with its skill's ID, under which a use counts. A name that
+// fits no skill is kept, since the skill may be one of another harness.
+func (a *app) identify(cmd *cobra.Command, s *store.Store, names []string) error {
+	if len(names) == 0 {
+		return nil
+	}
+	r, err := a.skillsAround(cmd, s)
+	if err != nil {
+		return err
+	}
+	for i, name := range names {
+		info, err := lookUpByNameOrPath(r, s, name)
+		if err != nil {
+			a.logger.Warn("it is noted, but counts as the use of no skill here", "skill", name, "cause", errors.Unwrap(err))
+			continue
+		}
+		names[i] = info.ID
+	}
+	return nil
+}
+
+// lookUpByNameOrPath also takes a path from the skills folder, as log does, or from the working folder.
+func lookUpByNameOrPath(r *skills.Registry, s *store.Store, name string) (skills.Info, error) {
+	info, err := r.Lookup(name)
+	if err == nil || !strings.ContainsAny(name, `/\`) {
+		return info, err
+	}
+	for _, path := range []string{filepath.Join(s.Dir(), name), name} {
+		if owner, _, ok := r.Owner(path); ok {
+			return owner, nil
+		}
+	}
+	return skills.Info{}, err
 }
