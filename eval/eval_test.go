@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/skills/skills"
 	"github.com/skills/skills/eval"
@@ -49,6 +50,33 @@ func TestTriggers(t *testing.T) {
 	down := eval.ModelFunc(func(context.Context, string) (string, error) { return "", errors.New("down") })
 	report, err := eval.Triggers(t.Context(), down, tea(t).Info, queries(), eval.Options{})
 	Equal(t, []any{report.Summary.Total, strings.Contains(fmt.Sprint(err), "down")}, []any{0, true})
+}
+
+func TestATimeoutSaysHowLongItWas(t *testing.T) {
+	hang := func(ctx context.Context, _ string) (string, error) {
+		<-ctx.Done()
+		return "", ctx.Err()
+	}
+	for name, run := range map[string]func(context.Context, eval.Options) error{
+		"a model": func(ctx context.Context, opts eval.Options) error {
+			_, err := eval.Triggers(ctx, eval.ModelFunc(hang), tea(t).Info, queries()[:1], opts)
+			return err
+		},
+		"a search": func(ctx context.Context, opts eval.Options) error {
+			search := func(ctx context.Context, query string, _ int) ([]skills.Match, error) {
+				_, err := hang(ctx, query)
+				return nil, err
+			}
+			_, err := eval.ScoreSearch(ctx, Load(t), search, []eval.Labelled{{Query: "steep"}}, opts)
+			return err
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			err := run(t.Context(), eval.Options{Timeout: time.Millisecond})
+			Contains(t, fmt.Sprint(err), "no answer within the timeout of 1ms")
+			Equal(t, errors.Is(err, context.DeadlineExceeded), true)
+		})
+	}
 }
 
 func TestTriggersListOthersAsTheirIndexDoes(t *testing.T) {

@@ -70,10 +70,10 @@ func ScoreSearch(ctx context.Context, r *skills.Registry, search conversation.Se
 	}
 	results := make([]searched, len(prompts))
 	err := opts.each(ctx, len(prompts), func(i int) error {
-		ctx, cancel := context.WithTimeout(ctx, opts.timeout())
-		defer cancel()
-		ctx = conversation.OnFallback(ctx, func(why error) { results[i].fallback = why })
-		matches, err := search(ctx, prompts[i].Query, 10)
+		ctx := conversation.OnFallback(ctx, func(why error) { results[i].fallback = why })
+		matches, err := within(ctx, opts.timeout(), func(ctx context.Context) ([]skills.Match, error) {
+			return search(ctx, prompts[i].Query, 10)
+		})
 		if err != nil {
 			return fmt.Errorf("prompt %d: %w", i+1, err)
 		}
