@@ -82,11 +82,7 @@ func refused(why string) conversation.Result {
 
 // admit returns the name under which an edit goes to the store, or else why it does not.
 func (p proposer) admit(ctx context.Context, view *skills.Registry, e edit) (name, why string, err error) {
-	name = e.Name
-	if slot, err := p.catalog.Find(name); err == nil && has(view, slot.Info.ID) {
-		name = slot.Info.ID
-	}
-	info, err := view.Lookup(name)
+	info, err := p.find(view, e.Name)
 	if publish.IsUnavailable(err) {
 		return "", "", err
 	}
@@ -97,6 +93,45 @@ func (p proposer) admit(ctx context.Context, view *skills.Registry, e edit) (nam
 	why, err = p.checkPath(ctx, view, info, e)
 	return info.ID, why, err
 }
+
+// find returns the served skill that name stands for: its folder in the store, its published name, or its own.
+func (p proposer) find(view *skills.Registry, name string) (skills.Info, error) {
+	if info, ok := p.atPath(view, name); ok {
+		return info, nil
+	}
+	if slot, err := p.catalog.Find(name); err == nil && has(view, slot.Info.ID) {
+		name = slot.Info.ID
+	}
+	return view.Lookup(name)
+}
+
+// atPath returns the served skill at a path in the store, such as garden/water. The way
+// there must lead through nothing that is hidden, or a link in that would show that it exists.
+func (p proposer) atPath(view *skills.Registry, path string) (info skills.Info, isServed bool) {
+	_, err := filepath.Localize(path)
+	isPath := err == nil && strings.Contains(path, "/") && confine.CheckLength(path) == nil
+	if !isPath || isHidden(path) {
+		return skills.Info{}, false
+	}
+	dir := p.store.Dir()
+	for part := range strings.SplitSeq(path, "/") {
+		dir = filepath.Join(dir, part)
+		info, isServed = servedAt(view, dir)
+		if !isServed && isOnDisk(dir, walk.FileName) {
+			return skills.Info{}, false
+		}
+	}
+	return info, isServed
+}
+
+// servedAt returns the served skill whose folder is dir.
+func servedAt(view *skills.Registry, dir string) (skills.Info, bool) {
+	info, rel, ok := view.Owner(dir)
+	return info, ok && rel == "."
+}
+
+// isHidden reports whether a part of a slash-separated path starts with a dot.
+func isHidden(path string) bool { return strings.Contains("/"+path, "/.") }
 
 func has(view *skills.Registry, id string) bool {
 	info, err := view.Lookup(id)
@@ -143,7 +178,7 @@ func (p proposer) checkPath(ctx context.Context, view *skills.Registry, info ski
 	}
 	path := confine.Clean(cmp.Or(e.Path, walk.FileName))
 	// The store refuses these by their names alone, which tells nothing of what is there.
-	refusedByName := withhold.InSkill(path) || strings.Contains("/"+path, "/.")
+	refusedByName := withhold.InSkill(path) || isHidden(path)
 	if refusedByName || walk.IsSkillFile(path) || !isOnDisk(info.Dir, path) {
 		return "", nil
 	}

@@ -72,6 +72,66 @@ func TestASkillIsPatchedByAnyNameThatItIsServedUnder(t *testing.T) {
 	}
 }
 
+func TestASkillIsPatchedByItsFolder(t *testing.T) {
+	for name, c := range map[string]struct {
+		spelling string
+		links    Files
+	}{
+		"its name":                {spelling: "Watering"},
+		"its path":                {spelling: "garden/water"},
+		"a link to its category":  {"yard/water", Files{"yard": "-> garden"}},
+		"a link in another skill": {"kite/peer", Files{"kite/peer": "-> ../garden/water"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s, kept := proposing(t, Files{"garden/water/SKILL.md": Skill("Watering") + "Pour.", "kite/SKILL.md": Skill("kite")}, skillmcp.Options{})
+			Write(t, kept.Dir(), c.links)
+			answer := s.manage(args{"action": "patch", "name": c.spelling, "old_string": "Pour.", "new_string": "Spray."})
+			Contains(t, answer, "Proposed as")
+			answer = s.manage(args{"action": "write_file", "name": c.spelling, "proposal": proposalIn(answer), "path": "cans.md", "content": "Two."})
+			review := Must(kept.Review(t.Context(), proposalIn(answer)))
+			Equal(t, review.Proposal.Name, "garden/water")
+			Contains(t, review.Change.Diff, "+Spray.", "+Two.")
+		})
+	}
+}
+
+func TestAFolderThatIsNotServedIsLikeNone(t *testing.T) {
+	manual := Skill("water", "disable-model-invocation: true")
+	for name, c := range map[string]struct {
+		spelling string
+		files    Files
+	}{
+		"manual-only":                 {"garden/water", Files{"garden/water/SKILL.md": manual}},
+		"filtered out":                {"garden/filtered", Files{"garden/filtered/SKILL.md": Skill("filtered")}},
+		"with a secret":               {"garden/water", Files{"garden/water/SKILL.md": Skill("water"), "garden/water/key.md": token}},
+		"overridden":                  {"garden/kite", Files{"garden/kite/SKILL.md": Skill("kite")}},
+		"a folder within a skill":     {"kite/notes", Files{"kite/notes/wind.md": "North."}},
+		"a link in a hidden skill":    {"water/peer", Files{"water/SKILL.md": manual, "water/peer": "-> ../kite"}},
+		"a link deep in such a skill": {"water/refs/peer", Files{"water/SKILL.md": manual, "water/refs/peer": "-> ../../kite"}},
+		"a link in a hidden folder":   {".old/peer", Files{".old/peer": "-> ../kite"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			c.files["kite/SKILL.md"] = Skill("kite")
+			with, kept := proposing(t, c.files, skillmcp.Options{ManualOnly: true})
+			without, _ := proposing(t, Files{"kite/SKILL.md": Skill("kite")}, skillmcp.Options{})
+			for _, a := range []args{
+				{"action": "patch", "name": c.spelling, "old_string": "Body", "new_string": "Soul"},
+				{"action": "write_file", "name": c.spelling, "path": "a.md", "content": "A."},
+				{"action": "archive", "name": c.spelling},
+				{"action": "create", "name": c.spelling, "description": "Waters.", "content": "Pour."},
+			} {
+				Equal(t, with.manage(a), without.manage(a))
+			}
+			Equal(t, len(Must(kept.Proposals(t.Context()))), 0)
+		})
+	}
+}
+
+func TestAPathCannotConfirmTheNameOfTheServersFolder(t *testing.T) {
+	s, kept := proposing(t, Files{"kite/SKILL.md": Skill("kite")}, skillmcp.Options{})
+	Contains(t, s.manage(args{"action": "archive", "name": "../" + filepath.Base(kept.Dir()) + "/kite"}), "there is no skill")
+}
+
 func TestASkillThatIsNotServedIsLikeNone(t *testing.T) {
 	unserved := map[string]Files{
 		"manual":   {"manual/SKILL.md": Skill("manual", "disable-model-invocation: true") + "Boil."},
