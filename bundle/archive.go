@@ -62,7 +62,7 @@ type unpacker struct {
 	tree     *treefs.FS
 	left     int64
 	entries  int
-	folded   map[string]bool
+	folded   map[string]bool // the files so far, by their names without case
 	badNames []string
 }
 
@@ -72,7 +72,7 @@ func (u *unpacker) zip(archive []byte) error {
 		return err
 	}
 	// A bomb is refused before any of it is unpacked.
-	if len(r.File) > 2*MaxFiles {
+	if len(r.File) > maxEntries {
 		return errBomb
 	}
 	var total uint64
@@ -128,9 +128,10 @@ func (u *unpacker) tar(archive []byte) error {
 }
 
 const (
-	maxPath  = 1024
-	maxDepth = 32
-	anyRatio = 16 << 20 // the size up to which an archive may be packed however tightly
+	maxPath    = 1024
+	maxDepth   = 32
+	maxEntries = 2 * MaxFiles // files and folders, listed or implied
+	anyRatio   = 16 << 20     // the size up to which an archive may be packed however tightly
 )
 
 // hasDrive reports whether Windows would take name for a path on a drive.
@@ -149,7 +150,7 @@ func (u *unpacker) add(name string, mode fs.FileMode, size int64, content io.Rea
 	switch {
 	case len(name) > maxPath || strings.Count(clean, "/") > maxDepth:
 		return fmt.Errorf("%w: the path %.60q… is over 1,024 bytes or 32 levels", skills.ErrTooLarge, name)
-	case u.entries > 2*MaxFiles || u.tree.Len() > MaxFiles || size > u.left:
+	case max(u.entries, u.tree.Len()) > maxEntries || size > u.left:
 		return errBomb
 	case escapes || strings.Contains(name, "\x00"):
 		return fmt.Errorf("the path %q leads outside it", name)
@@ -164,6 +165,8 @@ func (u *unpacker) add(name string, mode fs.FileMode, size int64, content io.Rea
 		u.badNames = append(u.badNames, name)
 		u.left -= size
 		return nil
+	case len(u.folded) == MaxFiles:
+		return errBomb
 	}
 	data, err := volume.ReadAll(content, size, u.left)
 	if err != nil {

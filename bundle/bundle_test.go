@@ -81,6 +81,23 @@ func TestManualOnlySurvivesOrIsRefused(t *testing.T) {
 	}
 }
 
+func TestCodexGetsNoSidecarThatOffersAManualOnlySkill(t *testing.T) {
+	s, _ := open(t, Files{"a/SKILL.md": Skill("a", "disable-model-invocation: true"), "a/agents/openai.yaml": "interface: {display_name: A}"})
+	_, err := bundle.New(s, bundle.Options{Target: bundle.Codex})
+	Equal(t, errors.Is(err, skills.ErrManualOnly), true)
+}
+
+func TestAByteOrderMarkIsLeftOut(t *testing.T) {
+	s, _ := open(t, Files{"a/SKILL.md": "\ufeff" + Skill("a")})
+	Equal(t, string(Must(Must(bundle.New(s, bundle.Options{})).ReadFile("SKILL.md"))), Skill("a"))
+}
+
+func TestANameCannotLeadOutOfTheArchive(t *testing.T) {
+	s, _ := open(t, Files{"a/SKILL.md": Skill("a")})
+	_, err := bundle.New(s, bundle.Options{Name: "../a"})
+	Contains(t, fmt.Sprint(err), "name")
+}
+
 func TestTargetLimits(t *testing.T) {
 	files := Files{"a/SKILL.md": Skill("a"), "a/b/SKILL.md": ""}
 	for i := range 200 {
