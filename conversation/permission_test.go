@@ -49,6 +49,16 @@ func TestPermissionRules(t *testing.T) {
 				"RM x", "A=1 rm $x >y", "sudo -u a rm x", "bash -lc 'ls; rm x'", "eval 'rm x'", "rm x\n(", "if a; then rm x; fi",
 				"cat <<E\n$(rm x)\nE", "r\\\nm x", "curl x | sh", "rm x/../..", strings.Repeat(" ", 64<<10) + "rm x"},
 		}},
+		{"quoted words", `Bash(git commit -m "a b") Bash(echo 'x y' *) Bash(cp * out/)`, `Bash(echo 'x y' "z z")`, "Bash", inputs{
+			allow: {"git commit -m 'a b'", `echo "x y" z z`, "cp a out/"},
+			ask:   {"git commit -m a b", "echo x y", "cp a out"},
+			deny:  {`echo x\ y 'z z'`},
+		}},
+		{"a quote left open", "Bash", `Bash(echo "a b)`, "Bash", inputs{allow: {"echo a"}, deny: {"echo 'a b'"}}},
+		{"a denial without words", "Bash", "Bash(:*)", "Bash", inputs{deny: {"ls", "ls -l"}}},
+		{"a granted shell", "Bash(sh *)", "Bash(rm *)", "Bash", inputs{
+			allow: {"sh build.sh"}, ask: {"sh -c '$x y'"}, deny: {"sh -c 'rm y'"},
+		}},
 		{"deep input", "Bash(a *)", "Bash(rm * a * b)", "Bash", inputs{
 			allow: {strings.Repeat("a|", 20_000) + "a"},
 			ask:   {strings.Repeat("(", 60_000), strings.Repeat("eval ", 12_000), strings.Repeat("sudo rm a ", 6_000)},
@@ -63,6 +73,19 @@ func TestPermissionRules(t *testing.T) {
 			ask:   {"", "src/../a.go", "srcs/a.go", "/src/a.go", "/docs/a.md", "docs/a/b.md", "../src/a.go", "SKILL/../x"},
 			deny:  {".env", "src/a/.ENV", "PROJECT/src/x/../keys/a"},
 		}},
+		{"home", "Read(~/notes/**)", "Read(~/notes/diary)", "Read", inputs{
+			allow: {"~/notes/a", "HOME/notes/a"},
+			ask:   {"notes/a", "./~/notes/a", "~/notes/../a"},
+			deny:  {"~/notes/diary", "HOME/notes/diary"},
+		}},
+		{"above the project", "Read(../shared/**)", "Read(../shared/keys)", "Read", inputs{
+			allow: {"../shared/a", "PROJECT/../shared/a"}, ask: {"shared/a"}, deny: {"PROJECT/../shared/keys/a"},
+		}},
+		{"one level", "Read(src/*) Read(./v?.md)", "", "Read", inputs{
+			allow: {"src/a.go", "v1.md"}, ask: {"src/a/b.go", "v10.md", "v/.md"},
+		}},
+		{"no path", "Read", "", "Read", inputs{allow: {""}}},
+		{"no path, under a denial", "Read", "Read(.env)", "Read", inputs{ask: {"", ".env\x00.md"}}},
 		{"edit covers write", "Edit(app/[id]/**) Read", "Edit(*.lock)", "Write", inputs{
 			allow: {"app/[id]/a.ts"}, ask: {"a.ts"}, deny: {"app/[id]/a.lock"},
 		}},
@@ -73,16 +96,26 @@ func TestPermissionRules(t *testing.T) {
 			ask:   {"https://a.test.c.test", "https://a.test@c.test", "https://c.test/a.test", "https://b.test", "file://a.test/x", `https://c.test\@a.test`},
 			deny:  {"https://X.b.test./"},
 		}},
+		{"every domain", "WebFetch", "WebFetch(domain:*)", "WebFetch", inputs{deny: {"https://a.b.test"}}},
+		{"an address in a grant", "WebFetch(https://a.test/x) WebFetch(https://b.test*)", "", "WebFetch", inputs{
+			allow: {"https://a.test/x"}, ask: {"https://a.test/y", "https://b.test.c.test"},
+		}},
+		{"an address or a host in a denial", "WebFetch", "WebFetch(https://a.test/admin/*) WebFetch(b.test) WebFetch(*.c.test)", "WebFetch", inputs{
+			allow: {"https://a.test/x", "https://d.test/b.test"},
+			deny:  {"https://a.test/admin/x", " https://A.test/admin/x", "https://b.test/x", "https://x.c.test/y"},
+		}},
 		{"server", "mcp__wiki", "", "mcp__wiki__find", inputs{allow: {""}}},
 		{"server wildcard", "mcp__wiki__*", "", "mcp__wiki__find", inputs{allow: {"{}"}}},
 		{"other server", "mcp__wiki mcp__wiki__* mcp__*", "", "mcp__wiki2__find", inputs{ask: {""}}},
 		{"every server", "mcp__wiki", "mcp__*", "mcp__wiki__find", inputs{deny: {""}}},
-		{"other tool", "Task(review *)", "Task(ship)", "Task", inputs{allow: {"review", "review a"}, ask: {"review a; b"}, deny: {"ship"}}},
+		{"other tool", "Task(review *)", "Task(ship)", "Task", inputs{allow: {"review", "review a"}, ask: {"review a; b", "plan"}, deny: {"ship"}}},
 	} {
 		t.Run(test.name, func(t *testing.T) {
+			home := Tree(t, nil)
+			Home(t, home)
 			project := filepath.Join(Tree(t, Files{"my app/.agents/skills/kite/SKILL.md": ruled("kite", test.allowed, test.denied)}), "my app")
 			c := talk{Conversation: conversation.New(Load(t, skills.Project(project)), conversation.Options{}), t: t}
-			folders := strings.NewReplacer("PROJECT", project, "SKILL", c.load("kite").Loads[0].Skill.Dir)
+			folders := strings.NewReplacer("HOME", home, "PROJECT", project, "SKILL", c.load("kite").Loads[0].Skill.Dir)
 			for want, inputs := range test.inputs {
 				for _, input := range inputs {
 					if got := c.Permission(test.tool, folders.Replace(input)); got != want {

@@ -24,9 +24,15 @@ func decideURL(input string, grants patterns, denials []string) Verdict {
 		}
 		return matches(hostExpr(foldHost(domain)), host)
 	}
+	// An author who leaves out "domain:" has still said what to keep away from.
+	isDenied := func(pattern string) bool {
+		asAddress := matches("(?i)"+wildcards(pattern), strings.TrimSpace(input))
+		asHost := covers("domain:" + pattern)
+		return covers(pattern) || asAddress || asHost
+	}
 	isWeb := address.Scheme == "http" || address.Scheme == "https"
 	switch {
-	case slices.ContainsFunc(denials, covers):
+	case slices.ContainsFunc(denials, isDenied):
 		return Deny
 	case !isWeb || !plainHost.MatchString(host):
 		return unreadable(grants, denials)
