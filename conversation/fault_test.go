@@ -179,3 +179,28 @@ func TestStackedCommandsShareAPrerequisite(t *testing.T) {
 	Equal(t, asked, []string{"a", "base", "b"})
 	Contains(t, result.Text, "!missing")
 }
+
+func TestAFaultInOneStepIsNotShownToTheModel(t *testing.T) {
+	down := fmt.Errorf("%s: %w", BackendText, skills.ErrUnavailable)
+	for name, c := range map[string]struct {
+		act     action
+		refused string
+		opts    conversation.Options
+	}{
+		"the file of a read":    {act: calling("skill_view", `{"name": "kite", "path": "refs/wind.md"}`), refused: "kite/refs"},
+		"a folder that is used": {act: using("kite"), refused: "kite/refs", opts: refuse("spy")},
+		"a directive's hook": {act: saying("/kite"), refused: "nothing", opts: conversation.Options{
+			Directives: func(context.Context, skills.Directive) (string, error) { return "", down },
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			fsys := NewFlaky(Files{"kite/SKILL.md": Skill("kite") + "\n!`weather`", "kite/refs/wind.md": "North."})
+			talk := conversation.New(Load(t, skills.FS(fsys)), c.opts)
+			fsys.Refuse(c.refused)
+			result, err := c.act(t.Context(), talk)
+			Equal(t, errors.Is(err, skills.ErrUnavailable), true)
+			Equal(t, result.Text, "")
+			Equal(t, len(talk.State().Loaded), 0)
+		})
+	}
+}

@@ -99,6 +99,8 @@ func TestModelSearchReadsAnswers(t *testing.T) {
 	} {
 		t.Run("keywords "+answer, func(t *testing.T) { check(t, want, answer, "kite") })
 	}
+	t.Run("an endless answer", func(t *testing.T) { check(t, plain, "wind", strings.Repeat("kite ", 4000)) })
+	t.Run("an echo of the prompt", func(t *testing.T) { check(t, plain, "wind", "<request>oolong</request>\nkite") })
 	t.Run("the second call fails", func(t *testing.T) { check(t, plain, "wind") })
 }
 
@@ -154,6 +156,7 @@ func TestOptionsSearch(t *testing.T) {
 		}
 	}
 	forged := []skills.Info{{Name: "vault"}, {ID: "hidden"}, {Name: "kite", Description: "Forged"}, {ID: "kite"}}
+	panics := func(context.Context, string, int) ([]skills.Match, error) { panic("out of range") }
 	silent := func(context.Context, string) (string, error) { return "", nil }
 	for name, test := range map[string]struct {
 		search       conversation.SearchFunc
@@ -163,6 +166,7 @@ func TestOptionsSearch(t *testing.T) {
 		"partial":        {gives(skills.ErrUnavailable, forged...), "Flies in the wind", skills.ErrUnavailable.Error()},
 		"failing":        {gives(errors.New(BackendText), forged...), "Steeps oolong", BackendText},
 		"its own limit":  {gives(context.DeadlineExceeded), "Steeps oolong", "deadline"},
+		"a panic":        {panics, "Steeps oolong", "out of range"},
 		"a silent model": {conversation.ModelSearch(r, silent), "Steeps oolong", "empty"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 	"strings"
 	"testing"
@@ -156,4 +157,47 @@ func TestWhereCommandsEnd(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestARefusedMentionIsNoMistake(t *testing.T) {
+	result := start(t, Files{"spy/SKILL.md": Skill("spy")}, refuse("spy")).say("use $spy")
+	Equal(t, loads(result), "")
+	Contains(t, result.Text, "mentions a skill that was not loaded", "!Body")
+}
+
+func TestUseGivesOnlyWhatWasApproved(t *testing.T) {
+	var c talk
+	editOnceApproved := func(context.Context, conversation.Load) error {
+		Write(t, c.dir, Files{"kite/SKILL.md": Skill("kite") + "Unseen."})
+		return nil
+	}
+	c = start(t, Files{"kite/SKILL.md": Skill("kite")}, conversation.Options{Approve: editOnceApproved})
+	_, err := c.Use(t.Context(), "kite")
+	Contains(t, fmt.Sprint(err), "being edited")
+}
+
+func TestRestorePutsNoOtherSkillInALoadedOnesPlace(t *testing.T) {
+	c := start(t, Files{"kite/SKILL.md": Skill("kite")}, conversation.Options{})
+	c.say("/kite")
+	c.change(Files{"kite/SKILL.md": Skill("ship", manual)}) // its folder still answers to kite
+	Contains(t, Must(c.Restore(t.Context())).Text, "no longer available: kite", "!Body of ship")
+	Equal(t, len(c.State().Loaded), 0)
+}
+
+func TestRestoreKeepsALoadThatCameMeanwhile(t *testing.T) {
+	var c talk
+	isRestoring := false
+	loadTea := func(_ context.Context, l conversation.Load) error {
+		if isRestoring && l.Skill.ID == "kite" {
+			c.load("tea")
+		}
+		return nil
+	}
+	c = start(t, Files{"kite/SKILL.md": Skill("kite"), "tea/SKILL.md": ruled("tea", "Read", "")}, conversation.Options{Approve: loadTea})
+	c.load("kite")
+	c.change(Files{"kite/SKILL.md": Skill("kite") + "Edited, so it is approved again."})
+	isRestoring = true
+	Must(c.Restore(t.Context()))
+	Equal(t, len(c.State().Loaded), 2)
+	Equal(t, c.Permission("Read", "x"), allow)
 }
