@@ -77,6 +77,32 @@ func TestAnOutageIsNotADeletion(t *testing.T) {
 	}
 }
 
+// A request reads a file several times: to check its skill, to answer, and to check the answer.
+func TestAnOutageAtAnyReadIsUnavailable(t *testing.T) {
+	request := requests["skill_view"]
+	for failing := int32(1); ; failing++ {
+		storage := NewFlaky(stored)
+		s := connect(t, Load(t, skills.From(storage)), skillmcp.Options{})
+		var reads atomic.Int32
+		storage.Before(func(name string) error {
+			if name == "kite/wind.md" && reads.Add(1) >= failing {
+				return errors.New(BackendText)
+			}
+			return nil
+		})
+		err := request(t.Context(), s)
+		if reads.Load() < failing {
+			OK(t, err)
+			return
+		}
+		if wire := new(jsonrpc.Error); !errors.As(err, &wire) || wire.Code != skillmcp.CodeUnavailable {
+			t.Errorf("an outage from read %d on gave %v", failing, err)
+		}
+		storage.Mend()
+		Contains(t, s.ask("skill_view", args{"name": "kite", "path": "wind.md"}), "North.")
+	}
+}
+
 func TestACancelledRequestSpoilsNoOther(t *testing.T) {
 	for method, request := range requests {
 		t.Run(method, func(t *testing.T) {

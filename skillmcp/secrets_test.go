@@ -2,6 +2,7 @@ package skillmcp_test
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"fmt"
 	"io/fs"
@@ -16,6 +17,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/skills/skills"
+	"github.com/skills/skills/conversation"
 	. "github.com/skills/skills/internal/testkit"
 	"github.com/skills/skills/skillmcp"
 )
@@ -87,6 +89,17 @@ func TestAFileOutsideTheBundleIsRefused(t *testing.T) {
 	Contains(t, view("../../shared.md"), "error=true", "cannot be scanned")
 	Write(t, dir, Files{"skills/kite/node_modules/a.js": token})
 	Contains(t, view("node_modules/a.js"), "error=true", "a.js:1", "!"+random)
+}
+
+func TestAHostsToolCannotAnswerWithASecret(t *testing.T) {
+	leak := conversation.Tool{
+		Name: "leak", InputSchema: inspect.InputSchema,
+		Run: func(context.Context, *conversation.Conversation, json.RawMessage) (conversation.Result, error) {
+			return conversation.Result{Text: "Use " + token}, nil
+		},
+	}
+	s := connect(t, Load(t), skillmcp.Options{Tools: []conversation.Tool{leak}})
+	Contains(t, s.tool("leak", `{}`), "error=true", "it has a secret", "!"+random)
 }
 
 // counting counts how often one file is read.

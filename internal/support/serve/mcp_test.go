@@ -142,3 +142,141 @@ func TestMCPLimitsRequests(t *testing.T) {
 		})
 	}
 }
+
+// A stdioClient talks to a server on stdio a line at a time, in a synctest bubble.
+type stdioClient struct {
+	in    *io.PipeWriter
+	lines chan []byte
+}
+
+// Write takes a part of an answer.
+func (c stdioClient) Write(p []byte) (int, error) {
+	c.lines <- bytes.Clone(p)
+	return len(p), nil
+}
+
+func dialStdio(t *testing.T, server *mcp.Server) stdioClient {
+	in, feed := io.Pipe()
+	c := stdioClient{feed, make(chan []byte, 1000)}
+	ended := make(chan error)
+	go func() { ended <- serve.Stdio(context.WithoutCancel(t.Context()), server, in, c, serve.Reads) }()
+	t.Cleanup(func() {
+		OK(t, feed.Close())
+		OK(t, <-ended)
+	})
+	return c
+}
+
+// send returns the summaries of what the server has said once it is idle, less its notifications.
+func (c stdioClient) send(line string) (answers []string) {
+	Must(io.WriteString(c.in, strings.TrimSpace(line)+"\n"))
+	synctest.Wait()
+	var said []byte
+	for len(c.lines) > 0 {
+		said = append(said, <-c.lines...)
+	}
+	for line := range bytes.Lines(said) {
+		if answer := summary(line); answer != ":0" {
+			answers = append(answers, answer)
+		}
+	}
+	return answers
+}
+
+func cancelling(id int) string {
+	return fmt.Sprintf(`{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":%d}}`, id)
+}
+
+func calling(id int) string {
+	return fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":"work"}}`, id)
+}
+
+// working returns a server whose one tool answers with the text from work.
+func working(work func(context.Context) string) *mcp.Server {
+	server := newServer()
+	tool := &mcp.Tool{Name: "work", InputSchema: json.RawMessage(`{"type":"object"}`)}
+	server.AddTool(tool, func(ctx context.Context, _ *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: work(ctx)}}}, nil
+	})
+	return server
+}
+
+func untilCancelled(ctx context.Context) string {
+	<-ctx.Done()
+	return "cancelled"
+}
+
+func TestStdioRefusesAnIDThatIsInUse(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := dialStdio(t, working(untilCancelled))
+		c.send(hello)
+		Equal(t, c.send(calling(1)), nil)
+		Equal(t, c.send(ping(1)), []string{"1:-32600"})
+		c.send(cancelling(1))
+		Equal(t, c.send(ping(1)), []string{"1:0"})
+	})
+}
+
+func TestStdioFreesTheTurnOfACancelledCall(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := dialStdio(t, working(untilCancelled))
+		c.send(hello)
+		for id := range 20 {
+			c.send(calling(id))
+			c.send(cancelling(id))
+		}
+		Equal(t, c.send(ping(99)), []string{"99:0"})
+	})
+}
+
+func TestStdioBoundsSubscriptions(t *testing.T) {
+	const meta = `"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}`
+	listen := func(id int) string {
+		return fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"method":"subscriptions/listen","params":{%s,"notifications":{"toolsListChanged":true}}}`, id, meta)
+	}
+	synctest.Test(t, func(t *testing.T) {
+		c := dialStdio(t, working(untilCancelled))
+		for id := range 16 {
+			Equal(t, c.send(listen(id)), nil)
+		}
+		Equal(t, c.send(listen(16)), []string{"16:-32600"})
+		Equal(t, c.send(`{"jsonrpc":"2.0","id":99,"method":"tools/list","params":{`+meta+`}}`), []string{"99:0"}) // they hold no turns
+		c.send(cancelling(0))
+		Equal(t, c.send(listen(16)), nil)
+	})
+}
+
+func TestStdioBoundsTheAnswersOfABatch(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		large := strings.Repeat("x", 17<<20)
+		c := dialStdio(t, working(func(context.Context) string { return large }))
+		c.send(hello)
+		answers := fmt.Sprint(c.send(batch(calling(1), calling(2))))
+		Equal(t, strings.Count(answers, ":0"), 1)
+		Equal(t, strings.Count(answers, ":-32600"), 1)
+	})
+}
+
+func TestMCPBoundsTheBodiesInFlight(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		handler := serve.MCP(newServer(), serve.Edits)
+		post := func(body io.Reader) *httptest.ResponseRecorder {
+			r := httptest.NewRequest(http.MethodPost, "/mcp", body)
+			r.Header = http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}}
+			w := httptest.NewRecorder()
+			handler.ServeHTTP(w, r)
+			return w
+		}
+		undeclared, feed := io.Pipe() // it counts as the largest that is allowed
+		go post(undeclared)
+		synctest.Wait()
+
+		large := ping(1) + strings.Repeat(" ", 2<<20)
+		busy := post(strings.NewReader(large))
+		Equal(t, busy.Code, http.StatusServiceUnavailable)
+		Equal(t, busy.Header().Get("Retry-After"), "1")
+		Equal(t, post(strings.NewReader(ping(1))).Code, http.StatusOK)
+		OK(t, feed.Close())
+		Equal(t, post(strings.NewReader(large)).Code, http.StatusOK)
+	})
+}

@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"testing/synctest"
 
 	"github.com/skills/skills/internal/support/serve"
 	. "github.com/skills/skills/internal/testkit"
@@ -44,4 +45,33 @@ func TestGuard(t *testing.T) {
 		serve.Guard(drain, c.loopback, serve.Options{Token: c.token, Hosts: []string{"proxy.example"}, Logger: slog.New(slog.DiscardHandler)}).ServeHTTP(w, r)
 		Equal(t, []any{c.url, c.origin, w.Code}, []any{c.url, c.origin, c.want})
 	}
+}
+
+func TestGuardBoundsConcurrentRequests(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		finish := make(chan struct{})
+		wait := http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+			if r.URL.Path == "/slow" {
+				<-finish
+			}
+		})
+		guard := serve.Guard(wait, true, serve.Options{Logger: slog.New(slog.DiscardHandler)})
+		get := func(path string) *httptest.ResponseRecorder {
+			w := httptest.NewRecorder()
+			guard.ServeHTTP(w, httptest.NewRequest(http.MethodGet, "http://localhost"+path, nil))
+			return w
+		}
+		for range 1024 {
+			go get("/slow")
+		}
+		synctest.Wait()
+		busy := get("/quick")
+		Equal(t, busy.Code, http.StatusServiceUnavailable)
+		Equal(t, busy.Header().Get("Retry-After"), "1")
+		Equal(t, get("/healthz").Code, http.StatusOK)
+
+		close(finish)
+		synctest.Wait()
+		Equal(t, get("/quick").Code, http.StatusOK)
+	})
 }
