@@ -128,6 +128,12 @@ func TestSandboxKeepsReadOnly(t *testing.T) {
 		_, run := project(t, "skills", Files{"more/office/b/SKILL.md": ""})
 		Contains(t, run("mkdir more/c", script.Options{Roots: []string{"more"}}).Stderr, "Read-only")
 	})
+	t.Run("a named root that holds the work folder", func(t *testing.T) {
+		dir, run := project(t, "skills", Files{"office/b/SKILL.md": "", "office/plain": ""})
+		result := run("echo x > office/plain && echo wrote; echo x > office/b/SKILL.md", script.Options{Roots: []string{dir}})
+		Equal(t, result.Stdout, "wrote\n")
+		Contains(t, result.Stderr, "Read-only")
+	})
 	t.Run("the skill as the work folder", func(t *testing.T) {
 		_, run := project(t, "skills", nil)
 		Contains(t, run("echo x > SKILL.md", script.Options{Work: "skills/kite"}).Stderr, "Read-only")
@@ -143,6 +149,8 @@ func TestSandboxSetsNewSkillsAside(t *testing.T) {
 	}{
 		"a new folder":      {"skills", nil, "plant .claude/skills/e", ".claude/skills"},
 		"at depth":          {"skills", Files{"web/.codex/x": ""}, "plant web/.codex/skills/e; chmod 100 web/.codex", "web/.codex/skills"},
+		"in a shut folder":  {"skills", nil, "plant .claude/skills/e; chmod 500 .claude", ".claude/skills"},
+		"below a shut one":  {"skills", nil, "plant web/.claude/skills/e; chmod 000 web", "web/.claude/skills"},
 		"behind a link":     {"skills", nil, "plant d/skills/e; ln -s d .gemini", ".gemini/skills"},
 		"in a link's place": {".agents/skills", Files{".claude/skills": "-> ../.agents/skills"}, "rm .claude/skills; plant .claude/skills/e", ".claude/skills/e"},
 		"in an open root":   {".", nil, "plant e", "e/SKILL.md"},
@@ -171,6 +179,50 @@ func TestSandboxGrants(t *testing.T) {
 	Equal(t, result.Stdout, "one two three one ")
 	maps.Copy(want, Files{dir + "/.git/hooks/x": "x\n", dir + "/.agents/skills/kite/SKILL.md": "x\n"})
 	Equal(t, snapshot(t, dir), want)
+}
+
+// Container images often keep a project in /usr/src, and some systems keep homes in /usr/home.
+func TestSandboxGuardsFoldersAmongTheSystems(t *testing.T) {
+	need(t, nil)
+	top, err := os.MkdirTemp("/usr/local/src", "skills-test")
+	if err != nil {
+		t.Skip("it needs a folder within /usr:", err)
+	}
+	t.Cleanup(func() { OK(t, os.RemoveAll(top)) })
+	Write(t, top, Files{
+		"home/diary": "SECRET", "app/plain": "ordinary", "app/.env": "SECRET",
+		"skills/kite/SKILL.md": Skill("kite"), "skills/kite/s.sh": `eval "$1"`, "skills/kite/.env": "SECRET",
+	})
+	Home(t, top+"/home")
+	skill := Must(Load(t, skills.Dir(top+"/skills")).Open("kite"))
+	for name, c := range map[string]struct{ files, want string }{
+		"the work folder": {"app/plain app/.env", "ordinary"},
+		"the skill":       {"skills/kite/s.sh skills/kite/.env", `eval "$1"`},
+		"the home folder": {"app/plain home/diary", "ordinary"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			result := Must(script.Run(t.Context(), skill, "s.sh", []string{"cd " + top + "; cat " + c.files}, script.Options{Work: top + "/app"}))
+			Equal(t, result.Stdout, c.want)
+		})
+	}
+}
+
+func TestSandboxRefusesAWorkFolderThatItCannotSearch(t *testing.T) {
+	if os.Getuid() == 0 {
+		t.Skip("root can list every folder")
+	}
+	need(t, nil)
+	work := Tree(t, Files{".env": "SECRET"})
+	OK(t, os.Chmod(work, 0o300))
+	defer func() { OK(t, os.Chmod(work, 0o700)) }()
+	_, err := script.Run(t.Context(), with("cat .env"), "scripts/s.sh", nil, script.Options{Work: work})
+	Contains(t, fmt.Sprint(err), "cannot be checked for credentials")
+}
+
+func TestSandboxGrantsAVariableWithItsOwnValue(t *testing.T) {
+	_, run := project(t, "skills", nil)
+	t.Setenv("TEA", "the host's")
+	Equal(t, run(`echo "$TEA"`, script.Options{Runner: script.Sandbox{Env: []string{"TEA=oolong"}}}).Stdout, "oolong\n")
 }
 
 // An open folder of the host's would lead past every mount.

@@ -6,7 +6,10 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
+	"testing/synctest"
 
 	"github.com/skills/skills"
 	"github.com/skills/skills/conversation"
@@ -74,6 +77,51 @@ func TestToolGuardsTheRegistrysFolders(t *testing.T) {
 type runnerFunc func(job script.Job) error
 
 func (f runnerFunc) Run(_ context.Context, job script.Job) (int, error) { return 0, f(job) }
+
+func TestToolRefusesArgumentsThatNoProcessCouldTake(t *testing.T) {
+	for name, c := range map[string]struct {
+		args []string
+		want string
+	}{
+		"one long one":  {[]string{strings.Repeat("a", 100_001)}, "100000 characters"},
+		"long together": {slices.Repeat([]string{strings.Repeat("a", 60_000)}, 2), "over 100 kB"},
+		"too many":      {make([]string, 10_001), "10000 items"},
+		"a NUL":         {[]string{"a\x00b"}, "a NUL"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var runner jobLog
+			tools := []conversation.Tool{script.Tool(script.Options{Runner: &runner})}
+			talk := conversation.New(Load(t, skills.FS(NewFlaky(kiteFiles))), conversation.Options{Tools: tools})
+			args := Must(json.Marshal(map[string]any{"name": "kite", "script": "s.sh", "args": c.args}))
+			Contains(t, Must(talk.Call(t.Context(), "skill_run", args)).Text, c.want)
+			Equal(t, len(runner.jobs), 0)
+		})
+	}
+}
+
+func TestToolRefusesASkillThatIsTooLargeToCopy(t *testing.T) {
+	r, dir := Registry(t, kiteFiles)
+	OK(t, os.Truncate(dir+"/kite/wind.txt", 1<<30+1))
+	var runner jobLog
+	Contains(t, Must(runKite(t.Context(), r, script.Options{Runner: &runner})).Text, "1 GiB")
+	Equal(t, len(runner.jobs), 0)
+}
+
+// hanging is a runner whose script never ends by itself.
+type hanging struct{}
+
+func (hanging) Run(ctx context.Context, _ script.Job) (int, error) {
+	<-ctx.Done()
+	return -1, nil
+}
+
+func TestToolSaysThatAScriptRanOutOfTime(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		result := Must(runKite(t.Context(), Load(t, skills.FS(NewFlaky(kiteFiles))), script.Options{Runner: hanging{}}))
+		Equal(t, result.Text, "The script was ended at its time limit.")
+		Equal(t, result.IsError, true)
+	})
+}
 
 func TestToolSaysWhereFilesAreKept(t *testing.T) {
 	var work string
