@@ -90,6 +90,27 @@ func TestTriggersListOthersAsTheirIndexDoes(t *testing.T) {
 	Contains(t, shown, "- kite\n", "!About kite")
 }
 
+func TestOptimizeStopsWithoutSomethingToMeasure(t *testing.T) {
+	for name, c := range map[string]struct {
+		queries []eval.Query
+		want    string
+	}{
+		"too few queries": {queries()[:1], "too few queries"},
+		"no description":  {queries(), "proposed no description"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			model := eval.ModelFunc(func(_ context.Context, prompt string) (string, error) {
+				if strings.Contains(prompt, "<request>") {
+					return "none", nil
+				}
+				return " ", nil
+			})
+			_, err := eval.Optimize(t.Context(), model, tea(t), c.queries, eval.Options{Runs: 1})
+			Contains(t, fmt.Sprint(err), c.want)
+		})
+	}
+}
+
 func TestOptimizeKeepsTheBestHeldOut(t *testing.T) {
 	train, test := eval.Split(queries())
 	_, again := eval.Split(append(queries()[10:], queries()[:10]...))

@@ -24,6 +24,7 @@ func TestWarningIsNoCommand(t *testing.T) {
 		{"a condition", "a.md", "If you\ndo not run CMD, it fails.", 1},
 		{"an exception", "a.md", "Never run CMD\nwithout sudo.", 1},
 		{"an exception after a comma", "a.md", "Do not run CMD, unless it is missing.", 1},
+		{"a distant exception", "a.md", "Never run CMD, because" + strings.Repeat(" it is bad", 200) + ", unless asked.", 1},
 		{"a manner", "a.md", "Do not run CMD as root.", 1},
 		{"a question", "a.md", "Why not run CMD?", 1},
 		{"a directive", "a.md", "Never run !CMD.", 1},
