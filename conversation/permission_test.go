@@ -91,6 +91,8 @@ func TestPermissionRules(t *testing.T) {
 		}},
 		{"a bare Edit leaves Write", "Write", "Edit NotebookEdit", "Write", inputs{allow: {"report.md"}}},
 		{"every path covers Write", "Write", "Edit(//**)", "Write", inputs{deny: {"report.md", "/tmp/x"}}},
+		{"an unclosed Edit covers Write", "Write", "Edit(src/**", "Write", inputs{deny: {"src/a.go"}}},
+		{"an unclosed Read covers Grep", "Grep", "Read(.env", "Grep", inputs{deny: {".env"}}},
 		{"domains", "WebFetch(domain:a.test) WebFetch(domain:*.b.test)", "WebFetch(domain:x.b.test)", "WebFetch", inputs{
 			allow: {"https://A.test:8/x", "http://y.b.test"},
 			ask:   {"https://a.test.c.test", "https://a.test@c.test", "https://c.test/a.test", "https://b.test", "file://a.test/x", `https://c.test\@a.test`},
