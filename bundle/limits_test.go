@@ -102,10 +102,23 @@ func TestAnArchiveKeepsToItsTargetsLimit(t *testing.T) {
 	Contains(t, fmt.Sprint(err), "over the target's limit")
 }
 
+// overlapping returns a zip whose members can each be read, but claim more bytes together than it has.
+func overlapping() string {
+	const deflatedNothing = "\x03\x00"
+	var archive strings.Builder
+	w := zip.NewWriter(&archive)
+	for _, name := range []string{"a", "b"} {
+		member := Must(w.CreateRaw(&zip.FileHeader{Name: name, Method: zip.Deflate, CompressedSize64: 150}))
+		Must(io.WriteString(member, deflatedNothing))
+	}
+	Must(0, w.Close())
+	return archive.String()
+}
+
 func TestAnArchiveThatCannotBeScannedWholeIsRefused(t *testing.T) {
 	for name, c := range map[string]struct{ archive, want string }{
 		"an unknown method":  {zipOf(&zip.FileHeader{Name: "a", Method: 93}), "a method that cannot be read"},
-		"members that share": {zipOf(&zip.FileHeader{Name: "a", CompressedSize64: 150}, &zip.FileHeader{Name: "b", CompressedSize64: 150}), "damaged archive"},
+		"members that share": {overlapping(), "damaged archive"},
 		"too many members":   {zipOf(named(numbered("%d", 100_001)...)...), "over 100000 members"},
 	} {
 		t.Run(name, func(t *testing.T) {

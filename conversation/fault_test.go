@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"testing"
 	"testing/fstest"
 	"testing/synctest"
@@ -180,27 +181,36 @@ func TestStackedCommandsShareAPrerequisite(t *testing.T) {
 	Contains(t, result.Text, "!missing")
 }
 
-func TestAFaultInOneStepIsNotShownToTheModel(t *testing.T) {
-	down := fmt.Errorf("%s: %w", BackendText, skills.ErrUnavailable)
-	for name, c := range map[string]struct {
-		act     action
-		refused string
-		opts    conversation.Options
-	}{
-		"the file of a read":    {act: calling("skill_view", `{"name": "kite", "path": "refs/wind.md"}`), refused: "kite/refs"},
-		"a folder that is used": {act: using("kite"), refused: "kite/refs", opts: refuse("spy")},
-		"a directive's hook": {act: saying("/kite"), refused: "nothing", opts: conversation.Options{
-			Directives: func(context.Context, skills.Directive) (string, error) { return "", down },
-		}},
-	} {
-		t.Run(name, func(t *testing.T) {
-			fsys := NewFlaky(Files{"kite/SKILL.md": Skill("kite") + "\n!`weather`", "kite/refs/wind.md": "North."})
-			talk := conversation.New(Load(t, skills.FS(fsys)), c.opts)
-			fsys.Refuse(c.refused)
-			result, err := c.act(t.Context(), talk)
-			Equal(t, errors.Is(err, skills.ErrUnavailable), true)
-			Equal(t, result.Text, "")
-			Equal(t, len(talk.State().Loaded), 0)
+func TestAFaultInADirectiveIsNotShownToTheModel(t *testing.T) {
+	down := func(context.Context, skills.Directive) (string, error) {
+		return "", fmt.Errorf("%s: %w", BackendText, skills.ErrUnavailable)
+	}
+	c := withHook(t, "!`weather`", conversation.Options{Directives: down})
+	result, err := c.UserTurn(t.Context(), "/go")
+	Equal(t, errors.Is(err, skills.ErrUnavailable), true)
+	Equal(t, result.Text, "")
+	Equal(t, len(c.State().Loaded), 0)
+}
+
+// Use lists a skill's folders to find the skills that it links to, which must pass Approve too.
+func TestAFaultInAnyListingFailsUse(t *testing.T) {
+	for failing := int32(1); ; failing++ {
+		fsys := NewFlaky(Files{"kite/SKILL.md": Skill("kite"), "kite/refs/wind.md": "North."})
+		c := conversation.New(Load(t, skills.FS(fsys)), refuse("spy"))
+		var opens atomic.Int32
+		fsys.Before(func(name string) error {
+			if name == "kite/refs" && opens.Add(1) == failing {
+				return errors.New(BackendText)
+			}
+			return nil
 		})
+		_, err := c.Use(t.Context(), "kite")
+		if opens.Load() < failing {
+			OK(t, err)
+			return
+		}
+		if !errors.Is(err, skills.ErrUnavailable) {
+			t.Errorf("a fault at open %d gave %v", failing, err)
+		}
 	}
 }
