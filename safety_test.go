@@ -166,6 +166,12 @@ func TestSidecarThatCannotBeReadMakesASkillManual(t *testing.T) {
 	}
 }
 
+func TestMisplacedPolicyIsReported(t *testing.T) {
+	r, _ := Registry(t, at(Files{"kite/agents/openai.yaml": "policy:\n  allow_implicit_invocation:false\n"}, "kite"))
+	Equal(t, offered(r), "kite(manual)")
+	Contains(t, fmt.Sprint(r.Diagnostics()), "openai.yaml", "is not a key under policy; the restrictive value applies")
+}
+
 func TestRemoteViewTellsNothingOfThisMachine(t *testing.T) {
 	r, _ := Registry(t, Files{"kite/SKILL.md": Skill("kite", "requires: {bins: [no-such-reel]}"), "kite/notes.md": "Notes."})
 	local := Must(r.Open("kite"))

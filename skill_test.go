@@ -217,11 +217,17 @@ func TestInvocationFlags(t *testing.T) {
 		})
 	}
 	for sidecar, want := range map[string]bool{
-		"policy:\n  allow_implicit_invocation: false\n": true,
-		"policy:\n  allow_implicit_invocation: true\n":  false,
-		"policy: {allow_implicit_invocation: true\n":    true,
-		"policy:\nallow-implicit-invocation: no\n":      true,
-		"interface: {display_name: [\n":                 false,
+		"policy:\n  allow_implicit_invocation: false\n":   true,
+		"policy:\n  allow_implicit_invocation: true\n":    false,
+		"policy: {allow_implicit_invocation: true\n":      true,
+		"policy:\nallow-implicit-invocation: no\n":        true,
+		"policy:\n  allow_implicit_invocation:false\n":    true,
+		"policy:\n  - allow_implicit_invocation: false\n": true,
+		"policy:\n  allow_implicit_invocation = false\n":  true,
+		"polcy:\n  allow_implicit_invocation: false\n":    true,
+		"policy:\n  allow_implicit_invocation:true\n":     false,
+		"policy:\n  # allow_implicit_invocation: false\n": false,
+		"interface: {display_name: [\n":                   false,
 	} {
 		r, _ := Registry(t, Files{"kite/SKILL.md": Skill("kite"), "kite/agents/openai.yaml": sidecar})
 		_, err := r.Open("kite")

@@ -32,7 +32,7 @@ func (s *skill) header(opened *skills.Skill) {
 		case skills.CodeCutAtComment, skills.CodeBadList: // valid YAML, so --fix leaves it
 			invalid(d.Line, d.Message, d.Fix)
 		default:
-			if refusal != nil {
+			if inHeader := d.Path == opened.Location; inHeader && refusal != nil {
 				invalid(d.Line, d.Message, "")
 			}
 		}

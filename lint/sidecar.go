@@ -37,7 +37,8 @@ func (f *file) sidecar() {
 	f.sidecarMap(doc.Content[0], "")
 
 	isExplained := slices.ContainsFunc(f.findings, func(d skills.Diagnostic) bool { return d.Severity == failure })
-	if !read.ManualOnly && !isExplained && nodeForbids("", doc.Content[0]) {
+	isOpenInCodex := !read.ManualOnly || read.FlagAstray
+	if isOpenInCodex && !isExplained && nodeForbids("", doc.Content[0]) {
 		f.leftOpen(0, "Codex finds no policy."+implicitKey+" here",
 			"Write a line with policy: and, indented below it, "+implicitKey+": false, with a space after the colon.")
 	}

@@ -88,6 +88,9 @@ func (d *Document) applySidecar(data []byte, err error) {
 	if err == nil {
 		d.Sidecar, err = header.ParseSidecar(text.Decode(data))
 	}
+	if d.Sidecar.FlagAstray {
+		d.note(diag.StrayPolicy.In(volume.Join(d.Dir(), source.SidecarFile), ""))
+	}
 	if err != nil {
 		d.note(diag.BadSidecar.In(volume.Join(d.Dir(), source.SidecarFile), err.Error()))
 	}

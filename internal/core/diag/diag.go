@@ -70,6 +70,7 @@ var (
 	LargeFile   = &Kind{Error, "file-too-large", "the file is over the limit of %s bytes", "Move text into reference files. In Go, Limits.FileBytes raises the limit."}
 	FileEnding  = &Kind{Warning, "file-name-ending", "it is no skill: an editor has added %s to its name", "Rename it to SKILL.md."}
 	FileCase    = &Kind{Warning, "file-name-case", "the file is named %s; other loaders need SKILL.md", "Rename it to SKILL.md."}
+	StrayPolicy = &Kind{Warning, "bad-flag", "allow_implicit_invocation is not a key under policy; the restrictive value applies", "Indent it below policy:, with a space after its colon."}
 	BadSidecar  = &Kind{Warning, "bad-sidecar", "agents/openai.yaml cannot be read: %s", "Correct the file. While it may restrict invocation, only the user can invoke the skill."}
 	BrokenLink  = &Kind{Error, "broken-link", "the link cannot be followed: %s", "Point it at something that exists, or remove it."}
 	LinkLoop    = &Kind{Warning, "link-loop", "the link leads back to a folder that holds it, and was not followed", "Remove the link."}
