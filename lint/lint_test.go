@@ -179,7 +179,7 @@ func TestFix(t *testing.T) {
 		good("kite", "Go.", "odd:   [a,b] # stays"): good("kite", "Go.", "odd:   [a,b] # stays"),
 		"\ufeff" + good("kite", "Go."):              good("kite", "Go."),
 		"---\r\n# mine\r\nname: 007\r\ndescription: Use when: x\r\nodd:   [a,b] # stays\r\n---Go.\n": "---\r\n# mine\r\nname: \"007\"\r\ndescription: \"Use when: x\"\r\nodd:   [a,b] # stays\r\n---\r\nGo.\n",
-		"Title\n\n---\nDescription: Tag #1\nv: 1\nv: {2\ndisable-model-invocation: maybe\n---\nGo.":  "---\n# Title\nname: kite\ndescription: \"Tag #1\"\nv: \"{2\"\ndisable-model-invocation: true\n---\nGo.",
+		"Title\n\n---\nDescription: Tag #1\nv: 1\nv: {2\ndisable-model-invocation: maybe\n---\nGo.":  "---\n# Title\nname: kite\ndescription: \"Tag #1\"\nv: \"{2\"\n# v: 1\ndisable-model-invocation: true\n---\nGo.",
 		"---\nname: a\ndescription: B: c # why\n# keep\npaths:\n  - **/*.go\n  - *.md\nmetadata:\n  k: a: b\n  v: 1.10\n---\n": "---\nname: a\ndescription: \"B: c\"\n# why\n# keep\n" +
 			"paths:\n  - '**/*.go'\n  - '*.md'\nmetadata:\n  k: 'a: b'\n  v: \"1.10\"\n---\n",
 		"---\nname: a\ndescription: \"B\nc\"\n---\n": "---\nname: a\ndescription: B c\n---\n",

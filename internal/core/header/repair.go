@@ -42,19 +42,27 @@ func (h *Header) RepairedAs(name, description string, manualOnly bool) []Field {
 	}
 
 	var fields []Field
+	overridden := map[string][]string{} // the earlier entries of a key that is given twice, as comments
 	for i := range h.entries {
 		e := &h.entries[i]
 		v, isKey := values[e.key]
-		if !isKey || last[e.key] != i {
+		if !isKey {
 			continue
 		}
+		if last[e.key] != i {
+			overridden[e.key] = append(overridden[e.key], asComments(e.source))
+			continue
+		}
+		var f Field
 		key := cmp.Or(spelling[e], e.key)
 		if exact, ok := unwritten[key]; ok {
 			delete(unwritten, key)
-			fields = append(fields, e.holding(key, exact))
-			continue
+			f = e.holding(key, exact)
+		} else {
+			f = h.repair(e, key, v, lists[e])
 		}
-		fields = append(fields, h.repair(e, key, v, lists[e]))
+		f.Source += strings.Join(overridden[e.key], "")
+		fields = append(fields, f)
 	}
 	return withMissing(fields, unwritten)
 }
