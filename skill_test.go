@@ -181,6 +181,7 @@ func TestDamagedToolRulesErrOnTheSafeSide(t *testing.T) {
 		"\n- Write\n- Bash(git commit -m: x)": "[Write Bash(git commit -m: x)] [Write Bash(git commit -m: x)] ",
 		" Bash(rm *, Write, mcp__db__drop":    "[] [Bash Write mcp__db__drop] bad-list bad-list",
 		"\n- Bash(rm *\n- WebFetch(domain:a)": "[] [Bash WebFetch] bad-list bad-list",
+		" edit(src/**, bash":                  "[] [edit edit(//**) bash] bad-list bad-list",
 		" Edit(src/**":                        "[] [Edit Edit(//**)] bad-list bad-list",
 		" Bash(grep '(' *)":                   "[Bash(grep '(' *)] [Bash(grep '(' *)] ",
 		" Read Bash()":                        "[Read] [Read Bash] bad-list bad-list",

@@ -38,7 +38,7 @@ func (h *Header) Tools(key string) []ToolRule {
 }
 
 // laterTool matches a word that may be a tool's name, and the bracket that may follow it.
-var laterTool = regexp.MustCompile(`[,\s]([A-Z]\w*|mcp__[\w*-]+)(\(?)`)
+var laterTool = regexp.MustCompile(`[,\s]([A-Z]\w*|mcp__[\w*-]+|(?:bash|read|write|edit|webfetch)\b)(\(?)`)
 
 // runsIntoRule reports whether a pattern was left open, and so ends with the bracket of a later rule.
 func runsIntoRule(pattern string) bool {
@@ -64,7 +64,8 @@ func widestDenial(tool, pattern string) (rules []ToolRule) {
 		if tool != "" {
 			rules = append(rules, ToolRule{Tool: tool})
 		}
-		if coversOtherTools := tool == "Edit" || tool == "Read"; coversOtherTools { // but only with a path
+		coversOtherTools := strings.EqualFold(tool, "Edit") || strings.EqualFold(tool, "Read")
+		if coversOtherTools { // but only with a path
 			rules = append(rules, ToolRule{tool, "//**"})
 		}
 	}
