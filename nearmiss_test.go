@@ -62,16 +62,18 @@ func TestNearMisses(t *testing.T) {
 		files Files
 		says  string
 	}{
-		"loose file":      {Files{"review.md": Skill("review")}, "a skill is a folder"},
-		"as its folder":   {at(Files{"tidy/tidy.md": "\uFEFF" + Skill("tidy")}, "other"), "a skill is a folder"},
-		"archive":         {Files{"pdf.zip": "PK"}, "archive"},
-		"plugin":          {Files{kitManifest: "{}"}, "PluginFS"},
-		"commands":        {Files{"commands/a.md": "A."}, "command"},
-		"project":         {at(nil, ".claude/skills/a"), "Project"},
-		"hidden":          {at(nil, "x/.curated/a"), "hidden folders"},
-		"plain files":     {Files{"README.md": Skill("a"), "notes.md": "Notes.", ".github/x.yml": ""}, ""},
-		"beside skills":   {at(Files{"README.md": "Hi.", "a.zip": "PK", "docs/x.md": Skill("x")}, "a", ".old/b"), ""},
-		"a harness's own": {at(nil, ".system/a"), ""},
+		"loose file":         {Files{"review.md": Skill("review")}, "a skill is a folder"},
+		"as its folder":      {at(Files{"tidy/tidy.md": "\uFEFF" + Skill("tidy")}, "other"), "a skill is a folder"},
+		"a slip in its name": {at(Files{"tidy/SKILLS.md": Skill("tidy")}, "other"), "Name it SKILL.md"},
+		"a subagent":         {Files{"agents/review.md": Skill("review")}, ""},
+		"archive":            {Files{"pdf.zip": "PK"}, "archive"},
+		"plugin":             {Files{kitManifest: "{}"}, "PluginFS"},
+		"commands":           {Files{"commands/a.md": "A."}, "command"},
+		"project":            {at(nil, ".claude/skills/a"), "Project"},
+		"hidden":             {at(nil, "x/.curated/a"), "hidden folders"},
+		"plain files":        {Files{"README.md": Skill("a"), "notes.md": "Notes.", ".github/x.yml": ""}, ""},
+		"beside skills":      {at(Files{"README.md": "Hi.", "a.zip": "PK", "docs/x.md": Skill("x")}, "a", ".old/b"), ""},
+		"a harness's own":    {at(nil, ".system/a"), ""},
 	} {
 		t.Run(title, func(t *testing.T) {
 			dir := Tree(t, c.files)

@@ -47,7 +47,7 @@ func nearMisses(ctx context.Context, vol *volume.Volume, folder *Folder, passed 
 	return notes
 }
 
-// isInSkillsPlace reports whether p is like skills/review.md or tidy/tidy.md.
+// isInSkillsPlace reports whether p is like skills/review.md, tidy/tidy.md or tidy/SKILLS.md.
 func isInSkillsPlace(folder *Folder, p walk.Passed) bool {
 	if p.Kind != walk.Markdown {
 		return false
@@ -56,7 +56,8 @@ func isInSkillsPlace(folder *Folder, p walk.Passed) bool {
 	if dir == folder.Dir {
 		return path.Base(dir) == "skills"
 	}
-	return strings.EqualFold(path.Base(dir), walk.CommandName(p.Path))
+	name := strings.ToLower(walk.CommandName(p.Path))
+	return strings.EqualFold(name, path.Base(dir)) || strings.HasPrefix(name, "skil")
 }
 
 func lookAtMarkdown(vol *volume.Volume, folder *Folder, file string) []diag.Note {
