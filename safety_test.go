@@ -236,3 +236,37 @@ func TestPluginAmongSkillsMustStayInTheProject(t *testing.T) {
 		})
 	}
 }
+
+func TestPathsThatAreRefusedByTheirSpelling(t *testing.T) {
+	plugin, _ := kit(t, Files{
+		"skills/kite/SKILL.md": Skill("kite") + "See ../../notes.md.old.", "skills/kite/plain.md": "Plain.", "skills/kite/.env": "-> plain.md",
+		"commands/fly.md": "Fly.", "notes.md": "Notes.",
+	})
+	r := Load(t, plugin, skills.FS(NewFlaky(at(Files{"yoyo/plain.md": "Plain."}, "yoyo"))))
+	for title, err := range map[string]error{
+		"a link with a withheld name":            errorOf(r.Read("kit:kite", ".env")),
+		"an absolute path in a file system":      errorOf(r.Read("yoyo", "/yoyo/plain.md")),
+		"only the start of what a body mentions": errorOf(r.Remote().Read("kit:kite", "../../notes.md")),
+	} {
+		t.Run(title, func(t *testing.T) { wantError(t, err, skills.ErrOutside) })
+	}
+	wantError(t, errorOf(Must(r.OpenAsUser("kit:fly")).FS().Open("notes.md")), fs.ErrNotExist)
+}
+
+func TestPluginFolderLacksOtherManualSkills(t *testing.T) {
+	plugin, _ := kit(t, at(Files{"skills/ship/SKILL.md": Skill("ship", manual), "skills/ship/go.sh": "ship", "lib/a.sh": "a"}, "skills/kite"))
+	files := Must(Load(t, plugin).Open("kit:kite")).PluginFolder().FS
+	Equal(t, string(Must(fs.ReadFile(files, "lib/a.sh"))), "a")
+	wantError(t, errorOf(files.Open("skills/ship/go.sh")), skills.ErrOutside)
+	wantError(t, errorOf(files.Open("lib/../lib/a.sh")), fs.ErrInvalid)
+}
+
+func TestNestedSkillsStayInTheProject(t *testing.T) {
+	r, home := standard(t, at(nil, "app/web/.agents/skills/kite", "other/.agents/skills/yoyo", "app/venv/.agents/skills/boat"))
+	Equal(t, r.NestedFolders("web/a.go", "../other/a.go", home+"/other/a.go"), []string{"web"})
+	Equal(t, offered(Must(r.LayerNested(t.Context(), "web", "venv", "../other", home+"/other", "web/../../other"))), "kite")
+
+	withoutProject := Load(t, skills.Dir(home+"/none"))
+	Equal(t, withoutProject.NestedFolders("web/a.go"), nil)
+	Equal(t, offered(Must(withoutProject.LayerNested(t.Context(), "web"))), "")
+}
