@@ -189,7 +189,7 @@ func (b *Bundle) whyLeftOut(name string, isDir, clash, strict bool) string {
 		return "other systems cannot hold that name"
 	case len(b.Name)+len(name) >= maxPath, strings.Count(name, "/") >= maxDepth:
 		return "its path is too long"
-	case isDir && walk.IsDependency(base), base == ".DS_Store", path.Ext(name) == ".pyc":
+	case isDir && walk.IsDependency(base), path.Ext(name) == ".pyc":
 		return "it holds dependencies or a cache"
 	case isDir && strings.HasSuffix(name, "/.well-known/agent-skills"):
 		return "it is an export of skills"
