@@ -11,6 +11,7 @@ import (
 
 	"github.com/skills/skills/internal/core/parallel"
 	"github.com/skills/skills/internal/support/atomicfile"
+	"github.com/skills/skills/internal/support/tidy"
 )
 
 // An arrival is a skill with no folder and no history. It replaces nothing, so
@@ -163,5 +164,5 @@ func (s *Store) clearArrivals() error {
 		atomicfile.Sweep(s.path(releasedFolder))
 		atomicfile.Sweep(s.path("versions"))
 	}
-	return removeAll(s.path(arrivingName))
+	return tidy.RemoveAll(s.path(arrivingName))
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/skills/skills/eval"
 	"github.com/skills/skills/internal/core/text"
 	"github.com/skills/skills/internal/core/withhold"
+	"github.com/skills/skills/internal/support/tidy"
 )
 
 // An Evaluation is how a proposal did on the evals that its skill already had.
@@ -119,7 +120,7 @@ func (s *Store) evaluate(ctx context.Context, p pending, m eval.Model, opts eval
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = removeAll(temp) }()
+	defer func() { _ = tidy.RemoveAll(temp) }()
 	present, err := openCopy(ctx, p.now.files, temp, p.Name)
 	if err != nil {
 		return nil, fmt.Errorf("the present version: %w", err)

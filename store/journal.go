@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 
 	"github.com/skills/skills/internal/support/atomicfile"
+	"github.com/skills/skills/internal/support/tidy"
 )
 
 const (
@@ -91,7 +92,7 @@ func (s *Store) settle() error {
 	case err != nil:
 		return err
 	case u == nil:
-		return removeAll(s.path("stage"))
+		return tidy.RemoveAll(s.path("stage"))
 	case u.swapped:
 		err = s.record(u)
 	case u.old.files != nil:
@@ -102,7 +103,7 @@ func (s *Store) settle() error {
 	}
 	return steps(
 		func() error { return atomicfile.Remove(s.path(journalName)) },
-		func() error { return removeAll(s.path("stage")) })
+		func() error { return tidy.RemoveAll(s.path("stage")) })
 }
 
 // putBack makes live again what was set aside for a change that did not happen.

@@ -5,11 +5,8 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/skills/skills/internal/support/atomicfile"
 )
 
 // modes are the permissions within a skill, by path. A folder's path ends in a slash.
@@ -88,21 +85,4 @@ func withExecute(mode fs.FileMode, executable bool) fs.FileMode {
 		return mode | 0o100 | mode&0o044>>2
 	}
 	return mode &^ 0o111
-}
-
-// removeAll is os.RemoveAll for a tree that may hold read-only folders.
-func removeAll(dir string) error {
-	if _, err := os.Lstat(dir); errors.Is(err, fs.ErrNotExist) {
-		return nil // a read-only disk would refuse even this
-	}
-	if os.RemoveAll(dir) == nil {
-		return nil
-	}
-	_ = filepath.WalkDir(dir, func(path string, d fs.DirEntry, err error) error { // RemoveAll reports what is still in the way
-		if err == nil && d.IsDir() {
-			_ = os.Chmod(path, 0o700)
-		}
-		return nil
-	})
-	return atomicfile.WhenFree(func() error { return os.RemoveAll(dir) })
 }
