@@ -21,8 +21,8 @@
 //   - The swap: commit.go, under the lock of access.go. journal.go finishes it after a
 //     crash, and batch.go and arrivals.go do it for many skills.
 //   - The records: history.go joins trail.go (.audit) and local.go (.store). public.go and
-//     private.go decide what may go into git. kept.go has the earlier files, and
-//     lock.go, keys.go and skillscli.go have skills-lock.json.
+//     private.go decide what may go into git, and travels.go checks that git takes it. kept.go
+//     has the earlier files, and lock.go, keys.go and skillscli.go have skills-lock.json.
 //   - From the records: log.go, origin.go, provenance.go, rollback.go and prune.go.
 //     match.go and ignored.go tell whether a folder is still what its record says.
 package store

@@ -36,7 +36,7 @@ const (
 // gitSettings lie beside the trails. They override a project's own rules for such files, as for LFS.
 var gitSettings = map[string]string{
 	".gitattributes": "* text eol=lf\n*.jsonl merge=union diff !filter\n",
-	".gitignore":     "!*.jsonl\n.tmp-*\n",
+	".gitignore":     "!*.jsonl\n!.gitattributes\n!.gitignore\n.tmp-*\n",
 }
 
 // A line of a trail has either a version or a rejection.

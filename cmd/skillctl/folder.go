@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skills/skills"
+	"github.com/skills/skills/cmd/skillctl/internal/screen"
 	"github.com/skills/skills/internal/support/download"
 	"github.com/skills/skills/store"
 )
@@ -88,9 +89,16 @@ func (a *app) withStore(cmd *cobra.Command, opts *store.Options, run storeFunc) 
 		if err != nil {
 			return err
 		}
+		defer warnOfIgnoredTrail(cmd, s) // a command that fails may have recorded some changes
 		return withAdvice(run(s, args))
 	}
 	return cmd
+}
+
+func warnOfIgnoredTrail(cmd *cobra.Command, s *store.Store) {
+	if err := s.CheckTrail(cmd.Context()); errors.Is(err, store.ErrTrailIgnored) {
+		tell(cmd, severitySpan(skills.SeverityWarning), screen.Plain(": %s", err))
+	}
 }
 
 // withAdvice adds to a store's error the flag that gets past it.
