@@ -71,7 +71,7 @@ func BenchmarkGrowth(b *testing.B) {
 func BenchmarkOriginFilter(b *testing.B) {
 	dir := Generate(b, 20_000, 20)
 	for i := 0; i < 20_000; i += 10 {
-		Write(b, dir, Files{fmt.Sprintf(".store/history/skill-%06d.json", i): `{"format": 1, "versions": [{"origin": "agent"}]}`})
+		Write(b, dir, Files{fmt.Sprintf(".store/history/skill-%06d.json", i): `{"format": 1, "versions": [{"origin": "agent", "digest": "sha256:0"}]}`})
 	}
 	s := Must(store.Open(dir, store.Options{}))
 	r := Load(b, skills.Dir(dir))

@@ -138,13 +138,13 @@ func (h history) heads() []record {
 	return heads
 }
 
-// origin is the least trusted of the heads', since a merge may have kept the files of any.
-func (h history) origin() Origin {
-	origin := OriginPerson
+// standing is that of all heads, since a merge may have kept the files of any.
+func (h history) standing() standing {
+	all := standing{origin: OriginPerson}
 	for _, head := range h.heads() {
-		origin = leastTrusted(origin, head.Origin)
+		all = all.and(head.standing())
 	}
-	return origin
+	return all
 }
 
 // numbers returns each record's number, by ID.

@@ -1,7 +1,9 @@
 package store
 
 import (
+	"maps"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -16,7 +18,8 @@ import (
 // skill's own files. It is quick enough for [skills.Registry.Filter], and sees an
 // agent's change, by any process, before that is live. A skill in another folder
 // is [OriginPerson], or [OriginSource] in a plugin; one whose record cannot be
-// read is [OriginAgent], the least trusted.
+// read is [OriginAgent], the least trusted. A skill that was moved by hand keeps
+// its origin, as [Provenance.MovedFrom] describes.
 func (s *Store) Origin(info skills.Info) Origin {
 	rel, inside := within(s.dir, info.Dir)
 	if !inside && info.Plugin != "" {
@@ -25,10 +28,10 @@ func (s *Store) Origin(info skills.Info) Origin {
 	if !inside {
 		return OriginPerson
 	}
-	origin := s.recordedOrigin(rel)
+	origin, _ := s.trace(rel, info.Name)
 	for _, outer := range above(rel) {
 		// Whoever wrote a skill may have written what is nested in it.
-		if other := s.recordedOrigin(outer); other != OriginPerson && isSkill(filepath.Join(s.dir, outer)) {
+		if other, _ := s.trace(outer, ""); other != OriginPerson && isSkill(filepath.Join(s.dir, outer)) {
 			origin = leastTrusted(origin, other)
 		}
 	}
@@ -45,18 +48,69 @@ func leastTrusted(origins ...Origin) Origin {
 	return OriginPerson
 }
 
-func (s *Store) recordedOrigin(name string) Origin {
+// A standing is what the records say of one folder.
+type standing struct {
+	origin  Origin
+	present bool // a skill is there, and has not been removed
+}
+
+func (v Version) standing() standing { return standing{origin: v.Origin, present: v.Digest != ""} }
+
+// and joins what two records say, either of which may be the one that holds.
+func (a standing) and(b standing) standing {
+	return standing{origin: leastTrusted(a.origin, b.origin), present: a.present || b.present}
+}
+
+// trace returns the origin of the folder called name, and the folder that it was moved from, if any.
+//
+// Records go by folder, and stay behind when a person moves one. So a skill that is not on record
+// answers for the namesakes that are on record and gone. Only such a skill costs a look at the disk.
+func (s *Store) trace(name, headerName string) (origin Origin, movedFrom string) {
 	table := s.origins.table.Load()
 	if table == nil || time.Since(table.checked) >= originLease {
 		table = s.renewOrigins()
 	}
+	last := path.Base(name)
+	namesakes := table.namesakes[last]
+	if headerName != last {
+		namesakes = slices.Concat(namesakes, table.namesakes[headerName])
+	}
+	if isUnknown := len(namesakes) == 0 && table.byName != nil; isUnknown {
+		return OriginPerson, ""
+	}
+	own := s.standingIn(table, name)
+	if own.present {
+		return own.origin, ""
+	}
+	origin = own.origin
+	for _, other := range namesakes {
+		former := s.standingIn(table, other)
+		if !former.present || !s.isVacant(other) {
+			continue
+		}
+		origin = leastTrusted(origin, former.origin)
+		if movedFrom == "" || former.origin == origin {
+			movedFrom = other
+		}
+	}
+	return origin, movedFrom
+}
+
+func (s *Store) standingIn(table *originTable, name string) standing {
 	if table.byName == nil {
-		return s.originOf(name, s.pendingJournal(), s.lockedSkills())
+		return s.standingOf(name, s.pendingJournal(), s.lockedSkills())
 	}
-	if origin, found := table.byName[name]; found {
-		return origin
+	if known, found := table.byName[name]; found {
+		return known
 	}
-	return OriginPerson
+	return standing{origin: OriginPerson}
+}
+
+// isVacant reports whether no skill is in the folder called name. A move may leave a link there.
+func (s *Store) isVacant(name string) bool {
+	dir := filepath.Join(s.dir, name)
+	info, err := os.Lstat(dir)
+	return err != nil || volume.MayLink(info.Mode()) || !isSkill(dir)
 }
 
 // A filter asks about every skill on every turn, which leaves no time for a
@@ -82,9 +136,10 @@ type originTable struct {
 	checked time.Time
 	built   time.Time
 	stamps  recordStamps
-	// byName lacks a person's skills. It is nil while the records are changing,
-	// and each question then goes to the disk.
-	byName map[string]Origin
+	// byName is nil while the records are changing, and each question then goes to the disk.
+	byName map[string]standing
+	// namesakes has the names that are on record, by their last part.
+	namesakes map[string][]string
 }
 
 func (t *originTable) holdsFor(stamps recordStamps) bool {
@@ -103,12 +158,14 @@ func (s *Store) renewOrigins() *originTable {
 	var settled bool
 	table.stamps, settled = s.stampRecords(table.checked)
 	switch {
-	case !settled:
-	case old.holdsFor(table.stamps):
+	case settled && old.holdsFor(table.stamps):
 		table.built = old.built
 		table.byName = old.byName
-	case table.checked.After(cache.nextBuild):
-		table.byName = s.allOrigins()
+		table.namesakes = old.namesakes
+	case table.checked.Before(cache.nextBuild):
+		table.namesakes = old.namesakes
+	default:
+		s.fill(table, settled)
 		table.built = time.Now()
 		// A busy store must not have the table built anew for every question.
 		cache.nextBuild = time.Now().Add(time.Since(table.checked))
@@ -147,48 +204,53 @@ func (s *Store) stampRecords(now time.Time) (stamps recordStamps, settled bool) 
 	return stamps, true
 }
 
-// allOrigins returns the skills that are not a person's, or nil if they cannot be listed.
-func (s *Store) allOrigins() map[string]Origin {
+// fill lists the names for a table. It reads their records only if they are settled, and could all be listed.
+func (s *Store) fill(table *originTable, settled bool) {
 	pending := s.pendingJournal()
-	names, err := s.recordedNames()
-	if err != nil {
-		return nil
-	}
+	recorded, err := s.recordedNames()
 	locked := s.lockedSkills()
-	origins := map[string]Origin{}
-	for name := range locked.skills {
-		origins[name] = OriginSource
+	names := slices.Concat(recorded, slices.Sorted(maps.Keys(locked.skills)))
+	if pending.Name != "" {
+		names = append(names, pending.Name)
 	}
-	for _, name := range append(names, pending.Name) {
-		if origin := s.originOf(name, pending, locked); origin != OriginPerson {
-			origins[name] = origin
-		}
+	names = distinct(names)
+
+	table.namesakes = map[string][]string{}
+	for _, name := range names {
+		last := path.Base(name)
+		table.namesakes[last] = append(table.namesakes[last], name)
 	}
-	return origins
+	if !settled || err != nil {
+		return
+	}
+	table.byName = map[string]standing{}
+	for _, name := range names {
+		table.byName[name] = s.standingOf(name, pending, locked)
+	}
 }
 
-// originOf reads a skill's history. The journal is read before it, in the order
+// standingOf reads a skill's history. The journal is read before it, in the order
 // of writing, so that a change in flight is seen in one of them.
-func (s *Store) originOf(name string, pending journal, locked *lockFile) Origin {
+func (s *Store) standingOf(name string, pending journal, locked *lockFile) standing {
 	if checkName(name) != nil {
-		return OriginPerson // it can have no record
+		return standing{origin: OriginPerson} // it can have no record
 	}
-	released := readCached(s, s.releasedPath(name), func() (Origin, error) { return s.releasedOrigin(name) })
-	recorded := readCached(s, s.trailPath(name), func() (Origin, error) {
+	released := readCached(s, s.releasedPath(name), func() (standing, error) { return s.releasedStanding(name) })
+	recorded := readCached(s, s.trailPath(name), func() (standing, error) {
 		t, err := s.readTrail(name)
-		return history{records: inOrder(t.records)}.origin(), err
+		return history{records: inOrder(t.records)}.standing(), err
 	})
 	if released.err != nil || recorded.err != nil {
-		return OriginAgent
+		return standing{origin: OriginAgent, present: true}
 	}
-	origin := leastTrusted(released.value, recorded.value)
+	all := released.value.and(recorded.value)
 	if pending.Name == name {
-		origin = leastTrusted(origin, pending.Version.Origin)
+		all = all.and(pending.Version.standing())
 	}
 	if locked.skills[name] != nil {
-		origin = leastTrusted(origin, OriginSource)
+		all = all.and(standing{origin: OriginSource, present: true})
 	}
-	return origin
+	return all
 }
 
 func (s *Store) pendingJournal() journal {

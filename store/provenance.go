@@ -15,10 +15,13 @@ type Provenance struct {
 	Origin Origin `json:"origin"`
 	// AgentOnly means that an agent wrote every version of it, and that nobody has changed it.
 	AgentOnly bool `json:"agentOnly,omitempty"`
-	// Changed means that its files no longer match its last record. Without a record it is false.
+	// Changed means that its files no longer match its last record. Without any record it is false.
 	// Line ends, modes, empty folders, caches and withheld files are no change. A file that git
 	// ignores counts like any other, except that a clone may lack it.
 	Changed bool `json:"changed,omitempty"`
+	// MovedFrom is set for a skill that has no record of its own, but the name of one that is on record
+	// and whose folder is gone. It is that folder, whose Origin and Last then apply. Such a skill is Changed.
+	MovedFrom string `json:"movedFrom,omitempty"`
 	// Last is its last record, or the zero Version. After a merge it is the last of the branch whose files were taken.
 	Last Version `json:"last,omitzero"`
 }
@@ -35,10 +38,19 @@ func (s *Store) Provenance(ctx context.Context, info skills.Info) (Provenance, e
 	if isSkillsFolder := checkName(name) == nil; !isSkillsFolder {
 		return p, nil
 	}
+	headerName := ""
 	if name == rel {
 		p.Name = name
+		headerName = info.Name
 	}
+	_, p.MovedFrom = s.trace(name, headerName)
+	p.Changed = p.MovedFrom != ""
 	err := s.reading(ctx, func() error {
+		if p.MovedFrom != "" {
+			h, err := s.liveHistory(p.MovedFrom)
+			p.Last = s.version(h, h.last())
+			return err
+		}
 		h, err := s.liveHistory(name)
 		if err != nil || len(h.records) == 0 {
 			return err

@@ -29,13 +29,13 @@ type releasedFile struct {
 	Modes    map[string]modes `json:"modes"`
 }
 
-// releasedOrigin is that of releasedHistory, without the cost of reading each kept version.
-func (s *Store) releasedOrigin(name string) (Origin, error) {
+// releasedStanding is that of releasedHistory, without the cost of reading each kept version.
+func (s *Store) releasedStanding(name string) (standing, error) {
 	var file releasedFile
 	if _, err := readRecord(s.releasedPath(name), &file); err != nil || len(file.Versions) == 0 {
-		return OriginPerson, err
+		return standing{origin: OriginPerson}, err
 	}
-	return file.Versions[len(file.Versions)-1].Origin, nil
+	return file.Versions[len(file.Versions)-1].standing(), nil
 }
 
 func (s *Store) releasedHistory(name string) (history, error) {

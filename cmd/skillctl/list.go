@@ -57,10 +57,11 @@ func writeList(page *screen.Page, all []listedSkill) {
 // A listedSkill has an Origin if its skills folder keeps records.
 type listedSkill struct {
 	skills.Info
-	Origin  store.Origin `json:"origin,omitempty"`
-	Author  string       `json:"author,omitempty"`
-	Changed bool         `json:"changedOutsideReview,omitempty"`
-	Problem string       `json:"problem,omitempty"` // why its records or files cannot be read
+	Origin    store.Origin `json:"origin,omitempty"`
+	Author    string       `json:"author,omitempty"`
+	Changed   bool         `json:"changedOutsideReview,omitempty"`
+	MovedFrom string       `json:"movedFrom,omitempty"`
+	Problem   string       `json:"problem,omitempty"` // why its records or files cannot be read
 }
 
 func (l listedSkill) writtenBy() string {
@@ -68,6 +69,8 @@ func (l listedSkill) writtenBy() string {
 	switch {
 	case l.Problem != "":
 		return who + ", not verified"
+	case l.MovedFrom != "":
+		return who + ", moved from " + text.Line(l.MovedFrom) + " outside review"
 	case l.Changed:
 		return who + ", " + changedOutsideReview
 	}
@@ -96,6 +99,7 @@ func withRecords(ctx context.Context, r *skills.Registry) []listedSkill {
 		p, err := stores[i].Provenance(ctx, all[i].Info)
 		all[i].Origin = p.Origin
 		all[i].Changed = p.Changed
+		all[i].MovedFrom = p.MovedFrom
 		if p.Last.Origin == p.Origin {
 			all[i].Author = p.Last.Author
 		}
