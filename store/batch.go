@@ -131,6 +131,7 @@ func (r *run) versionOf(p *plan, locked json.RawMessage) Version {
 		Author:     download.Redact(p.entry.Source),
 		ApprovedBy: r.opts.User,
 		Reason:     r.op,
+		Waived:     waived(p.change.Findings, nil),
 		Lock:       p.lockOver(locked),
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"testing/fstest"
 
 	"github.com/skills/skills"
@@ -94,4 +95,19 @@ func (c Change) risk() error {
 		}
 	}
 	return nil
+}
+
+// waived returns [Version.Waived] for a change that goes ahead. It has only codes, since a message may quote a secret.
+func waived(findings, newErrors []skills.Diagnostic) []string {
+	var codes []string
+	for _, d := range findings {
+		if lint.IsSecurity(d) {
+			codes = append(codes, d.Code)
+		}
+	}
+	for _, d := range newErrors {
+		codes = append(codes, d.Code)
+	}
+	slices.Sort(codes)
+	return slices.Compact(codes)
 }

@@ -20,12 +20,12 @@ type Decision struct {
 	AllowRisks bool
 	// AllowErrors approves in spite of [Review.NewErrors].
 	AllowErrors bool
-	// Reason says why it is rejected, for the audit trail. It is optional, and may have 8 KiB.
+	// Reason says why, for the audit trail. It is optional, and may have 8 KiB.
 	Reason string
 }
 
-// Decide approves or rejects a proposal, and records that in the audit trail, with the
-// IDs of its evidence. An approval returns the new version. It fails with [ErrStale] if the
+// Decide approves or rejects a proposal, and records that in the audit trail, with the IDs of its
+// evidence and what was waived. An approval returns the new version. It fails with [ErrStale] if the
 // skill is not what the proposal started from and, unless d allows them, with [ErrRisky] and [ErrLint].
 func (s *Store) Decide(ctx context.Context, id string, d Decision) (Version, error) {
 	op := "reject"
@@ -33,8 +33,6 @@ func (s *Store) Decide(ctx context.Context, id string, d Decision) (Version, err
 		op = "approve"
 	}
 	switch {
-	case d.Approve && d.Reason != "":
-		return Version{}, wrap(op, id, refuse("only a rejection takes a reason"))
 	case len(d.Reason) > maxRemark:
 		return Version{}, wrap(op, id, refuse("a reason may have up to 8 KiB"))
 	case !exists(s.proposalPath(id)):
@@ -93,7 +91,15 @@ func (s *Store) approve(ctx context.Context, id string, d Decision, neighbours *
 	if err := errors.Join(objections...); err != nil {
 		return Version{}, err
 	}
-	approved := Version{Origin: OriginAgent, Author: p.Author, ApprovedBy: s.opts.User, Reason: p.Reason, Evidence: p.evidenceIDs()}
+	approved := Version{
+		Origin:     OriginAgent,
+		Author:     p.Author,
+		ApprovedBy: s.opts.User,
+		Reason:     p.Reason,
+		Why:        d.Reason,
+		Waived:     waived(found.findings, found.newErrors),
+		Evidence:   p.evidenceIDs(),
+	}
 	return s.commit(p.now, folder{files: p.files}, journal{Version: approved, Proposal: id})
 }
 

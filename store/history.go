@@ -29,6 +29,10 @@ type Version struct {
 	// ApprovedBy is "" for an edit made by hand, and for an agent's that needed no review.
 	ApprovedBy string `json:"approvedBy,omitempty"`
 	Reason     string `json:"reason"`
+	// Why is the approver's reason, if they gave one. Reason is the author's.
+	Why string `json:"why,omitempty"`
+	// Waived has the rule codes of the security findings and new lint errors in spite of which it was approved or installed.
+	Waived []string `json:"waived,omitempty"`
 	// Digest covers the paths, contents and execute bits of the files, except those that are
 	// withheld or that git ignores. It is "" where the skill was removed.
 	Digest string `json:"digest,omitempty"`

@@ -37,6 +37,7 @@ func (s *Store) split(h history, r record, c fileSet) (record, note) {
 		r.Added = append([]string(nil), slices.DeleteFunc(slices.Clone(whole.Added), c.isPrivate)...)
 	}
 	r.Reason = proseForGit(r.Reason)
+	r.Why = proseForGit(r.Why)
 	r.ApprovedBy = forGit(r.ApprovedBy)
 	if r.Origin == OriginSource {
 		r.Author = s.publicSource(r.Author)

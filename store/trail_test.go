@@ -174,7 +174,10 @@ func TestTheKeptSampleOfATrail(t *testing.T) {
 	Equal(t, p.Last.ApprovedBy, "tester")
 	p.Last = store.Version{}
 	Equal(t, p, store.Provenance{Name: "garden/water", Origin: store.OriginAgent})
-	Equal(t, Must(s.Log(t.Context(), "water"))[1].Evidence, []string{"r1", "r2"})
+	approved := Must(s.Log(t.Context(), "water"))[1]
+	Equal(t, approved.Evidence, []string{"r1", "r2"})
+	Equal(t, approved.Waived, []string{"broken-link"})
+	Equal(t, approved.Why, "The chart follows.")
 	rejected := Must(s.Rejections(t.Context()))[0]
 	Equal(t, []string{rejected.Name, string(rejected.Action), rejected.Why}, []string{"kite", "create", "Too narrow."})
 

@@ -39,7 +39,19 @@ func versionRow(v store.Version) []string {
 	if v.Pruned {
 		digest = "pruned"
 	}
-	return logRow(strconv.Itoa(v.Number), v.Time, digest, writer(v.Origin, v.Author), v.ApprovedBy, v.Reason)
+	return logRow(strconv.Itoa(v.Number), v.Time, digest, writer(v.Origin, v.Author), v.ApprovedBy, reasonFor(v))
+}
+
+// reasonFor puts what was waived first, where no text of the author's can come before it.
+func reasonFor(v store.Version) string {
+	reason := v.Reason
+	if len(v.Waived) > 0 {
+		reason = fmt.Sprintf("[waived: %s] %s", strings.Join(v.Waived, ", "), reason)
+	}
+	if v.Why != "" {
+		reason += fmt.Sprintf(" (approver: %s)", v.Why)
+	}
+	return reason
 }
 
 func rejectionRow(r store.Rejection) []string {

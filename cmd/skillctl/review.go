@@ -34,7 +34,7 @@ func (a *app) review() *cobra.Command {
 	flags.BoolVar(&r.decision.AllowRisks, "allow-risks", false, "approve in spite of security findings")
 	flags.BoolVar(&r.decision.AllowErrors, "allow-errors", false, "approve in spite of new lint errors")
 	flags.BoolVar(&r.reject, "reject", false, "drop the proposal, and record that in the audit trail")
-	flags.StringVar(&r.decision.Reason, "reason", "", "with --reject, the `TEXT` that says why")
+	flags.StringVar(&r.decision.Reason, "reason", "", "with --approve or --reject, the `TEXT` that says why")
 	flags.StringVar(&r.agent, "agent", "", "run the skill's evals before and after, with the model `COMMAND`")
 	exclusive(cmd, "approve", "reject", "agent")
 	return a.managing(cmd, r.run)
@@ -58,13 +58,14 @@ func (r *reviewing) run(s *store.Store, args []string) error {
 
 func (r *reviewing) checkFlags(args []string) error {
 	flags := r.cmd.Flags()
-	needsID := r.decision.Approve || r.reject || flags.Changed("agent")
+	decides := r.decision.Approve || r.reject
+	needsID := decides || flags.Changed("agent")
 	allows := r.decision.AllowRisks || r.decision.AllowErrors
 	switch {
 	case needsID && len(args) == 0:
 		return errors.New("name the proposal by its ID")
-	case flags.Changed("reason") && !r.reject:
-		return errors.New("--reason goes with --reject")
+	case flags.Changed("reason") && !decides:
+		return errors.New("--reason goes with --approve or --reject")
 	case allows && !r.decision.Approve:
 		return errors.New("--allow-risks and --allow-errors go with --approve")
 	}
