@@ -27,6 +27,9 @@ func (s *Store) caution(ctx context.Context, r proposalRecord, now state, files 
 	if now.files != nil && !now.byAgent() {
 		reasons = append(reasons, "a person wrote or edited the skill")
 	}
+	if slices.ContainsFunc(s.earlierRejections(now, files), func(e EarlierRejection) bool { return e.SameContent }) {
+		reasons = append(reasons, "a person has rejected the very same content")
+	}
 	if files == nil {
 		return strings.Join(reasons, "; "), nil
 	}

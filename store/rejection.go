@@ -45,6 +45,28 @@ func compareRejections(a, b Rejection) int {
 	return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(a.Proposal, b.Proposal))
 }
 
+// An EarlierRejection is a rejection, set against a new proposal for the same skill.
+type EarlierRejection struct {
+	Rejection
+	// SameContent means that both would leave the skill with the very same files, or both archive it.
+	// Like a digest in the trail, it leaves out the files that are withheld or that git ignores.
+	SameContent bool `json:"sameContent"`
+}
+
+// earlierRejections sets a skill's rejections against the files that are now proposed for it.
+func (s *Store) earlierRejections(now state, files content) []EarlierRejection {
+	if len(now.history.rejections) == 0 {
+		return nil
+	}
+	digest := s.fileSetOf(now.name, files).public.digest(true)
+	var earlier []EarlierRejection
+	for _, r := range now.history.rejections {
+		filesWereLost := r.Digest == "" && r.Action != Archive
+		earlier = append(earlier, EarlierRejection{Rejection: r, SameContent: r.Digest == digest && !filesWereLost})
+	}
+	return earlier
+}
+
 // recordRejection adds r to the trail, unless its proposal is there. The caller holds the lock.
 func (s *Store) recordRejection(r Rejection) error {
 	t, _ := s.readTrail(r.Name) // a damaged line is no reason to keep a proposal

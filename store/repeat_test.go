@@ -49,3 +49,44 @@ func TestProposingTheSameChangeAgain(t *testing.T) {
 		Equal(t, len(Must(s.Proposals(ctx))), 2)
 	})
 }
+
+func TestProposingWhatWasRejected(t *testing.T) {
+	ctx := t.Context()
+	t.Run("shows in the review", func(t *testing.T) {
+		s, _ := project(t, Files{".agents/skills/tea/SKILL.md": Skill("tea")})
+		edits := []store.Edit{addition("tea", "a.md"), addition("tea", "b.md"), archiving("tea")}
+		for _, e := range append(edits, creation("kite")) {
+			OK(t, s.Reject(ctx, Must(s.Propose(ctx, e)).ID))
+		}
+		rejections := Must(s.Rejections(ctx))
+		for again, e := range edits {
+			var want []store.EarlierRejection
+			for i := range edits {
+				want = append(want, store.EarlierRejection{Rejection: rejections[i], SameContent: i == again})
+			}
+			Equal(t, Must(s.Review(ctx, Must(s.Propose(ctx, e)).ID)).Rejections, want)
+		}
+	})
+	for name, test := range map[string]struct{ rejected, next, want string }{
+		"waits under AutoApply":       {patchTea("4"), patchTea("4"), "Proposed as"},
+		"waits as an archive too":     {archiveTea, archiveTea, "Proposed as"},
+		"holds up no other change":    {patchTea("4"), patchTea("5"), "Done."},
+		"holds up no archive by that": {patchTea("4"), archiveTea, "Done."},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s, _ := project(t, nil)
+			r := Load(t, skills.Dir(s.Dir()))
+			unreviewed := agent(t, s, r, store.ToolOptions{AutoApply: true})
+			unreviewed(createTea)
+			agent(t, s, r, store.ToolOptions{})(test.rejected)
+			OK(t, s.Reject(ctx, Must(s.Proposals(ctx))[0].ID))
+			Contains(t, unreviewed(test.next), test.want)
+		})
+	}
+}
+
+const archiveTea = `"action": "archive", "name": "tea"`
+
+func patchTea(minutes string) string {
+	return `"action": "patch", "name": "tea", "old_string": "3", "new_string": "` + minutes + `"`
+}

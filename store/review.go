@@ -15,6 +15,8 @@ type Review struct {
 	// NewErrors are the lint errors among the findings that the skill does not have now.
 	// Approving then takes [Decision.AllowErrors]. Security findings are not among them.
 	NewErrors []skills.Diagnostic `json:"newErrors,omitempty"`
+	// Rejections are those of earlier proposals for the skill, oldest first.
+	Rejections []EarlierRejection `json:"rejections,omitempty"`
 	// HasEvals means that [Store.Evaluate] has something to run.
 	HasEvals bool `json:"hasEvals,omitempty"`
 	// Evaluation is what Evaluate last found, or nil if it has not run.
@@ -64,6 +66,7 @@ func (s *Store) Review(ctx context.Context, id string) (Review, error) {
 		Proposal:   p.Proposal,
 		Change:     Change{Name: p.Name, Diff: diff(p.Name, p.now.files, folder{files: p.files})},
 		Stale:      p.Stale,
+		Rejections: s.earlierRejections(p.now, p.files),
 		HasEvals:   !p.Stale && p.hasEvals(),
 		Evaluation: p.Evaluation,
 	}

@@ -55,12 +55,16 @@ func reasonFor(v store.Version) string {
 }
 
 func rejectionRow(r store.Rejection) []string {
+	return logRow("-", r.Time, r.Digest, writer(store.OriginAgent, r.Author), "", rejectedFor(r))
+}
+
+// rejectedFor says who rejected a proposal and why, and what it was for.
+func rejectedFor(r store.Rejection) string {
 	reason := "rejected by " + cmp.Or(r.RejectedBy, "a person")
 	if r.Why != "" {
 		reason += ": " + r.Why
 	}
-	reason += fmt.Sprintf(" (%s: %s)", cmp.Or(string(r.Action), "proposed"), r.Reason)
-	return logRow("-", r.Time, r.Digest, writer(store.OriginAgent, r.Author), "", reason)
+	return reason + fmt.Sprintf(" (%s: %s)", cmp.Or(string(r.Action), "proposed"), r.Reason)
 }
 
 // logRow keeps each cell to one line, since a trail may be a stranger's.

@@ -167,6 +167,7 @@ func (r *reviewing) show(id string) error {
 	}
 	return r.print(r.cmd, review, func(page *screen.Page) {
 		writeProposal(page, review.Proposal)
+		writeRejections(page, review.Rejections)
 		writeEvidence(page, review.Proposal.Evidence)
 		page.Blank()
 		page.Diff(review.Change.Diff)
@@ -193,6 +194,22 @@ func writeProposal(page *screen.Page, p store.Proposal) {
 	}
 	if p.Stale {
 		page.Text("Stale: the skill has changed since, so this can only be rejected.")
+	}
+}
+
+func writeRejections(page *screen.Page, earlier []store.EarlierRejection) {
+	if len(earlier) == 0 {
+		return
+	}
+	page.Blank()
+	page.Text("Earlier proposals for this skill:")
+	for _, e := range earlier {
+		content := screen.Plain("other content")
+		if e.SameContent {
+			content = screen.Yellow.Of("the very same content")
+		}
+		when := e.Time.Local().Format(time.DateTime)
+		page.Line(screen.Plain("  %s, ", when), content, screen.Plain(", %s", text.Line(rejectedFor(e.Rejection))))
 	}
 }
 
