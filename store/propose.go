@@ -63,7 +63,7 @@ func (s *Store) propose(ctx context.Context, req request) (p Proposal, applied b
 		waitsAlready := req.Amends != "" || exists(s.proposalPath(p.ID))
 		applied = req.autoApply && !waitsAlready && p.Caution == ""
 		if !applied {
-			return s.fileProposal(record, files, req.Amends)
+			return s.fileProposal(record, now.files, files, req.Amends)
 		}
 		v := Version{Origin: OriginAgent, Author: p.Author, Reason: p.Reason}
 		_, err = s.commit(now, folder{files: files}, journal{Version: v})
@@ -159,7 +159,7 @@ func (now state) isInstalled() bool {
 }
 
 // fileProposal keeps a proposal for review, in place of the one that it amends, if any.
-func (s *Store) fileProposal(record proposalRecord, files content, amends string) error {
+func (s *Store) fileProposal(record proposalRecord, base, files content, amends string) error {
 	pending, err := s.proposalIDs()
 	if err != nil {
 		return err
@@ -172,6 +172,7 @@ func (s *Store) fileProposal(record proposalRecord, files content, amends string
 		amends = ""
 	}
 	return steps(
+		func() error { return s.keep(base) }, // for the diff, once the skill has changed
 		func() error { return s.keep(files) },
 		func() error { return s.writeProposal(record) },
 		func() error { return s.dropProposal(amends) })

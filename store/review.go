@@ -9,7 +9,10 @@ import (
 // A Review is a proposal with all that a person needs to judge it.
 type Review struct {
 	Proposal Proposal `json:"proposal"`
-	Change   Change   `json:"change"`
+	// Change has the diff from the files that the proposal started from, also if it is stale.
+	Change Change `json:"change"`
+	// BaseLost means that it is stale and those files are gone. The diff is then from the skill as it is now.
+	BaseLost bool `json:"baseLost,omitempty"`
 	// Stale means that the skill has changed since, so that it can only be rejected.
 	Stale bool `json:"stale,omitempty"`
 	// NewErrors are the lint errors among the findings that the skill does not have now.
@@ -55,6 +58,18 @@ func (s *Store) readPending(ctx context.Context, id string) (p pending, err erro
 	return p, err
 }
 
+// baseOf returns the files that p started from, or if those are lost the skill's present ones.
+func (s *Store) baseOf(p pending) (base content, isLost bool) {
+	if p.Base == p.now.digest {
+		return p.now.files, false
+	}
+	base, err := s.recall(p.Base)
+	if err != nil { // the first release kept no copy
+		return p.now.files, true
+	}
+	return base, false
+}
+
 // Review returns a pending proposal's diff, evaluation and lint findings. It is linted among
 // the store's other skills and those of its project, whose own findings are left out.
 func (s *Store) Review(ctx context.Context, id string) (Review, error) {
@@ -62,9 +77,11 @@ func (s *Store) Review(ctx context.Context, id string) (Review, error) {
 	if err != nil {
 		return Review{}, wrap("review", id, err)
 	}
+	base, isLost := s.baseOf(p)
 	r := Review{
 		Proposal:   p.Proposal,
-		Change:     Change{Name: p.Name, Diff: diff(p.Name, p.now.files, folder{files: p.files})},
+		Change:     Change{Name: p.Name, Diff: diff(p.Name, base, folder{files: p.files})},
+		BaseLost:   isLost,
 		Stale:      p.Stale,
 		Rejections: s.earlierRejections(p.now, p.files),
 		HasEvals:   !p.Stale && p.hasEvals(),

@@ -268,3 +268,22 @@ func BenchmarkReview(b *testing.B) {
 	}
 	b.ReportMetric(float64(b.Elapsed())/float64(loading), "x-load")
 }
+
+func TestTheDiffOfAStaleProposal(t *testing.T) {
+	ctx := t.Context()
+	s, _ := project(t, Files{".agents/skills/tea/SKILL.md": Skill("tea") + "Steep.\n"})
+	p := Must(s.Propose(ctx, editToPatch("tea", "Steep.", "Boil.")))
+	asProposed := Must(s.Review(ctx, p.ID)).Change.Diff
+	Write(t, s.Dir(), Files{"tea/SKILL.md": Skill("tea") + "Steep.\nBy hand.\n"})
+	Must(s.Prune(ctx, store.PruneOptions{}))
+
+	review := Must(s.Review(ctx, p.ID))
+	Equal(t, review.Stale, true)
+	Equal(t, review.BaseLost, false)
+	Equal(t, review.Change.Diff, asProposed)
+
+	OK(t, os.Remove(s.Dir()+"/.store/versions/"+strings.TrimPrefix(p.Base, "sha256:")+".zip"))
+	review = Must(s.Review(ctx, p.ID))
+	Equal(t, review.BaseLost, true)
+	Contains(t, review.Change.Diff, "-By hand.")
+}

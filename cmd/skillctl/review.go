@@ -170,7 +170,7 @@ func (r *reviewing) show(id string) error {
 		writeRejections(page, review.Rejections)
 		writeEvidence(page, review.Proposal.Evidence)
 		page.Blank()
-		page.Diff(review.Change.Diff)
+		writeDiff(page, review)
 		writeFindings(page, review)
 		writeEvaluation(page, review)
 	})
@@ -227,6 +227,16 @@ func writeEvidence(page *screen.Page, evidence []store.Evidence) {
 		page.Text("  record %q%s", e.ID, when)
 		page.Quote(e.Text)
 	}
+}
+
+func writeDiff(page *screen.Page, review store.Review) {
+	switch {
+	case review.BaseLost:
+		page.Text("The files that it started from are gone. This diff is against the skill as it is now, so it also undoes the later changes.")
+	case review.Stale:
+		page.Text("This diff is against the skill as it was when the proposal was made.")
+	}
+	page.Diff(review.Change.Diff)
 }
 
 func writeFindings(page *screen.Page, review store.Review) {
