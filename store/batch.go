@@ -126,7 +126,7 @@ func (r *run) installOne(ctx context.Context, lock *lockFile, p *plan) error {
 
 // versionOf says where a plan's files come from. locked is the skill's entry in the lock file before it.
 func (r *run) versionOf(p *plan, locked json.RawMessage) Version {
-	return Version{
+	v := Version{
 		Origin:     OriginSource,
 		Author:     download.Redact(p.entry.Source),
 		ApprovedBy: r.opts.User,
@@ -134,4 +134,8 @@ func (r *run) versionOf(p *plan, locked json.RawMessage) Version {
 		Waived:     waived(p.change.Findings, nil),
 		Lock:       p.lockOver(locked),
 	}
+	if p.change.Outcome == Unchanged && entryOf(v.Lock) != entryOf(locked) {
+		v.Reason += " of the lock file only: the files are the same"
+	}
+	return v
 }

@@ -259,3 +259,36 @@ func TestMergingTrails(t *testing.T) {
 		Equal(t, reopen(c.Store).Origin(infoAt(c.Store, "tea")), store.OriginAgent)
 	})
 }
+
+func TestARollbackHasTheDigestThatItRestores(t *testing.T) {
+	original := newCheckout(t, nil)
+	first := approve(t, original.Store, creation("kite"))
+	original.commit()
+	c := original.clone(t, "-c", "core.autocrlf=true")
+	asCloned := snapshot(c.Dir() + "/kite")
+	approve(t, c.Store, addition("kite", "a.md"))
+	for _, number := range []int{1, 3} {
+		Equal(t, Must(c.Rollback(t.Context(), "kite", number)).Digest, first.Digest)
+		Equal(t, snapshot(c.Dir()+"/kite"), asCloned)
+	}
+	c.commit()
+	for _, s := range []*store.Store{c.Store, c.clone(t).Store, c.clone(t, "-c", "core.autocrlf=true").Store} {
+		Equal(t, provenance(t, s, "kite").AgentOnly, true)
+	}
+}
+
+func TestAHandWrittenVersionThatTwoBranchesRecord(t *testing.T) {
+	c := newCheckout(t, Files{".agents/skills/tea/SKILL.md": Skill("tea")})
+	c.branches(func() { approve(t, c.Store, addition("tea", "a.md")) }, func() { approve(t, c.Store, addition("tea", "b.md")) })
+	c.git("merge", "other")
+	c.git("rm", "*/a.md", "*/b.md") // this one is a revert by hand
+	approve(t, c.Store, addition("tea", "c.md"))
+	Equal(t, story(t, c.Store, "tea"), []string{
+		"1 person written by hand",
+		"2 agent Adds a.md",
+		"3 person no change: version 1, as another branch recorded it",
+		"4 agent Adds b.md",
+		"5 person written by hand",
+		"6 agent Adds c.md",
+	})
+}

@@ -202,13 +202,23 @@ func (s *Store) after(was state, j journal, files fileSet) history {
 	return s.with(h, next, files, replaced.ID)
 }
 
+// The reasons of a version that the store found, and did not make.
+const (
+	writtenByHand = "written by hand"
+	foundAsLocked = "found as the lock file has it"
+)
+
+func (v Version) wasFound() bool {
+	return v.Origin != OriginAgent && (v.Reason == writtenByHand || v.Reason == foundAsLocked)
+}
+
 // found describes a folder that is not on record.
 func (now state) found(at time.Time) Version {
-	v := Version{Time: at, Origin: OriginPerson, Reason: "written by hand", Digest: now.digest, Lock: now.lock}
+	v := Version{Time: at, Origin: OriginPerson, Reason: writtenByHand, Digest: now.digest, Lock: now.lock}
 	if entry := entryOf(now.lock); entry.matches(now.files) {
 		v.Origin = OriginSource
 		v.Author = entry.Source
-		v.Reason = "found as the lock file has it"
+		v.Reason = foundAsLocked
 	}
 	return v
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/skills/skills"
@@ -37,6 +38,7 @@ func (s *Store) Log(ctx context.Context, name string) ([]Version, error) {
 func (s *Store) versions(h history) []Version {
 	var versions []Version
 	numbers := h.numbers()
+	repeats := h.repeats()
 	for _, r := range h.records {
 		v := r.Version
 		v.Unlinked = h.local.Notes[r.ID].Unlinked
@@ -44,9 +46,34 @@ func (s *Store) versions(h history) []Version {
 		if number, known := numbers[r.Restores]; known { // a merge may have moved it
 			v.Reason = rollbackReason(number)
 		}
+		if number, isRepeat := repeats[r.ID]; isRepeat {
+			v.Reason = fmt.Sprintf("no change: version %d, as another branch recorded it", number)
+		}
 		versions = append(versions, v)
 	}
 	return versions
+}
+
+// repeats returns, by ID, the number of the earlier record that says the same.
+//
+// Each branch that changes a hand-written folder first records it as it was found.
+// After a merge, the second such record would read as a revert.
+func (h history) repeats() map[string]int {
+	type finding struct{ digest, after string }
+	first := map[finding]int{}
+	repeats := map[string]int{}
+	for _, r := range h.records {
+		if !r.wasFound() {
+			continue
+		}
+		found := finding{r.Digest, strings.Join(r.After, " ")}
+		if number, isKnown := first[found]; isKnown {
+			repeats[r.ID] = number
+		} else {
+			first[found] = r.Number
+		}
+	}
+	return repeats
 }
 
 // version returns one of h's records for a caller, or for the zero record the zero Version.

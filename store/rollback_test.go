@@ -17,6 +17,7 @@ func TestRollbackPassesOverAnUpdateThatChangedNoFile(t *testing.T) {
 		u.commit(files)
 		Must(s.Update(t.Context(), nil, none))
 	}
+	Equal(t, story(t, s, "kite"), []string{"1 source install", "2 source update", "3 source update of the lock file only: the files are the same"})
 	Must(s.Rollback(t.Context(), "kite", 0))
 	Contains(t, string(Must(os.ReadFile(s.Dir()+"/kite/SKILL.md"))), "First.")
 }
