@@ -30,3 +30,16 @@ func TestNoRecordIsWrittenThroughALink(t *testing.T) {
 		})
 	}
 }
+
+func TestAKeptVersionThatMayNotBeRead(t *testing.T) {
+	s, _ := project(t, nil)
+	p := Must(s.Propose(t.Context(), creation("kite")))
+	kept := s.Dir() + "/.store/versions/" + strings.TrimPrefix(p.Digest, "sha256:") + ".zip"
+	OK(t, os.Chmod(kept, 0))
+	if _, err := os.ReadFile(kept); err == nil {
+		t.Skip("this user can read a file of any mode")
+	}
+	_, err := s.Review(t.Context(), p.ID)
+	is(t, err, os.ErrPermission)
+	Contains(t, err.Error(), "may not read", "!damaged")
+}

@@ -38,15 +38,11 @@ func diff(name string, old content, next folder) string {
 		was, had := old[p]
 		is, has := next.files[p]
 		label := name + "/" + strings.ReplaceAll(spell(p), "\n", `\n`)
-		if has && is.isExecutable() != was.isExecutable() {
-			fmt.Fprintf(&b, "b/%s: executable is now %t\n", label, is.isExecutable())
+		if has {
+			b.WriteString(diffKind(label, "executable", was.isExecutable(), is.isExecutable()))
+			b.WriteString(diffKind(label, "a link", was.isLink(), is.isLink()))
 		}
-		if has && is.isLink() != was.isLink() {
-			fmt.Fprintf(&b, "b/%s: link is now %t\n", label, is.isLink())
-		}
-		if is.mode.IsDir() != was.mode.IsDir() {
-			fmt.Fprintf(&b, "b/%s: empty folder is now %t\n", label, is.mode.IsDir())
-		}
+		b.WriteString(diffKind(label, "an empty folder", was.mode.IsDir(), is.mode.IsDir()))
 		had = had && !was.mode.IsDir()
 		has = has && !is.mode.IsDir()
 		if had == has && bytes.Equal(was.data, is.data) {
@@ -69,6 +65,17 @@ func diff(name string, old content, next folder) string {
 	return b.String()
 }
 
+// diffKind returns a line if a path has become, or has ceased to be, of some kind.
+func diffKind(label, kind string, was, is bool) string {
+	switch {
+	case was == is:
+		return ""
+	case is:
+		return fmt.Sprintf("b/%s: now %s\n", label, kind)
+	}
+	return fmt.Sprintf("b/%s: no longer %s\n", label, kind)
+}
+
 // diffFile returns the difference of one file. Its time is linear, since udiff
 // stops looking for the shortest script after a fixed number of edits.
 func diffFile(name, from, to string, was, is []byte) string {
@@ -84,6 +91,8 @@ func diffFile(name, from, to string, was, is []byte) string {
 	shown := udiff.Unified(from, to, before, after)
 	sizes := fmt.Sprintf("%d bytes become %d\n", len(was), len(is))
 	switch {
+	case len(was) == 0 && len(is) == 0:
+		return fmt.Sprintf("--- %s\n+++ %s\nThe file is empty\n", from, to)
 	case shown == "":
 		return fmt.Sprintf("--- %s\n+++ %s\nNot shown: %s", from, to, sizes)
 	case wasBinary || isBinary:

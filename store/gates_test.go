@@ -57,7 +57,10 @@ func TestADiffShowsAllText(t *testing.T) {
 		s, dir := project(t, Files{"src/SKILL.md": Skill("tea")})
 		Must(s.Install(t.Context(), dir+"/src", none))
 		OK(t, os.Mkdir(dir+"/src/out", 0o755))
-		Equal(t, Must(s.Update(t.Context(), nil, none)).Changes[0].Diff, "b/tea/out: empty folder is now true\n")
+		Equal(t, Must(s.Update(t.Context(), nil, none)).Changes[0].Diff, "b/tea/out: now an empty folder\n")
+		Write(t, dir, Files{"src/out/keep": ""})
+		Equal(t, Must(s.Update(t.Context(), nil, none)).Changes[0].Diff,
+			"b/tea/out: no longer an empty folder\n--- /dev/null\n+++ b/tea/out/keep\nThe file is empty\n")
 	})
 }
 

@@ -2,8 +2,10 @@ package store
 
 import (
 	"archive/zip"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -67,6 +69,9 @@ func (s *Store) recall(digest string) (content, error) {
 	}
 	path := s.versionPath(digest)
 	c, err := readZip(path)
+	if errors.Is(err, fs.ErrPermission) {
+		return nil, fmt.Errorf("this user may not read the kept version %s: %w", path, fs.ErrPermission)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("the kept version %s is missing or damaged: %w", path, err)
 	}

@@ -17,7 +17,7 @@ var ErrPruned = errors.New("that version was pruned, so its files are gone")
 type PruneOptions struct {
 	// Keep is how many earlier versions of each skill stay, newest first.
 	Keep int
-	// DryRun counts, and deletes nothing.
+	// DryRun reports, and deletes nothing.
 	DryRun bool
 }
 
@@ -25,6 +25,9 @@ type PruneOptions struct {
 type Pruned struct {
 	Versions int   `json:"versions"`
 	Bytes    int64 `json:"bytes"`
+	// Skills has the numbers of each skill's versions that lose their files. Versions need not be
+	// their sum: it counts the same files once, and those of rejected proposals too.
+	Skills map[string][]int `json:"skills,omitempty"`
 }
 
 // Prune deletes the files of earlier versions, removed skills and rejected proposals,
@@ -51,12 +54,14 @@ func (s *Store) Prune(ctx context.Context, opts PruneOptions) (Pruned, error) {
 		if err != nil {
 			return err
 		}
+		going := s.going(histories, spared)
 		if !opts.DryRun {
-			if err := s.markPruned(histories, spared); err != nil {
+			if err := s.markPruned(histories, going); err != nil {
 				return err
 			}
 		}
 		pruned, err = s.deleteVersions(spared, opts.DryRun)
+		pruned.Skills = going
 		return err
 	})
 	return pruned, wrap("prune", s.dir, err)
@@ -115,21 +120,28 @@ func (s *Store) spared(histories map[string]history, keep int) (map[string]bool,
 	return spared, nil
 }
 
-// markPruned comes before the files go, so that a pruned version is never taken for a damaged one.
-func (s *Store) markPruned(histories map[string]history, spared map[string]bool) error {
+// going returns the numbers of each skill's versions whose files are kept, and not spared.
+func (s *Store) going(histories map[string]history, spared map[string]bool) map[string][]int {
+	going := map[string][]int{}
 	for name, h := range histories {
-		changed := false
 		for _, r := range h.records {
-			digest := h.keptAs(r)
-			goes := !spared[s.versionPath(digest)] && s.isKept(digest)
-			if n := h.local.Notes[r.ID]; goes && !n.Pruned {
-				n.Pruned = true
-				h.local.Notes[r.ID] = n
-				changed = true
+			if digest := h.keptAs(r); !spared[s.versionPath(digest)] && s.isKept(digest) {
+				going[name] = append(going[name], r.Number)
 			}
 		}
-		if !changed {
-			continue
+	}
+	return going
+}
+
+// markPruned comes before the files go, so that a pruned version is never taken for a damaged one.
+func (s *Store) markPruned(histories map[string]history, going map[string][]int) error {
+	for name, numbers := range going {
+		h := histories[name]
+		for _, number := range numbers {
+			id := h.records[number-1].ID
+			n := h.local.Notes[id]
+			n.Pruned = true
+			h.local.Notes[id] = n
 		}
 		if err := s.writeLocal(name, h.local); err != nil {
 			return err

@@ -32,6 +32,7 @@ func TestPrune(t *testing.T) {
 	proposal := Must(s.Propose(ctx, store.Edit{Action: store.Create, Name: "tea", Author: "agent", Reason: "It brewed.", Description: "Brews.", Content: "Pour."}))
 
 	Equal(t, Must(s.Prune(ctx, store.PruneOptions{DryRun: true})).Versions, 2)
+	Equal(t, Must(s.Prune(ctx, store.PruneOptions{DryRun: true})).Skills, map[string][]int{"kite": {1, 2}})
 	Equal(t, prunedInLog(), nil)
 	Equal(t, Must(s.Prune(ctx, store.PruneOptions{Keep: 1})).Versions, 1)
 	Equal(t, prunedInLog(), []int{1})

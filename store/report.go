@@ -78,7 +78,7 @@ func (c *Change) stop(op string, err error) {
 			c.Outcome = HeldBack
 		}
 	}
-	c.Reason = text.Line(err.Error())
+	c.Reason = text.Line(strings.ReplaceAll(err.Error(), "\n", "; ")) // joined errors have a line each
 	c.Err = wrap(op, c.Name, err)
 }
 

@@ -19,7 +19,7 @@ import (
 // installed prints what an install or update came to. Each skill's outcome is a
 // result. Why some were left is a message, and comes last, where it is seen.
 func (a *app) installed(cmd *cobra.Command, report store.Report, failure error) error {
-	saySkipped(cmd, report.Skipped, report.Gaps)
+	saySkipped(cmd, skippedOnly(report), report.Gaps)
 	sayFindings(cmd, report.Changes)
 	if failure != nil && report.Changes == nil {
 		return failure
@@ -53,6 +53,17 @@ func (a *app) installed(cmd *cobra.Command, report store.Report, failure error) 
 		rest = append(rest, fmt.Errorf("held back or failed: %d of %d", left, asked))
 	}
 	return errors.Join(rest...)
+}
+
+// skippedOnly returns the lines of report.Skipped that no change says again, as that of a withdrawn skill does.
+func skippedOnly(report store.Report) []string {
+	lines := slices.Clone(report.Skipped)
+	for _, c := range report.Changes {
+		if c.Outcome == store.Unchanged && c.Reason != "" {
+			lines = slices.DeleteFunc(lines, func(line string) bool { return strings.HasPrefix(line, c.Name+": "+c.Reason) })
+		}
+	}
+	return lines
 }
 
 // sayFindings tells of what lint found that matters to one who installs a skill.

@@ -18,9 +18,8 @@ func (a *app) prune() *cobra.Command {
 	}
 	var opts store.PruneOptions
 	cmd.Flags().IntVar(&opts.Keep, "keep", 0, "spare the newest `N` earlier versions of each skill")
-	cmd.Flags().BoolVar(&opts.DryRun, "dry-run", false, "count, and delete nothing")
+	cmd.Flags().BoolVar(&opts.DryRun, "dry-run", false, "say what would go, and delete nothing")
 	return a.managing(cmd, func(s *store.Store, _ []string) error {
-		before := prunedVersions(cmd, s)
 		pruned, err := s.Prune(cmd.Context(), opts)
 		if err != nil {
 			return err
@@ -29,35 +28,29 @@ func (a *app) prune() *cobra.Command {
 		if opts.DryRun {
 			verb = "would prune"
 		}
-		sayPruned(cmd, before, prunedVersions(cmd, s))
+		sayPruned(cmd, pruned.Skills, opts.DryRun)
 		return a.print(cmd, pruned, func(page *screen.Page) {
 			page.Text("%s %s, %d bytes", verb, counted(pruned.Versions, "distinct version"), pruned.Bytes)
 		})
 	})
 }
 
-// prunedVersions returns the numbers of each skill's versions that have been pruned.
-func prunedVersions(cmd *cobra.Command, s *store.Store) map[string][]string {
-	events, _ := s.Events(cmd.Context(), "") // Prune itself reports a record that cannot be read
-	numbers := map[string][]string{}
-	for _, e := range events {
-		if e.Version != nil && e.Version.Pruned {
-			numbers[e.Name] = append(numbers[e.Name], strconv.Itoa(e.Version.Number))
-		}
+// sayPruned names each skill's versions. It gives no count, since versions
+// with the same files are kept, and counted in the total, as one.
+func sayPruned(cmd *cobra.Command, bySkill map[string][]int, dryRun bool) {
+	verb := "deleted"
+	if dryRun {
+		verb = "would delete"
 	}
-	return numbers
-}
-
-// sayPruned names the versions that are in after alone. It gives no count, since
-// versions with the same files are kept, and counted in the total, as one.
-func sayPruned(cmd *cobra.Command, before, after map[string][]string) {
-	for _, name := range slices.Sorted(maps.Keys(after)) {
-		numbers := slices.DeleteFunc(after[name], func(n string) bool { return slices.Contains(before[name], n) })
-		switch {
-		case len(numbers) == 1:
-			say(cmd, "deleted the files of %s, version %s", text.Line(name), numbers[0])
-		case len(numbers) > 1:
-			say(cmd, "deleted the files of %s, versions %s", text.Line(name), text.Some(numbers, 10))
+	for _, name := range slices.Sorted(maps.Keys(bySkill)) {
+		var numbers []string
+		for _, number := range bySkill[name] {
+			numbers = append(numbers, strconv.Itoa(number))
 		}
+		noun := "version"
+		if len(numbers) > 1 {
+			noun = "versions"
+		}
+		say(cmd, "%s the files of %s, %s %s", verb, text.Line(name), noun, text.Some(numbers, 10))
 	}
 }
