@@ -188,7 +188,11 @@ func (r *run) commandFor(p *plan) string {
 
 // apply takes the plans to their end.
 func (r *run) apply(ctx context.Context) (Report, error) {
-	parallel.For(len(r.plans), runtime.GOMAXPROCS(0), func(i int) { r.vet(ctx, r.plans[i]) })
+	checked := r.tally(Checking, len(r.plans))
+	parallel.For(len(r.plans), runtime.GOMAXPROCS(0), func(i int) {
+		r.vet(ctx, r.plans[i])
+		checked.add()
+	})
 	var err error
 	if !r.options.DryRun {
 		err = r.confirmAndWrite(ctx)

@@ -25,6 +25,7 @@ const arrivingName = "arriving"
 
 // write carries out the plans: the arrivals together, and the others one by one. The caller holds the lock.
 func (r *run) write(ctx context.Context, plans []*plan) error {
+	written := r.tally(Writing, len(plans))
 	var arrivals []*plan
 	for _, p := range plans {
 		if p.shown == "" && r.isUnknown(p.name) {
@@ -32,7 +33,7 @@ func (r *run) write(ctx context.Context, plans []*plan) error {
 		}
 	}
 	if arrivals != nil {
-		if err := r.admit(ctx, arrivals); err != nil {
+		if err := r.admit(ctx, arrivals, written); err != nil {
 			return fmt.Errorf("%s: %w", r.op, err)
 		}
 	}
@@ -45,7 +46,7 @@ func (r *run) write(ctx context.Context, plans []*plan) error {
 	if rest == nil {
 		return nil
 	}
-	if err := r.carryOut(ctx, rest); err != nil {
+	if err := r.carryOut(ctx, rest, written); err != nil {
 		return fmt.Errorf("%s: %w", r.op, err)
 	}
 	return nil
@@ -58,7 +59,7 @@ func (s *Store) isUnknown(name string) bool {
 
 // admit installs arrivals as one batch. One that cannot be prepared is left as
 // it was planned: a disk with no room for all of them may have room for it alone.
-func (r *run) admit(ctx context.Context, arrivals []*plan) error {
+func (r *run) admit(ctx context.Context, arrivals []*plan, written *tally) error {
 	lock, err := r.readLock()
 	if err != nil {
 		return err
@@ -78,6 +79,9 @@ func (r *run) admit(ctx context.Context, arrivals []*plan) error {
 	ready := make([]bool, len(arrivals))
 	parallel.For(len(arrivals), writersAtOnce, func(i int) {
 		ready[i] = ctx.Err() == nil && r.prepareArrival(lock, arrivals[i], sets[arrivals[i].name]) == nil
+		if ready[i] {
+			written.add() // the rename that is left takes no time
+		}
 	})
 	for i, p := range arrivals {
 		if !ready[i] {

@@ -11,7 +11,7 @@ import (
 )
 
 // carryOut makes the changes as one batch. The caller holds the lock.
-func (r *run) carryOut(ctx context.Context, plans []*plan) error {
+func (r *run) carryOut(ctx context.Context, plans []*plan, written *tally) error {
 	lock, err := r.readLock()
 	if err != nil {
 		return err
@@ -26,6 +26,7 @@ func (r *run) carryOut(ctx context.Context, plans []*plan) error {
 		if err == nil {
 			err = r.installOne(ctx, lock, p)
 		}
+		written.add()
 		if err == nil {
 			continue
 		}

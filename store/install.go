@@ -31,6 +31,9 @@ type InstallOptions struct {
 	// Confirm, if not nil, sees the changes that go ahead before any is made, unless there are none.
 	// Its error stops them.
 	Confirm func([]Change) error
+	// Progress, if not nil, is told of each skill that a stage is done with, one call at a time.
+	// It must not use the store, which may be locked. [Options.Progress] covers the download before.
+	Progress func(stage Stage, done, total int)
 }
 
 // Install copies the skills of a source into the folder, whole, and adds them to

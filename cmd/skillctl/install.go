@@ -29,7 +29,9 @@ func (f allowRisks) Set(value string) error {
 }
 
 func installFlags(cmd *cobra.Command) *store.InstallOptions {
-	var opts store.InstallOptions
+	opts := store.InstallOptions{Progress: func(stage store.Stage, done, total int) {
+		showProgress(cmd, "%s: %d of %s", stage, done, counted(total, "skill"))
+	}}
 	cmd.Flags().BoolVar(&opts.Force, "force", false, "replace a folder that was not installed, or was edited since")
 	cmd.Flags().BoolVar(&opts.DryRun, "dry-run", false, "say what would happen, and write nothing")
 	risks := cmd.Flags().VarPF(allowRisks{&opts}, "allow-risks", "", "go ahead in spite of security findings, for all skills or with =a,b for those")
