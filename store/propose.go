@@ -94,6 +94,9 @@ func (s *Store) proposalFor(ctx context.Context, now state, req request, neighbo
 	if now.isInstalled() {
 		return proposalRecord{}, nil, refuse("it is installed from a source, and an agent may not change it. Create a skill of another name")
 	}
+	if now.files == nil && isSkill(s.dir) {
+		return proposalRecord{}, nil, refuse("the skills folder has a SKILL.md of its own, and a new skill would be a part of that one")
+	}
 	if err := req.check(); err != nil {
 		return proposalRecord{}, nil, err
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/skills/skills"
 	"github.com/skills/skills/cmd/skillctl/internal/screen"
 	"github.com/skills/skills/internal/support/download"
+	"github.com/skills/skills/internal/support/local"
 	"github.com/skills/skills/store"
 )
 
@@ -49,6 +50,8 @@ func (a *app) storeDir(f folderFlags) (string, error) {
 		return store.UserDir()
 	case f.dir != "":
 		return f.dir, nil
+	case len(a.roots) == 1 && local.IsSkill(a.roots[0]):
+		return "", fmt.Errorf("%s is one skill's own folder, which cannot keep its own records: name the skills folder that it is in, with --to", a.roots[0])
 	case len(a.roots) == 1:
 		return a.roots[0], nil
 	case len(a.roots)+len(a.plugins) > 0:
