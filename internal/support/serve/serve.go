@@ -43,7 +43,7 @@ func Run(ctx context.Context, handler http.Handler, opts Options) error {
 	}
 	host = cmp.Or(host, "127.0.0.1")
 	if !isLoopback(host) && opts.Token == "" && !opts.Public {
-		return fmt.Errorf("%s is open to other machines: set a token, or pass --public", opts.Address)
+		return fmt.Errorf("%s is open to other machines: set a token in $SKILLS_TOKEN, or pass --public", opts.Address)
 	}
 	listener, err := net.Listen("tcp", net.JoinHostPort(host, port))
 	if err != nil {
