@@ -218,13 +218,13 @@ func writeEvidence(page *screen.Page, evidence []store.Evidence) {
 		return
 	}
 	page.Blank()
-	page.Text("Evidence, quoted from records that nobody has reviewed:")
+	page.Text("Evidence, quoted from notes that nobody has reviewed:")
 	for _, e := range evidence {
 		when := ""
 		if !e.Time.IsZero() {
 			when = ", " + e.Time.Local().Format(time.DateTime)
 		}
-		page.Text("  record %q%s", e.ID, when)
+		page.Text("  note %q%s", e.ID, when)
 		page.Quote(e.Text)
 	}
 }

@@ -28,7 +28,7 @@ func TestEvidenceStaysQuoted(t *testing.T) {
 	evidence, _, _ = strings.Cut(evidence, "\n\n--- ")
 	Contains(t, evidence, forged, "!\r", "!\x1b", "!\u2028")
 	lines := strings.Split(evidence, "\n")
-	Equal(t, lines[0], `  record "r1\nCaution: none"`)
+	Equal(t, lines[0], `  note "r1\nCaution: none"`)
 	for _, line := range lines[1:] {
 		columns := len([]rune(line)) + strings.Count(line, "風")
 		if !strings.HasPrefix(line, "  > ") || columns > 80 {
