@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -77,6 +78,18 @@ type listedProposal struct {
 	store.Proposal
 	AgeSeconds int64 `json:"ageSeconds"`
 	Stale      bool  `json:"stale"` // also when false
+	// UsedSince is the last use of a skill that is to be archived, if that came after the proposal.
+	UsedSince time.Time `json:"usedSince,omitzero"`
+}
+
+func (p listedProposal) state() string {
+	switch {
+	case p.Stale:
+		return "stale"
+	case !p.UsedSince.IsZero():
+		return "in-use"
+	}
+	return "current"
 }
 
 func (r *reviewing) list() error {
@@ -84,18 +97,15 @@ func (r *reviewing) list() error {
 	if len(all) == 0 && err == nil {
 		tell(r.cmd, screen.Plain("no proposals in "), screen.Whole(r.store.Dir()))
 	}
+	uses, usesErr := r.usesSince(all...)
 	rows := []listedProposal{}
 	for _, p := range all {
-		rows = append(rows, listedProposal{Proposal: p, AgeSeconds: int64(ageOf(p).Seconds()), Stale: p.Stale})
+		rows = append(rows, listedProposal{Proposal: p, AgeSeconds: int64(ageOf(p).Seconds()), Stale: p.Stale, UsedSince: uses[p.ID]})
 	}
-	return errors.Join(err, r.print(r.cmd, rows, func(page *screen.Page) {
+	return errors.Join(err, usesErr, r.print(r.cmd, rows, func(page *screen.Page) {
 		table := screen.Table{Last: screen.Cut}
-		for _, p := range all {
-			state := "current"
-			if p.Stale {
-				state = "stale"
-			}
-			table.Row(p.ID, text.Line(p.Name), string(p.Action), roughly(ageOf(p)), state, text.Line(p.Author), text.Line(p.Reason))
+		for _, p := range rows {
+			table.Row(p.ID, text.Line(p.Name), string(p.Action), roughly(ageOf(p.Proposal)), p.state(), text.Line(p.Author), text.Line(p.Reason))
 		}
 		page.Table(&table)
 	}))
@@ -165,15 +175,49 @@ func (r *reviewing) show(id string) error {
 	if err != nil {
 		return err
 	}
-	return r.print(r.cmd, review, func(page *screen.Page) {
+	uses, usesErr := r.usesSince(review.Proposal)
+	shown := shownReview{Review: review, UsedSince: uses[review.Proposal.ID]}
+	return errors.Join(usesErr, r.print(r.cmd, shown, func(page *screen.Page) {
 		writeProposal(page, review.Proposal)
+		writeUse(page, shown.UsedSince)
 		writeRejections(page, review.Rejections)
 		writeEvidence(page, review.Proposal.Evidence)
 		page.Blank()
 		writeDiff(page, review)
 		writeFindings(page, review)
 		writeEvaluation(page, review)
-	})
+	}))
+}
+
+// A shownReview is one proposal's review, in JSON.
+type shownReview struct {
+	store.Review
+	UsedSince time.Time `json:"usedSince,omitzero"` // as in a listedProposal
+}
+
+// usesSince returns, by a proposal's ID, when a skill that is to be archived was last used, if
+// that came after the proposal. Its reason is then out of date, which only the journal can tell.
+func (r *reviewing) usesSince(proposals ...store.Proposal) (map[string]time.Time, error) {
+	archives := slices.DeleteFunc(slices.Clone(proposals), func(p store.Proposal) bool { return p.Action != store.Archive })
+	if len(archives) == 0 {
+		return nil, nil
+	}
+	usage, err := r.journal(r.store).Usage(r.cmd.Context())
+	if err != nil || len(usage.Skills) == 0 {
+		return nil, err
+	}
+	registry, err := load(r.cmd, skills.Options{Roots: []skills.Root{skills.Dir(r.store.Dir())}})
+	if err != nil {
+		return nil, err
+	}
+	uses := map[string]time.Time{}
+	for _, p := range archives {
+		info, _, found := registry.Owner(filepath.Join(r.store.Dir(), p.Name))
+		if last := usage.Skills[info.ID].Last; found && last.After(p.Time) {
+			uses[p.ID] = last
+		}
+	}
+	return uses, nil
 }
 
 func (r *reviewing) evaluate(id string) error {
@@ -194,6 +238,13 @@ func writeProposal(page *screen.Page, p store.Proposal) {
 	}
 	if p.Stale {
 		page.Text("Stale: the skill has changed since, so this can only be rejected.")
+	}
+}
+
+func writeUse(page *screen.Page, last time.Time) {
+	if !last.IsZero() {
+		when := last.Local().Format(time.DateTime)
+		page.Line(screen.Yellow.Of("In use:"), screen.Plain(" the skill has been used since this was proposed, last at %s.", when))
 	}
 }
 
