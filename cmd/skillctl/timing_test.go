@@ -234,10 +234,8 @@ func (c catalog) timeServers(b *testing.B) {
 	timed(b, "serve: a skill", get(Must(entries(url))[0].URL))
 	timed(b, "serve: skills/list", call("skills/list", "{}"))
 	timed(b, "serve: skill_view", call("tools/call", `{"name": "skill_view", "arguments": {"name": "first"}}`))
-	if c.size <= 1000 { // the largest catalog's index is past what a remote root takes
-		timed(b, "skillctl list --site", command(b, "list", "--site", url))
-		timed(b, "skillctl list --mcp", command(b, "list", "--mcp", url+"/mcp"))
-	}
+	timed(b, "skillctl list --site", command(b, "list", "--site", url))
+	timed(b, "skillctl list --mcp", command(b, "list", "--mcp", url+"/mcp"))
 }
 
 // timeLearning has a journal of ten records. The package learn times larger ones.
