@@ -13,10 +13,16 @@ import (
 // by their form, it takes out three kinds of text: whatever is introduced as a secret,
 // any odd word in a sentence that speaks of one, and any long word that looks random.
 
+// A secret is either chosen by a person, or is a key, which a program makes.
+const (
+	chosenName = `[\w.-]*(?:pass(?:word|wd|phrase|wort)|(?:[_.-]|store|key)pass|pwd|secret|credentials?)(?:[_-][\w-]+)?` +
+		`|mot de passe|contraseña|senha|пароль|密码|密碼|口令|パスワード|비밀번호`
+	keyName = `[\w.-]*(?:token|(?:api|access|private|secret|account|signing|license|encryption|master|[_.-])[ _-]?key)(?:[_-][\w-]+)?` +
+		`|密钥|令牌`
+)
+
 // secretName matches the name of a variable, field, flag or header that holds a secret.
-const secretName = `(?:[\w.-]*(?:pass(?:word|wd|phrase|wort)|(?:[_.-]|store|key)pass|pwd|secret|token|credentials?|` +
-	`(?:api|access|private|secret|account|signing|license|encryption|master|[_.-])[ _-]?key)(?:[_-][\w-]+)?` +
-	`|mot de passe|contraseña|senha|пароль|密码|密碼|密钥|口令|令牌|パスワード|비밀번호)`
+const secretName = `(?:` + chosenName + `|` + keyName + `)`
 
 // secretValue is a value in quotes or backticks (\x60) with whatever a shell would join to it,
 // or a bare one up to the next space.
@@ -103,11 +109,14 @@ func atFirstUse(pattern string) func() *regexp.Regexp {
 var (
 	colourCode     = atFirstUse(`\x1b\[[0-9;]*[A-Za-z]`)
 	speaksOfSecret = atFirstUse(`(?i)(?:` + secretName + `|\bkey)(?:[^a-z]|$)`)
+	speaksOfChosen = atFirstUse(`(?i)(?:` + chosenName + `)(?:[^a-z]|$)`)
 	// spoken matches "the password is …". Only the value can tell it from "the password is wrong".
 	spoken     = atFirstUse(`(?i)(` + secretName + `(?:(?: (?:is|was|to|of))?:? +|是|为))(` + secretValue + `)`)
 	sentence   = atFirstUse(`(?:[^.\n]|\.\S)+`)
 	mediumWord = atFirstUse(`[\w!@#%^&*+$?-]{8,}`)
 	longWord   = atFirstUse(`[A-Za-z0-9+/_-]{24,}={0,2}`)
+	// nameInCode matches the likes of getUserByIdV2, OAuth2Client and a short commit ID.
+	nameInCode = atFirstUse(`^(?:[A-Z]?[a-z]+(?:[A-Z][a-z]+)+(?:V\d+)?|[A-Z]*[a-z]*\d+(?:(?:[A-Z][a-z]{2,})+|[A-Z]{3,})|[\da-f]{8,10})$`)
 )
 
 // Scrub returns free text with "…" in place of all that may be a secret, and without
@@ -139,11 +148,21 @@ func scrubSpoken(phrase string) string {
 	return phrase
 }
 
+// scrubSentence takes the odd words out of a sentence that speaks of a secret.
+//
+// Notes on code speak of keys and tokens all the time, and are of no use without their names.
+// A person may choose such a name for a password, but a key is hardly ever like one.
 func scrubSentence(s string) string {
 	if !speaksOfSecret().MatchString(s) {
 		return s
 	}
-	return mediumWord().ReplaceAllStringFunc(s, scrubOdd)
+	onlyOfKeys := !speaksOfChosen().MatchString(s)
+	return mediumWord().ReplaceAllStringFunc(s, func(word string) string {
+		if onlyOfKeys && nameInCode().MatchString(word) {
+			return word
+		}
+		return scrubOdd(word)
+	})
 }
 
 // scrubOdd takes out a word that is made as people are told to make a password, or as a key is.

@@ -67,6 +67,9 @@ func TestScrub(t *testing.T) {
 		"later in a sentence":    {"The password for admin is Teapot42. Edit Kettle42.", "The password for admin is …. Edit Kettle42."},
 		"earlier in a sentence":  {"Typed teapot#42 as the password", "Typed … as the password"},
 		"a key in one case":      {"Key for staging: 9f86d081884c7d659a2f", "Key for staging: …"},
+		"a key like a password":  {"The token for staging is Teapot42", "The token for staging is …"},
+		"a key of letters":       {"Used qLmXXvbRkTzwwN as the key", "Used … as the key"},
+		"a password like a name": {"The password for admin is Blue7Horse or OneTwoRedTeaPots", "The password for admin is … or …"},
 		"a random word":          {"Set it to q7Lm2/xVb9Rk4TzW8nYc3HdJ6fPa1sGe", "Set it to …"},
 	} {
 		t.Run(name, func(t *testing.T) { Equal(t, scan.Scrub(c.text), c.want) })
@@ -82,6 +85,10 @@ func TestScrubKeepsWhatANoteIsFor(t *testing.T) {
 		"The second pass: ran login <user> <password> and then <b>make</b>.",
 		"Hash each password in prod-eu1 with argon2id, as RFC 9106 says.",
 		"Set max_tokens=4000 in Base64Client. The keyboard is Model3000.",
+		"Fixed the token refresh in OAuth2Client, and the key of S3Uploader and Base64URL.",
+		"Fixed useGetUserByIdQuery and ListItemRowV2 so that the query key has the ID.",
+		"Renamed getAccessTokenFromCacheOrRefresh to fetchToken.",
+		"Reverted 3f9a2c1d, which broke the cache key in TestParseConfigWithMissingKey.",
 		"Ran unzip -p site.zip index.html and echo done | tee log",
 		"请把三月份的销售报告发给经理。",
 	} {
