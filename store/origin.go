@@ -70,17 +70,15 @@ func (s *Store) trace(name, headerName string) (origin Origin, movedFrom string)
 	if table == nil || time.Since(table.checked) >= originLease {
 		table = s.renewOrigins()
 	}
+	own := s.standingIn(table, name)
+	if own.present {
+		return own.origin, ""
+	}
+
 	last := path.Base(name)
 	namesakes := table.namesakes[last]
 	if headerName != last {
 		namesakes = slices.Concat(namesakes, table.namesakes[headerName])
-	}
-	if isUnknown := len(namesakes) == 0 && table.byName != nil; isUnknown {
-		return OriginPerson, ""
-	}
-	own := s.standingIn(table, name)
-	if own.present {
-		return own.origin, ""
 	}
 	origin = own.origin
 	for _, other := range namesakes {
