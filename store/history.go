@@ -195,11 +195,44 @@ func (s *Store) after(was state, j journal, files fileSet) history {
 	}
 	replaced := was.current
 	if was.needsRecord() {
-		h = s.with(h, record{Version: was.found(j.Version.Time)}, s.fileSetOf(was.name, was.files), "")
+		h = s.with(h, s.asFound(was, j.Version), s.fileSetOf(was.name, was.files), "")
 		replaced = h.last()
 	}
 	h.local = h.local.keeping(replaced, was)
 	return s.with(h, next, files, replaced.ID)
+}
+
+// asFound returns the record of a folder that is not on record, and that next replaces. A folder that
+// was only moved keeps its origin, or a rollback to it would make an agent's skill a person's.
+// An install does not look for a move, since it may replace thousands of folders.
+func (s *Store) asFound(was state, next Version) record {
+	r := record{Version: was.found(next.Time)}
+	isNewcomer := len(was.history.records) == 0 && r.Origin == OriginPerson
+	if !isNewcomer || next.Origin == OriginSource {
+		return r
+	}
+	if name, former := s.formerRecord(was.folder); name != "" {
+		r.Origin = former.Origin
+		r.Author = former.Author
+		r.Reason = "moved by hand from " + name
+		r.After = []string{former.ID} // which this history lacks, so it never counts as an agent's alone
+	}
+	return r
+}
+
+// formerRecord returns a skill whose folder is gone, and whose last record has just the files of f. The name is "" for none.
+func (s *Store) formerRecord(f folder) (name string, last record) {
+	names, _ := s.recordedNames() // what cannot be read matches nothing
+	for _, name := range names {
+		if !s.isVacant(name) {
+			continue
+		}
+		h, _ := s.history(name)
+		if last := s.stateOf(name, h, f, nil).current; last.ID != "" {
+			return name, last
+		}
+	}
+	return "", record{}
 }
 
 // The reasons of a version that the store found, and did not make.

@@ -52,6 +52,20 @@ func TestAMovedSkillKeepsItsOrigin(t *testing.T) {
 	}
 }
 
+func TestAMovedSkillKeepsItsOriginThroughARollback(t *testing.T) {
+	s, _ := project(t, Files{".agents/skills/kite/SKILL.md": Skill("kite")})
+	approve(t, s, addition("kite", "a.md"))
+	OK(t, os.Mkdir(s.Dir()+"/toys", 0o755))
+	OK(t, os.Rename(s.Dir()+"/kite", s.Dir()+"/toys/kite"))
+	approve(t, s, addition("toys/kite", "b.md"))
+	Equal(t, Must(s.Log(t.Context(), "toys/kite"))[0].Reason, "moved by hand from kite")
+
+	Must(s.Rollback(t.Context(), "toys/kite", 1))
+	now := provenance(t, s, "toys/kite")
+	Equal(t, now.Origin, store.OriginAgent)
+	Equal(t, now.AgentOnly, false) // a person began it
+}
+
 func TestANamesakeThatWasNotMoved(t *testing.T) {
 	t.Run("of a skill that was archived", func(t *testing.T) {
 		s, _ := project(t, nil)
