@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/skills/skills"
+	"github.com/skills/skills/internal/core/parallel"
 	"github.com/skills/skills/internal/core/text"
 	"github.com/skills/skills/internal/support/proc"
 )
@@ -71,21 +72,9 @@ type Options struct {
 var errNoAnswer = errors.New("the model gave no answer")
 
 func (o Options) ask(ctx context.Context, m Model, prompt string) (string, error) {
-	answer, err := within(ctx, o.timeout(), func(ctx context.Context) (string, error) { return m.Complete(ctx, prompt) })
+	answer, err := parallel.Within(ctx, o.timeout(), func(ctx context.Context) (string, error) { return m.Complete(ctx, prompt) })
 	// Some programs on Windows start their output with a byte order mark.
 	return strings.TrimPrefix(answer, "\uFEFF"), err
-}
-
-// within makes one call under a timeout, and names the timeout if that is why the call failed.
-func within[T any](ctx context.Context, timeout time.Duration, call func(context.Context) (T, error)) (T, error) {
-	limited, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	result, err := call(limited)
-	ranOut := limited.Err() != nil && ctx.Err() == nil
-	if err != nil && ranOut {
-		return result, fmt.Errorf("no answer within the timeout of %v: %w", timeout, err)
-	}
-	return result, err
 }
 
 func (o Options) timeout() time.Duration { return cmp.Or(o.Timeout, 10*time.Minute) }

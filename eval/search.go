@@ -11,6 +11,7 @@ import (
 
 	"github.com/skills/skills"
 	"github.com/skills/skills/conversation"
+	"github.com/skills/skills/internal/core/parallel"
 	"github.com/skills/skills/internal/core/text"
 )
 
@@ -71,7 +72,7 @@ func ScoreSearch(ctx context.Context, r *skills.Registry, search conversation.Se
 	results := make([]searched, len(prompts))
 	err := opts.each(ctx, len(prompts), func(i int) error {
 		ctx := conversation.OnFallback(ctx, func(why error) { results[i].fallback = why })
-		matches, err := within(ctx, opts.timeout(), func(ctx context.Context) ([]skills.Match, error) {
+		matches, err := parallel.Within(ctx, opts.timeout(), func(ctx context.Context) ([]skills.Match, error) {
 			return search(ctx, prompts[i].Query, 10)
 		})
 		if err != nil {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/skills/skills"
 	"github.com/skills/skills/eval"
+	"github.com/skills/skills/internal/core/parallel"
 	"github.com/skills/skills/store"
 )
 
@@ -155,13 +156,9 @@ func (run *reflection) ask(ctx context.Context, task Recurring, o Outcome) Outco
 
 func (run *reflection) complete(ctx context.Context, prompt string) (string, error) {
 	timeout := cmp.Or(run.opts.Timeout, defaultTimeout)
-	call, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	reply, err := run.model.Complete(call, prompt)
-	if timedOut := call.Err() != nil && ctx.Err() == nil; err != nil && timedOut {
-		return "", fmt.Errorf("it gave no answer within the timeout of %v: %w", timeout, call.Err())
-	}
-	return reply, err
+	return parallel.Within(ctx, timeout, func(ctx context.Context) (string, error) {
+		return run.model.Complete(ctx, prompt)
+	})
 }
 
 // file proposes the model's edit, if it has one.
