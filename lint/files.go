@@ -56,7 +56,7 @@ func (s *skill) files(ctx context.Context, served fs.FS, target bundle.Target) {
 // unservedLink reports a symbolic link that a model cannot follow. It
 // is only a warning, since the link may work where its plugin or its neighbours are loaded too.
 func (s *skill) unservedLink(rel string) {
-	if withhold.InSkill(rel) || isDependency(rel) {
+	if withhold.InSkill(rel) || walk.InDependency(rel) {
 		return
 	}
 	f := &file{skill: s.skill, path: filepath.Join(s.info.Dir, rel)}
@@ -64,11 +64,6 @@ func (s *skill) unservedLink(rel string) {
 		"Put a copy in its place, or remove it.")
 	f.grade(warning)
 	s.findings = append(s.findings, f.findings...)
-}
-
-// isDependency reports whether a path is a folder such as node_modules, or below one.
-func isDependency(rel string) bool {
-	return slices.ContainsFunc(strings.Split(rel, "/"), walk.IsDependency)
 }
 
 // references reports those that a model would not find, or not find its way in. The first member is SKILL.md.
@@ -100,7 +95,7 @@ func (s *skill) references(members []*member) {
 // member checks one file against authoring practice, and returns it if it is text of the author's own.
 func (f *file) member(rel string, data []byte, d *folder) *member {
 	kind, binary := media.Type(rel, data)
-	if binary || isDependency(path.Dir(rel)) || len(data) > maxSkillFile {
+	if binary || walk.InDependency(path.Dir(rel)) || len(data) > maxSkillFile {
 		return nil
 	}
 	f.text = text.Borrow(data)

@@ -89,7 +89,7 @@ func (s *selection) nameReferences(c candidate, dirs map[string]string) {
 	named := map[string]bool{}
 	for _, p := range c.files.paths() {
 		data := c.files[p].data
-		if withhold.InSkill(p) || inDependency(p) || bytes.IndexByte(data, 0) >= 0 {
+		if withhold.InSkill(p) || walk.InDependency(p) || bytes.IndexByte(data, 0) >= 0 {
 			continue
 		}
 		for _, ref := range pathsIn(text.Borrow(data)) {

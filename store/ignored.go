@@ -52,7 +52,7 @@ func (s *Store) ignored(paths map[string][]string) map[string][]string {
 
 // isPackageFile reports whether p lies in a folder that a package manager fills, such as node_modules.
 // No model is shown a list of those files. If git ignores them too, they may come and go.
-func isPackageFile(p string) bool { return inDependency(path.Dir(p)) }
+func isPackageFile(p string) bool { return walk.InDependency(path.Dir(p)) }
 
 // ignoredFiles returns the hashes of the ignored files, as this machine last recorded them.
 func (h history) ignoredFiles() hashes {

@@ -149,11 +149,6 @@ func (r *reader) readCache(at, name, via string) {
 	}
 }
 
-// inDependency reports whether p is, or is in, a folder that a package manager fills.
-func inDependency(p string) bool {
-	return slices.ContainsFunc(strings.Split(p, "/"), walk.IsDependency)
-}
-
 func (r *reader) readEntry(at, name, via string) error {
 	if via != "" && isWithheld(r.fence, via, at) {
 		r.withheld = append(r.withheld, name)
@@ -178,7 +173,7 @@ func (r *reader) readTarget(link, name string) error {
 	target, err := volume.Disk.Resolve(link, nil)
 	loops := target != link && volume.Within(target, link)
 	unusable := err != nil || loops || !volume.Within(r.fence, target)
-	if unusable && inDependency(name) { // such as .venv/bin/python, which is made anew on each machine
+	if unusable && walk.InDependency(name) { // such as .venv/bin/python, which is made anew on each machine
 		r.dangling = append(r.dangling, name)
 		return nil
 	}

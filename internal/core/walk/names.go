@@ -1,6 +1,9 @@
 package walk
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // FileName is the file that makes a folder a skill, in any letter case.
 const FileName = "SKILL.md"
@@ -18,3 +21,6 @@ func IsDependency(name string) bool {
 	}
 	return false
 }
+
+// InDependency reports whether a slash-separated path is a dependency folder, or lies in one.
+func InDependency(p string) bool { return slices.ContainsFunc(strings.Split(p, "/"), IsDependency) }
