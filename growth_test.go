@@ -156,24 +156,27 @@ func BenchmarkGrowth(b *testing.B) {
 	if cpuSeconds() == 0 {
 		b.Skip("processor time is not measured on this system")
 	}
+	// A body that outgrows its page also gets an outline, so both of its sizes must be past that step.
+	const short, paged = 20_000, 300_000
 	markdownUses := []struct {
 		name string
+		size int
 		use  use
 	}{
-		{"lint", func(b *testing.B, markdown string) func() {
+		{"lint", short, func(b *testing.B, markdown string) func() {
 			_, dir := withReference(b, document(markdown))
 			return func() { Must(lint.Check(b.Context(), dir, lint.Options{})) }
 		}},
-		{"outline", func(b *testing.B, markdown string) func() {
+		{"outline", short, func(b *testing.B, markdown string) func() {
 			r, _ := withReference(b, document(markdown))
 			return func() { Must(r.Read("kite", "x.md#*")) }
 		}},
-		{"arguments", func(_ *testing.B, markdown string) func() {
+		{"arguments", paged, func(_ *testing.B, markdown string) func() {
 			s := withBody(document(markdown))
 			opts := skills.RenderOptions{Args: "north south " + markdown}
 			return func() { s.Render(opts) }
 		}},
-		{"UserTurn", func(b *testing.B, markdown string) func() {
+		{"UserTurn", short, func(b *testing.B, markdown string) func() {
 			r, _ := withReference(b, "")
 			message := markdown + "\n\nUse $kite now."
 			return func() { userTurn(b, r, message) }
@@ -181,7 +184,7 @@ func BenchmarkGrowth(b *testing.B) {
 	}
 	for _, shape := range shapes {
 		for _, u := range markdownUses {
-			checkGrowth(b, shape.name+"/"+u.name, u.use, shape.make, 20_000)
+			checkGrowth(b, shape.name+"/"+u.name, u.use, shape.make, u.size)
 		}
 	}
 
