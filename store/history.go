@@ -160,6 +160,18 @@ func (h history) numbers() map[string]int {
 	return numbers
 }
 
+// restoredBy returns the record that r brings back, if r is a rollback.
+func (h history) restoredBy(r record) (record, bool) {
+	if r.Restores == "" {
+		return record{}, false
+	}
+	i := slices.IndexFunc(h.records, func(earlier record) bool { return earlier.ID == r.Restores })
+	if i < 0 {
+		return record{}, false
+	}
+	return h.records[i], true
+}
+
 // has reports whether the change that makes v is on record.
 func (h history) has(v Version) bool {
 	return slices.ContainsFunc(h.records, func(r record) bool { return r.Time.Equal(v.Time) && h.keptAs(r) == v.Digest })

@@ -27,8 +27,8 @@ func (s *Store) split(h history, r record, c fileSet) (record, note) {
 	r.Unlinked = nil
 	r.Pruned = false
 	r.Digest = c.publicDigest(whole)
-	if number, isRollback := h.numbers()[r.Restores]; isRollback {
-		r.Digest = h.records[number-1].Digest // although this checkout's copy may have other line ends
+	if restored, isRollback := h.restoredBy(r); isRollback {
+		r.Digest = restored.Digest // although this checkout's copy may have other line ends
 	}
 	if r.Digest != whole.Digest {
 		n.Kept = whole.Digest
