@@ -73,7 +73,7 @@ const (
 
 func isCacheName(name string) bool { return name == cacheFolder || name == cacheFile }
 
-// isCache goes by the kind of entry too, since a model is shown the files in a folder called .DS_Store.
+// isCache goes by the kind of entry too, since a model can read the files in a folder called .DS_Store.
 func isCache(e fs.DirEntry) bool {
 	if e.IsDir() {
 		return e.Name() == cacheFolder
