@@ -110,7 +110,7 @@ func (p proposer) find(view *skills.Registry, name string) (skills.Info, error) 
 func (p proposer) atPath(view *skills.Registry, path string) (info skills.Info, isServed bool) {
 	_, err := filepath.Localize(path)
 	isPath := err == nil && strings.Contains(path, "/") && confine.CheckLength(path) == nil
-	if !isPath || isHidden(path) {
+	if !isPath || walk.InHidden(path) {
 		return skills.Info{}, false
 	}
 	dir := p.store.Dir()
@@ -129,9 +129,6 @@ func servedAt(view *skills.Registry, dir string) (skills.Info, bool) {
 	info, rel, ok := view.Owner(dir)
 	return info, ok && rel == "."
 }
-
-// isHidden reports whether a part of a slash-separated path starts with a dot.
-func isHidden(path string) bool { return strings.Contains("/"+path, "/.") }
 
 func has(view *skills.Registry, id string) bool {
 	info, err := view.Lookup(id)
@@ -178,7 +175,7 @@ func (p proposer) checkPath(ctx context.Context, view *skills.Registry, info ski
 	}
 	path := confine.Clean(cmp.Or(e.Path, walk.FileName))
 	// The store refuses these by their names alone, which tells nothing of what is there.
-	refusedByName := withhold.InSkill(path) || isHidden(path)
+	refusedByName := withhold.InSkill(path) || walk.InHidden(path)
 	if refusedByName || walk.IsSkillFile(path) || !isOnDisk(info.Dir, path) {
 		return "", nil
 	}

@@ -163,7 +163,7 @@ func checkPath(name string) error {
 	}
 	within := fs.ValidPath(name) && filepath.IsLocal(name) && !strings.ContainsAny(name, ":\\\x00")
 	switch {
-	case !within || isHiddenPath(name):
+	case !within || walk.InHidden(name):
 		return refuse("%q is not a visible file within the skill", name)
 	case slices.ContainsFunc(parts, isMisread):
 		return refuse("Windows refuses the name %q, or takes it for another", name)
@@ -174,8 +174,6 @@ func checkPath(name string) error {
 	}
 	return nil
 }
-
-func isHiddenPath(name string) bool { return strings.Contains("/"+name, "/.") }
 
 // makeRoom drops the entries of folders that are no longer empty. It refuses a written
 // file that some system would take for another file, or for a folder with files in it.

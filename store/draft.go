@@ -75,7 +75,7 @@ func (s *Store) draftFolder(given string) (string, error) {
 	}
 	dir := resolve(abs)
 	rel, inside := within(s.dir, dir)
-	isVisible := rel == "." || !isHiddenPath(rel)
+	isVisible := rel == "." || !walk.InHidden(rel)
 	if inside && isVisible {
 		return "", refuse("it is inside %s, so agents see it already, without review. Write the skill in a folder elsewhere, and propose that", s.dir)
 	}
@@ -87,7 +87,7 @@ func (s *Store) draftFolder(given string) (string, error) {
 
 // isOffLimits reports whether a path within a skill is one that an agent neither writes nor deletes.
 func isOffLimits(name string) bool {
-	return isHiddenPath(name) || withhold.InSkill(name) || slices.ContainsFunc(strings.Split(name, "/"), isCacheName)
+	return walk.InHidden(name) || withhold.InSkill(name) || slices.ContainsFunc(strings.Split(name, "/"), isCacheName)
 }
 
 // readDraft reads a folder without opening anything that is off limits, however large or secret.
@@ -218,7 +218,7 @@ func (s *Store) placesOf(ctx context.Context, name string) ([]string, error) {
 // placeOf returns the store's name for a skill, if its folder is within the store's.
 func (s *Store) placeOf(info skills.Info) (name string, inStore bool) {
 	name, inside := within(s.dir, info.Dir)
-	return name, inside && info.Plugin == "" && !isHiddenPath(name)
+	return name, inside && info.Plugin == "" && !walk.InHidden(name)
 }
 
 // replace returns the files that a skill is to have: the draft's, and those of live that are off limits.

@@ -24,3 +24,6 @@ func IsDependency(name string) bool {
 
 // InDependency reports whether a slash-separated path is a dependency folder, or lies in one.
 func InDependency(p string) bool { return slices.ContainsFunc(strings.Split(p, "/"), IsDependency) }
+
+// InHidden reports whether some part of a slash-separated path starts with a dot.
+func InHidden(p string) bool { return strings.Contains("/"+p, "/.") }
